@@ -1,0 +1,1 @@
+"""The NumPy core: arrays in, arrays out, one module per algorithm."""

@@ -1,0 +1,57 @@
+"""Run serial kernels side by side, in a pool that lives for one call."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+def thread_count(threads: int | None) -> int:
+    """The threads asked for, or every core that this process may use."""
+    if threads is not None:
+        return threads
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def map_on(
+    executor: Executor,
+    function: Callable[[Item], Answer],
+    items: Sequence[Item],
+    advance: Callable[[float], None] | None = None,
+) -> list[Answer]:
+    """Answers in the order of `items`. An error or Ctrl-C drops the work not yet begun."""
+    futures = [executor.submit(function, item) for item in items]
+    try:
+        answers = []
+        for future in futures:
+            answers.append(future.result())
+            if advance:
+                advance(1)
+        return answers
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def map_threads(
+    function: Callable[[Item], Answer],
+    items: Sequence[Item],
+    threads: int | None = None,
+    advance: Callable[[float], None] | None = None,
+) -> list[Answer]:
+    """Answers in the order of `items`. Keep each item short, since Ctrl-C waits for it."""
+    workers = min(thread_count(threads), len(items))
+    if workers > 1:
+        with ThreadPoolExecutor(workers) as pool:
+            return map_on(pool, function, items, advance)
+    answers = []
+    for item in items:
+        answers.append(function(item))
+        if advance:
+            advance(1)
+    return answers

@@ -1,0 +1,1 @@
+"""Files to tables: reading, cell types, coordinates, joins and assemblages."""

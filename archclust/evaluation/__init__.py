@@ -1,0 +1,1 @@
+"""What a clustering is worth: null models, tests, criteria, stability and ordination."""

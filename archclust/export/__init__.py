@@ -1,0 +1,1 @@
+"""Results to files: layers, the web map, figures and the report."""

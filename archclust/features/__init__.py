@@ -1,0 +1,1 @@
+"""Tables to arrays: the recipe, kinds of data, transforms, metrics and location."""
