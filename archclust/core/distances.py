@@ -1,0 +1,233 @@
+"""The one source of distances, computed from rows of numbers or stored in a matrix."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from archclust import progress
+from archclust.core import metrics
+from archclust.core.compiled import Floats, Integers, exact_kernel
+from archclust.core.memory import require_matrix
+from archclust.core.metrics import ASYMMETRIC, CATEGORY, NUMBER
+from archclust.core.threads import map_threads
+from archclust.errors import choose
+
+__all__ = [
+    "ASYMMETRIC",
+    "CATEGORY",
+    "NUMBER",
+    "Source",
+    "between",
+    "computed",
+    "condensed",
+    "distances_from",
+    "fill_distances",
+    "square",
+    "stored",
+    "subset",
+]
+
+STORED, EUCLIDEAN, SQEUCLIDEAN, MANHATTAN, MINKOWSKI, CHEBYSHEV = range(6)
+JACCARD, BRAYCURTIS, MATCHING, DTW, GREAT_CIRCLE, GOWER = range(6, 12)
+_METRICS = {
+    "euclidean": EUCLIDEAN,
+    "sqeuclidean": SQEUCLIDEAN,
+    "manhattan": MANHATTAN,
+    "minkowski": MINKOWSKI,
+    "chebyshev": CHEBYSHEV,
+    "jaccard": JACCARD,
+    "dice": BRAYCURTIS,
+    "matching": MATCHING,
+    "braycurtis": BRAYCURTIS,
+    "dtw": DTW,
+    "great_circle": GREAT_CIRCLE,
+    "gower": GOWER,
+}
+_NO_SETTINGS = np.empty(0)
+#: Distances made at a time, so that their running sums stay in the fastest cache.
+_BLOCK = 1024
+#: Arithmetic steps in one compiled call: some milliseconds.
+_STEPS_PER_CALL = 30_000_000
+
+
+class Source(NamedTuple):
+    """Distances between `size` rows. Every source has the same Numba type.
+
+    Make one with `computed` or `stored`, and read it with `fill_distances` or `distances_from`.
+    """
+
+    #: Read-only: the table transposed, `values[variable, row]`, or the stored matrix.
+    values: Floats
+    #: The power, the radius, Gower's types and weights, or the rows chosen from a stored matrix.
+    settings: Floats
+    metric: int
+    size: int
+
+
+def _read_only(values: Floats) -> Floats:
+    view = np.ascontiguousarray(values, dtype=np.float64).view()
+    view.setflags(write=False)
+    return view
+
+
+def computed(
+    points: Floats,
+    metric: str = "euclidean",
+    *,
+    power: float = 2.0,
+    radius: float = 0.0,
+    column_types: Integers | None = None,
+    weights: Floats | None = None,
+) -> Source:
+    """Distances between the rows of `points`, worked out whenever they are read.
+
+    Parameters
+    ----------
+    points : array of shape (n, d)
+    metric : str
+        euclidean, sqeuclidean, manhattan, minkowski, chebyshev, jaccard, dice, matching,
+        braycurtis, dtw, great_circle or gower. `archclust.core.metrics` has the formulas.
+    power : float
+        For minkowski.
+    radius : float
+        For great_circle: the sphere on which the first three columns lie, as x, y and z.
+    column_types, weights : arrays of length d
+        For gower: NUMBER (already divided by its range), CATEGORY or ASYMMETRIC, and a weight.
+    """
+    code = _METRICS.get(metric) or choose(_METRICS, metric, "metric")
+    columns, settings = points.T, _NO_SETTINGS
+    if code in (JACCARD, BRAYCURTIS):
+        columns = np.vstack([columns, np.abs(points).sum(axis=1)])
+    elif code in (MINKOWSKI, GREAT_CIRCLE):
+        settings = np.array([power if code == MINKOWSKI else radius], dtype=np.float64)
+    elif code == GOWER:
+        settings = np.empty(2 * len(columns))
+        settings[: len(columns)] = NUMBER if column_types is None else column_types
+        settings[len(columns) :] = 1.0 if weights is None else weights
+    return Source(_read_only(columns), settings, code, len(points))
+
+
+def stored(square: Floats) -> Source:
+    """Distances read from a symmetric matrix, which is not copied if it is C-ordered float64."""
+    return Source(_read_only(square), _NO_SETTINGS, STORED, len(square))
+
+
+def subset(source: Source, rows: Integers) -> Source:
+    """The distances between `rows`, in that order. A stored matrix is shared, not copied."""
+    if source.metric != STORED:
+        return source._replace(values=_read_only(source.values.take(rows, axis=1)), size=len(rows))
+    chosen = source.settings if len(source.settings) else np.arange(float(source.size))
+    return source._replace(settings=chosen.take(rows), size=len(rows))
+
+
+@exact_kernel
+def fill_distances(source: Source, row: int, start: int, stop: int, out: Floats) -> None:
+    """Write the distances from `row` to the rows `start:stop` at the beginning of `out`."""
+    values, settings, metric, _ = source
+    for first in range(start, stop, _BLOCK):
+        block = out[first - start : (first + _BLOCK if first + _BLOCK < stop else stop) - start]
+        if metric == STORED:
+            if len(settings):
+                whole_row, chosen = values[int(settings[row])], settings[first:]
+                for i in range(len(block)):
+                    block[i] = whole_row[int(chosen[i])]
+            else:
+                run = values[row, first:]
+                for i in range(len(block)):
+                    block[i] = run[i]
+            continue
+        metrics.clear(block)
+        if metric in (EUCLIDEAN, SQEUCLIDEAN):
+            metrics.add_squares(values, row, first, block)
+            if metric == EUCLIDEAN:
+                metrics.take_roots(block)
+        elif metric in (MANHATTAN, MATCHING):
+            metrics.add_differences(values, row, first, block)
+            if metric == MATCHING:
+                for i in range(len(block)):
+                    block[i] /= len(values)
+        elif metric in (JACCARD, BRAYCURTIS):
+            metrics.share_unmatched(values, metric == JACCARD, row, first, block)
+        elif metric == GOWER:
+            metrics.gower(values, settings, row, first, block)
+        elif metric == GREAT_CIRCLE:
+            metrics.great_circle(values, settings[0], row, first, block)
+        elif metric == CHEBYSHEV:
+            metrics.chebyshev(values, row, first, block)
+        elif metric == MINKOWSKI:
+            metrics.minkowski(values, settings[0], row, first, block)
+        else:
+            metrics.time_warp(values, row, first, block)
+
+
+@exact_kernel
+def distances_from(source: Source, row: int, start: int, stop: int, buffer: Floats) -> Floats:
+    """The distances from `row` to the rows `start:stop`, to be read and not written.
+
+    They are a view of the stored matrix where that can be, and otherwise of `buffer`.
+    """
+    if source.metric == STORED and len(source.settings) == 0:
+        return source.values[row, start:stop]
+    fill_distances(source, row, start, stop, buffer)
+    return buffer[: stop - start]
+
+
+def distances_per_call(source: Source) -> int:
+    """How many distances a kernel may read in one call and still return in milliseconds."""
+    variables = len(source.values)
+    steps = {STORED: 4, DTW: 8 * variables**2, MINKOWSKI: 80 * variables, GREAT_CIRCLE: 30}
+    return max(_STEPS_PER_CALL // steps.get(source.metric, variables + 4), 1)
+
+
+def row_spans(source: Source, rows: int, length: int) -> list[tuple[int, int]]:
+    """Divide `rows` rows, that each read `length` distances, into spans for one call each."""
+    step = max(distances_per_call(source) // max(length, 1), 1)
+    return list(pairwise([*range(0, rows, step), rows]))
+
+
+@exact_kernel
+def _fill_rows(
+    source: Source, first: int, last: int, width: int, triangle: bool, out: Floats
+) -> None:
+    """Write rows `first:last` end to end: up to `width`, and in a triangle past the diagonal."""
+    position = 0
+    for row in range(first, last):
+        start = row + 1 if triangle else 0
+        fill_distances(source, row, start, width, out[position:])
+        position += width - start
+
+
+def _table(source: Source, first: int, width: int, triangle: bool, threads: int | None) -> Floats:
+    """The distances from each row from `first` on to the rows before `width`, end to end."""
+
+    def position(row: int) -> int:
+        return row * width - (row * (row + 1) // 2 if triangle else 0)
+
+    def fill(span: tuple[int, int]) -> None:
+        start, stop = span
+        _fill_rows(source, first + start, first + stop, width, triangle, out[position(start) :])
+
+    rows = source.size - first
+    require_matrix(max(rows, width), 8 * position(rows))
+    out = np.empty(position(rows))
+    spans = row_spans(source, rows, width)
+    with progress.task("Distances", len(spans)) as advance:
+        map_threads(fill, spans, threads, advance)
+    return out
+
+
+def condensed(source: Source, threads: int | None = None) -> Floats:
+    """Each pair once, in the order of `scipy.spatial.distance.pdist`."""
+    return _table(source, 0, source.size, True, threads)
+
+
+def square(source: Source, threads: int | None = None) -> Floats:
+    """A new n by n matrix of all the distances."""
+    return _table(source, 0, source.size, False, threads).reshape(source.size, source.size)
+
+
+def between(source: Source, rows: Integers, others: Integers) -> Floats:
+    """The distances from each of `rows` to each of `others`."""
+    both = subset(source, np.concatenate([others, rows]).astype(np.intp))
+    return _table(both, len(others), len(others), False, 1).reshape(len(rows), len(others))
