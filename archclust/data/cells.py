@@ -1,0 +1,315 @@
+"""What a column holds, and its cells as numbers or categories.
+
+A column keeps its odd cells as they were typed, and is parsed here each time it is used.
+"""
+
+from collections.abc import Hashable, Iterable
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import is_complex_dtype, is_datetime64_any_dtype, is_numeric_dtype
+
+from archclust.data.columns import match_column, name_rows
+from archclust.data.dates import decimal_years, read_dates
+from archclust.data.numerals import NOT_MEASURED, PADDED, Cell, as_number, read_numerals
+from archclust.data.spelling import as_text, folded, natural_order
+from archclust.errors import InputError, choose, counted, listed
+
+CellType = Literal["number", "category", "flag", "date", "empty"]
+MissingValues = Iterable[object] | str | float | None
+
+# The share of the detection limit that stands in for a cell such as "<0.2".
+BELOW_DETECTION = {"half": 0.5, "limit": 1.0, "zero": 0.0, "missing": np.nan}
+
+YES = frozenset(
+    {"1", "yes", "y", "true", "t", "present", "presence", "ja", "oui", "si", "sí", "sì"}
+)
+YES |= {"sim", "wahr", "vrai", "verdadero", "vero"}
+NO = frozenset({"0", "no", "n", "false", "f", "absent", "absence", "nein", "nee", "non", "não"})
+NO |= {"falsch", "faux", "falso"}
+# In a column of ticks, a dash or an empty cell means absent.
+TICKS = frozenset({"x", "×", "+", "✓", "✔", "•", "●"})
+UNTICKED = frozenset({"", "-", "–", "—", "−", "."})
+GAP_CODES = (-99, -999, -9999, -99999)
+SAMPLE = 2000
+
+
+class Distinct(NamedTuple):
+    """A column as its distinct cells. The last is "", for empty cells and `missing_values`."""
+
+    codes: NDArray[np.intp]
+    typed: list[str]
+    texts: list[str]
+
+    @property
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+
+class Parsed(NamedTuple):
+    """The value and the `Cell` kind of each distinct cell, and how they were read."""
+
+    type: CellType
+    values: NDArray[np.float64]
+    kinds: NDArray[np.int8]
+    remark: str = ""
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether the column's dtype is that of real numbers, so that nothing needs parsing."""
+    return is_numeric_dtype(column) and not is_complex_dtype(column)
+
+
+def missing_marks(missing_values: MissingValues) -> tuple[set[str], list[float]]:
+    """The user's marks for missing cells, as folded text and, where they are such, as numbers."""
+    if missing_values is None:
+        return set(), []
+    several = isinstance(missing_values, Iterable) and not isinstance(missing_values, str)
+    marks = {folded(mark) for mark in (missing_values if several else [missing_values])}  # type: ignore[union-attr]
+    values = [as_number(mark, "," if "," in mark else ".") for mark in marks]
+    infinite = [float(mark) for mark in marks & {"inf", "-inf"}]
+    return marks, [value for value in values if not np.isnan(value)] + infinite
+
+
+def distinct_cells(column: pd.Series, missing_values: MissingValues = ()) -> Distinct:
+    """Reduce a column to its distinct cells, so that each is parsed once."""
+    try:
+        codes, uniques = pd.factorize(column)
+    except TypeError:  # lists and the like, as GeoJSON may hold
+        codes, uniques = pd.factorize(column.map(str, na_action="ignore"))
+    typed = [*map(as_text, uniques.tolist()), ""]
+    texts = [folded(text) for text in typed]
+    marks, values = missing_marks(missing_values)
+    gaps = [
+        not text
+        or text in marks
+        or bool(values and as_number(text.replace(",", "."), ".") in values)
+        for text in texts
+    ]
+    codes = np.where(np.array(gaps)[codes], len(texts) - 1, codes)
+    return Distinct(codes, typed, ["" if gap else t for gap, t in zip(gaps, texts, strict=True)])
+
+
+def cell_type(column: pd.Series, missing_values: MissingValues = ()) -> CellType:
+    """Say what a column holds: "number", "category", "flag", "date" or "empty".
+
+    A column is of numbers or dates when more than half of its filled cells are. Ids with leading
+    zeros are categories. A flag has only 0 and 1, yes and no, ticks, or the like.
+    """
+    if len(column) > 2 * SAMPLE and not holds_numbers(column):
+        sample = column.iloc[:: len(column) // SAMPLE]
+        if sample.count() > SAMPLE / 10 and cell_type(sample, missing_values) == "category":
+            return "category"
+    if holds_numbers(column):
+        return _number_type(_plain_numbers(column, missing_values))
+    if is_datetime64_any_dtype(column):
+        return "date" if column.notna().any() else "empty"
+    cells = distinct_cells(column, missing_values)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "category" if any(cells.texts) else "empty"
+    return parse_cells(cells).type
+
+
+def _number_type(values: NDArray[np.float64]) -> CellType:
+    for part in (values[:SAMPLE], values):
+        if ((part != 0) & (part != 1) & ~np.isnan(part)).any():
+            return "number"
+    return "empty" if np.isnan(values).all() else "flag"
+
+
+def _plain_numbers(column: pd.Series, missing_values: MissingValues) -> NDArray[np.float64]:
+    values = column.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
+    if marked := missing_marks(missing_values)[1]:
+        values[np.isin(values, marked)] = np.nan
+    return values
+
+
+def parse_cells(cells: Distinct) -> Parsed:
+    """Read distinct cells as flags, numbers or dates, whichever they are."""
+    if flags := _parse_flags(cells.texts):
+        return flags
+    counts = cells.counts
+    values, kinds, decimal, unit = read_numerals(cells.texts)
+    filled, odd = counts[kinds != Cell.MISSING].sum(), counts[kinds == Cell.ODD].sum()
+    if not filled:
+        return Parsed("empty", values, kinds)
+    if 2 * odd >= filled:
+        years, swappable = read_dates(cells.texts)
+        dated = ~np.isnan(years)
+        if 2 * counts[dated].sum() > filled:
+            kinds[kinds != Cell.MISSING] = Cell.ODD
+            kinds[dated] = Cell.AMBIGUOUS if swappable else Cell.NUMBER
+            return Parsed("date", years, kinds, "dates were read as decimal years")
+    remarks = ["commas were read as decimal marks"] * (decimal == ",")
+    remarks += [f"the unit {unit!r} was taken off"] * bool(unit)
+    if 2 * odd >= filled or any(PADDED.fullmatch(text) for text in cells.texts):
+        return Parsed("category", values, kinds, listed(remarks))
+    flag = (kinds <= Cell.MISSING).all() and _number_type(values) == "flag"
+    return Parsed("flag" if flag else "number", values, kinds, listed(remarks))
+
+
+def _parse_flags(texts: list[str]) -> Parsed | None:
+    present = set(texts)
+    ticked = bool(present & TICKS) and len(present & TICKS) == 1 and not present & YES
+    yes, no = (TICKS, NO | UNTICKED) if ticked else (YES, NO)
+    said = present & (yes | no)
+    if not present <= yes | no | NOT_MEASURED or said <= {"0", "1"}:
+        return None
+    if len(said) == 1 and said <= {"y", "n", "t", "f", "si"}:  # alone, F is more likely female
+        return None
+    values = np.array([1 if text in yes else 0 if text in no else np.nan for text in texts], float)
+    kinds = np.where(np.isnan(values), Cell.MISSING, Cell.NUMBER).astype(np.int8)
+    remark = "ticks were read as present, and empty cells as absent" if ticked else ""
+    return Parsed("flag", values, kinds, remark)
+
+
+def numbers(
+    table: pd.DataFrame,
+    name: Hashable,
+    *,
+    missing_values: MissingValues = (),
+    below_detection: str | None = None,
+) -> tuple[NDArray[np.float64], list[str]]:
+    """Read a column as numbers: flags as 0 and 1, dates as decimal years, gaps as NaN.
+
+    Parameters
+    ----------
+    table, name
+        The table and one of its columns.
+    missing_values
+        Cells that count as missing, besides the usual marks such as "n.d." and "?".
+    below_detection
+        What stands in for "<0.2" or "<LOD": "half" the limit, the "limit", "zero" or "missing".
+        Where a cell gives no limit, the column's smallest positive value is taken for it.
+
+    Returns
+    -------
+    values, notes
+        A new array, and what was decided on the way. Any other cell is an `InputError`.
+    """
+    label = match_column(table, name)
+    column = table[label]
+    if below_detection is not None:
+        choose(BELOW_DETECTION, below_detection, "below_detection rule")
+    if is_datetime64_any_dtype(column):
+        return decimal_years(column), [f"In {label!r}, dates were read as decimal years."]
+    if not holds_numbers(column):
+        return _typed_numbers(table, label, missing_values, below_detection)
+    values = _plain_numbers(column, missing_values)
+    if (infinite := np.isinf(values)).any():
+        raise InputError(
+            f"Column {label!r} is infinite in {name_rows(table, infinite)}. Correct the cells, "
+            "or list 'inf' and '-inf' in missing_values to count them as missing."
+        )
+    return values, _gap_code_notes(table, label, values)
+
+
+def _typed_numbers(
+    table: pd.DataFrame, label: Hashable, missing_values: MissingValues, rule: str | None
+) -> tuple[NDArray[np.float64], list[str]]:
+    cells = distinct_cells(table[label], missing_values)
+    found, values, kinds, remark = parse_cells(cells)
+
+    def quote(which: NDArray[np.bool_]) -> str:
+        typed = [repr(cells.typed[code][:40]) for code in np.flatnonzero(which)]
+        return f"{listed(typed)} in {name_rows(table, which[cells.codes])}"
+
+    if (odd := kinds == Cell.ODD).any():
+        raise InputError(
+            f"Column {label!r} has cells that are not {'dates' if found == 'date' else 'numbers'}: "
+            f"{quote(odd)}. Correct them, or list them in missing_values to count them as missing."
+        )
+    if (ambiguous := kinds == Cell.AMBIGUOUS).any():
+        doubt = (
+            "The day or the month may come first. Write dates as year-month-day."
+            if found == "date"
+            else "The mark may stand for decimals or for thousands. Write the column with "
+            "decimal points and no thousands marks."
+        )
+        raise InputError(f"Column {label!r} can be read in two ways: {quote(ambiguous)}. {doubt}")
+    notes = [f"In {label!r}, {remark}."] if remark else []
+    if (marked := (kinds == Cell.MISSING) & np.array([bool(text) for text in cells.texts])).any():
+        notes.append(f"In {label!r}, {quote(marked)} counted as missing.")
+    if (below := kinds == Cell.BELOW_LIMIT).any():
+        if rule is None:
+            raise InputError(
+                f"Column {label!r} has cells below a detection limit: {quote(below)}. Say what "
+                f"stands in for them with below_detection: {', '.join(BELOW_DETECTION)}."
+            )
+        notes.append(_replace_undetected(label, values, below, cells.counts, folded(rule)))
+    return values[cells.codes], notes + _gap_code_notes(table, label, values[cells.codes])
+
+
+def _replace_undetected(
+    label: Hashable,
+    values: NDArray[np.float64],
+    below: NDArray[np.bool_],
+    counts: NDArray[np.intp],
+    rule: str,
+) -> str:
+    """Put the stand-ins into `values`, and return the note that says so."""
+    share = BELOW_DETECTION[rule]
+    note = (
+        f"In {label!r}, below_detection={rule!r} replaced {counted(counts[below].sum(), 'cell')}."
+    )
+    if (unstated := below & np.isnan(values)).any() and share > 0:
+        if not (values > 0).any():
+            raise InputError(
+                f"Column {label!r} gives neither a detection limit nor a measured value. "
+                "Leave it out, or use below_detection='zero'."
+            )
+        values[unstated] = limit = values[values > 0].min()
+        note += f" Where no limit was given, the smallest positive value, {limit:g}, stood for it."
+    values[below] = np.nan_to_num(values[below]) * share
+    return note
+
+
+def _gap_code_notes(table: pd.DataFrame, label: Hashable, values: NDArray[np.float64]) -> list[str]:
+    least = np.fmin.reduce(values, initial=np.inf)
+    if least not in GAP_CODES or ((values > least) & (values < least / 10)).any():
+        return []
+    return [
+        f"{label!r} is {least:g} in {name_rows(table, values == least)}, which was taken as a "
+        "value. If it marks a gap, list it in missing_values."
+    ]
+
+
+def categories(
+    table: pd.DataFrame, name: Hashable, *, missing_values: MissingValues = ()
+) -> tuple[pd.Categorical, list[str]]:
+    """Read a column as categories, whose names are text.
+
+    Spellings that differ only in case, spaces or Unicode form are one category, named by the
+    commonest. Only empty cells and `missing_values` are missing: "None" and "NA" are categories.
+    A pandas categorical keeps its order; other columns are sorted, numbers by their value.
+    """
+    label = match_column(table, name)
+    column = table[label]
+    cells = distinct_cells(column, missing_values)
+    spellings: dict[str, list[str]] = {}
+    for code in np.argsort(-cells.counts, kind="stable"):
+        if cells.texts[code]:
+            spellings.setdefault(cells.texts[code], []).append(cells.typed[code])
+    names = {text: " ".join(typed[0].split()) for text, typed in spellings.items()}
+    ordered = False
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        ordered = bool(column.dtype.ordered)
+        levels = distinct_cells(column.dtype.categories.to_series(), missing_values)
+        if ordered:  # a level that no row has still sets its neighbors apart
+            names = dict(zip(levels.texts, levels.typed, strict=True)) | names
+        order = [text for text in dict.fromkeys(levels.texts) if text and text in names]
+    else:
+        order = sorted(names, key=_category_order)
+    rank = {text: position for position, text in enumerate(order)}
+    codes = np.array([rank.get(text, -1) for text in cells.texts])[cells.codes]
+    result = pd.Categorical.from_codes(codes, [names[text] for text in order], ordered=ordered)
+    merged = [" = ".join(map(repr, typed)) for typed in spellings.values() if len(set(typed)) > 1]
+    note = f"In {label!r}, spellings that differ only in case, spaces or Unicode form were merged: "
+    return result, [f"{note}{listed(merged, 5)}."] if merged else []
+
+
+def _category_order(text: str) -> tuple[float, list[str | int]]:
+    value = as_number(text, ".")
+    return np.inf if np.isnan(value) else value, natural_order(text)

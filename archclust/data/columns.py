@@ -1,0 +1,128 @@
+"""Finding columns by name, and naming rows in messages."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pandas.api.types import is_float_dtype, is_integer_dtype, is_string_dtype
+
+from archclust.data.numerals import is_numeral
+from archclust.data.spelling import as_text, folded, words
+from archclust.errors import InputError, listed, suggestion
+
+ID_WORDS = frozenset({"id", "uid", "uuid", "identifier", "catalog", "catalogue", "inventory"})
+ID_ENDINGS = frozenset({"no", "nr", "num", "number", "nummer", "numero", "name", "label", "code"})
+ID_NAMES = frozenset({"fid", "objectid", "site", "sample", "specimen", "find", "grave", "burial"})
+LONGEST_ID = 60
+ROWS_NAMED = 5
+
+
+def geometry_name(table: pd.DataFrame) -> Hashable | None:
+    """The name of the active geometry column, or None for a plain table."""
+    name = table.active_geometry_name if hasattr(type(table), "active_geometry_name") else None
+    return name if name is not None and name in table.columns else None
+
+
+def match_column(table: pd.DataFrame, name: Hashable) -> Any:
+    """Find a column's label: exactly, or else without regard to case, spaces and Unicode form.
+
+    "geometry" stands for the active geometry column, whatever its name.
+    """
+    labels = _candidates(table, name)
+    if len(labels) == 1:
+        return labels[0]
+    if labels:
+        raise InputError(
+            f"{len(labels)} columns answer to {name!r}: {listed([repr(c) for c in labels])}. "
+            "Give the exact name, or rename one of them."
+        )
+    raise InputError(
+        f"There is no column {name!r}.{suggestion(name, table.columns)} "
+        f"The columns are: {listed(table.columns, 40) or 'none'}."
+    )
+
+
+def match_columns(table: pd.DataFrame, names: str | Iterable[Hashable]) -> list[Any]:
+    """Find the labels of several columns, each once. "first:last" is a run of them."""
+    wanted = [names] if isinstance(names, str) or not isinstance(names, Iterable) else names
+    labels = [label for name in wanted for label in _run(table, name)]
+    return list(dict.fromkeys(labels))
+
+
+def _candidates(table: pd.DataFrame, name: object) -> list[Any]:
+    key = folded(name)
+    if key == "geometry" and (geometry := geometry_name(table)) is not None:
+        return [geometry]
+    labels = table.columns.tolist()
+    exact = [label for label in labels if isinstance(name, Hashable) and label == name]
+    return exact or [label for label in labels if folded(label) == key]
+
+
+def _run(table: pd.DataFrame, name: Hashable) -> list[Any]:
+    if not isinstance(name, str) or ":" not in name or _candidates(table, name):
+        return [match_column(table, name)]
+    # The names at either end may hold colons of their own.
+    splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == ":"]
+    ends = max(splits, key=lambda pair: sum(bool(_candidates(table, end)) for end in pair))
+    labels = table.columns.tolist()
+    first, last = sorted(labels.index(match_column(table, end)) for end in ends)
+    run = [label for label in labels[first : last + 1] if label != geometry_name(table)]
+    return [match_column(table, label) for label in run]
+
+
+def id_column(table: pd.DataFrame) -> Any | None:
+    """The column that best identifies the rows, or None.
+
+    That is one with a usual name for ids, or else the first of text, whose values do not repeat.
+    """
+    columns = [(label, column) for label, column in table.items() if label != geometry_name(table)]
+    columns.sort(key=lambda pair: -_id_rank(pair[0]))
+    for label, column in columns:
+        if _could_be_ids(column, _id_rank(label) > 0) and table.columns.tolist().count(label) == 1:
+            return label
+    return None
+
+
+def _id_rank(label: Hashable) -> int:
+    parts = words(label)
+    if ID_WORDS.intersection(parts):
+        return 2
+    return int(bool(parts) and (parts[-1] in ID_ENDINGS or "".join(parts) in ID_NAMES))
+
+
+def _could_be_ids(column: pd.Series, usual_name: bool) -> bool:
+    head = column.iloc[:200].dropna()
+    if head.empty:
+        return False
+    if is_integer_dtype(column) or is_float_dtype(column):
+        fits = usual_name and (head % 1 == 0).all()
+    elif is_string_dtype(column.dtype) or isinstance(column.dtype, pd.CategoricalDtype):
+        texts = [folded(value) for value in head if np.isscalar(value)]
+        numerals = sum("°" in text or (is_numeral(text) and text[0] != "0") for text in texts)
+        fits = len(texts) == len(head) and max(map(len, texts)) <= LONGEST_ID
+        fits = fits and (usual_name or 2 * numerals < len(texts))
+    else:
+        fits = False
+    if not (fits and head.is_unique):
+        return False
+    filled = column.dropna()
+    return len(filled) >= 0.9 * len(column) and filled.is_unique
+
+
+def name_rows(table: pd.DataFrame, positions: ArrayLike) -> str:
+    """Name rows as every message does: "rows 3 (ID A7) and 7 (ID B2)".
+
+    `positions` count from 0, or are a mask. The rows named count from 1, below the column names.
+    """
+    rows = np.atleast_1d(positions)
+    rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+    label = id_column(table)
+    names = []
+    for row in rows[:ROWS_NAMED]:
+        value = None if label is None else table[label].iloc[row]
+        names.append(f"{row + 1}" if pd.isna(value) else f"{row + 1} ({label} {as_text(value)})")
+    if len(rows) > ROWS_NAMED:
+        names.append(f"{len(rows) - ROWS_NAMED:,} more")
+    return f"{'row' if len(rows) == 1 else 'rows'} {listed(names)}"

@@ -1,0 +1,131 @@
+"""Numbers as people type them: decimal commas, thousands marks, units and detection limits."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# All patterns and marks are matched against text that `spelling.folded` has reduced.
+NOT_MEASURED = frozenset(
+    {"", "-", "--", "---", "–", "—", "−", ".", "..", "...", "/", "?", "??", "???"}
+    | {"na", "n/a", "n.a.", "n.a", "n. a.", "#n/a", "#na", "<na>", "nan", "null", "<null>", "\\n"}
+    | {"nd", "n/d", "n.d.", "n.d", "n. d.", "nm", "n/m", "n.m.", "nr", "n.r.", "k.a.", "s/d"}
+    | {"missing", "(missing)", "unknown", "no data", "nodata", "indet", "indet."}
+    | {"not measured", "not recorded", "not available", "not determined", "not analyzed"}
+    | {"not analysed", "unmeasured"}
+)
+UNDETECTED = re.compile(
+    r"< ?(lod|loq|dl|mdl|lld|ld|d\.l\.)|lod|bdl?|b\.d\.(l\.?)?|not detected|below detection.*"
+)
+UNIT = re.compile(r"(.*\d) ?(%|‰|°|[mck]?m[23]?|[mk]?g|ha|ppm|ft|bp)")
+PADDED = re.compile(r"0\d+|\d{16,}")
+
+
+def _numeral(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+"
+    return re.compile(
+        rf"[+-]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?", re.ASCII
+    )
+
+
+NUMERALS = {".": _numeral(".", ","), ",": _numeral(",", ".")}
+TO_PYTHON = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+
+
+class Cell(IntEnum):
+    """What a cell of a number column turned out to hold."""
+
+    NUMBER = 0
+    MISSING = 1
+    BELOW_LIMIT = 2
+    AMBIGUOUS = 3
+    ODD = 4
+
+
+class Numerals(NamedTuple):
+    """Texts read as numbers. The value of a below-detection cell is its limit, if it gives one."""
+
+    values: NDArray[np.float64]
+    kinds: NDArray[np.int8]
+    decimal: str
+    unit: str
+
+
+def as_number(text: str, decimal: str) -> float:
+    """The value of a numeral that is written with this decimal mark, or NaN."""
+    text = text.replace("−", "-").replace("–", "-")
+    return (
+        float(text.translate(TO_PYTHON[decimal])) if NUMERALS[decimal].fullmatch(text) else np.nan
+    )
+
+
+def is_numeral(text: str) -> bool:
+    """Whether the text is a number with either decimal mark."""
+    return any(not np.isnan(as_number(text, decimal)) for decimal in NUMERALS)
+
+
+def read_numerals(texts: Sequence[str], decimal: str | None = None) -> Numerals:
+    """Read the distinct, folded cells of one column.
+
+    "1,234" and "1.234" have two readings. The column's other cells settle which is meant, and
+    failing that `decimal`, the mark that the rest of the file uses.
+    """
+    below = np.array([text.startswith(("<", "≤")) for text in texts], dtype=bool)
+    bare, unit = _without_unit(
+        [text.lstrip("<≤= ") if text[:1] in "<≤" else text for text in texts]
+    )
+    values = np.array([as_number(text, ".") for text in bare], dtype=float)
+    ambiguous = np.zeros(len(texts), dtype=bool)
+    if decimal == "," or any("," in text for text in bare):
+        values, ambiguous, decimal = _settle_marks(bare, values, decimal)
+    kinds = np.where(below, Cell.BELOW_LIMIT, Cell.NUMBER).astype(np.int8)
+    for position in np.flatnonzero(~np.isfinite(values)):
+        kinds[position] = _word_kind(texts[position])
+    kinds[ambiguous] = Cell.AMBIGUOUS
+    return Numerals(np.where(np.isfinite(values), values, np.nan), kinds, decimal or ".", unit)
+
+
+def _word_kind(text: str) -> Cell:
+    if text in NOT_MEASURED:
+        return Cell.MISSING
+    return Cell.BELOW_LIMIT if UNDETECTED.fullmatch(text) else Cell.ODD
+
+
+def _without_unit(texts: list[str]) -> tuple[list[str], str]:
+    """Take off a unit that every number carries. One that only some carry may be another unit."""
+    if any(is_numeral(text) for text in texts):
+        return texts, ""
+    matches = [UNIT.fullmatch(text) for text in texts]
+    units = {match[2] for match in matches if match}
+    if len(units) != 1:
+        return texts, ""
+    return [m[1] if m else text for m, text in zip(matches, texts, strict=True)], units.pop()
+
+
+def _settle_marks(
+    texts: list[str], by_point: NDArray[np.float64], decimal: str | None
+) -> tuple[NDArray[np.float64], NDArray[np.bool_], str]:
+    """Choose between the two readings of each cell; return values, open cases and the mark."""
+    by_comma = np.array([as_number(text, ",") for text in texts], dtype=float)
+    comma = np.array(["," in text for text in texts], dtype=bool)
+    point = np.array(["." in text for text in texts], dtype=bool)
+    only_point = ~np.isnan(by_point) & np.isnan(by_comma)
+    only_comma = np.isnan(by_point) & ~np.isnan(by_comma)
+    twofold = ~np.isnan(by_point) & ~np.isnan(by_comma) & (by_point != by_comma)
+    if only_point.any() != only_comma.any():
+        decimal = "." if only_point.any() else ","
+        # Among 99.8 and 99.75, "99,837" may be a slip, unless a cell such as 1,234.5 shows grouping.
+        other_mark = comma if decimal == "." else point
+        grouped = ((only_point | only_comma) & other_mark).any()
+        ambiguous = twofold & other_mark & ~grouped
+    elif only_point.any():
+        decimal, ambiguous = ",", twofold
+    elif decimal is None:
+        decimal, ambiguous = ".", twofold & (twofold & comma).any()
+    else:
+        ambiguous = np.zeros_like(twofold)
+    values = np.where(only_comma | (twofold & (decimal == ",")), by_comma, by_point)
+    return np.where(ambiguous, np.nan, values), ambiguous, decimal
