@@ -1,0 +1,319 @@
+"""What an analysis returns: the clustering, its settings, and the test of its groups."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from html import escape
+from typing import Any, Literal
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from archclust.core import trees
+from archclust.core.compiled import Floats, Integers
+from archclust.core.fuzzy import partition_coefficient
+from archclust.errors import InputError, counted, listed
+from archclust.features.centers import centers
+from archclust.features.location import Ground
+from archclust.features.prepared import Prepared
+from archclust.features.recipe import Recipe
+from archclust.methods import NOISE, Fit, Tuning, cut_tree
+
+Verdict = Literal["none", "groups_or_gradient", "separated"]
+
+
+class Settings(Mapping[str, Any]):
+    """The keywords of `cluster` that applied, defaults filled in, as plain JSON values.
+
+    Read them as ``settings.method`` or ``settings["method"]``.
+    """
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = {name: value for name, value in values.items() if value is not None}
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._values:
+            raise AttributeError(name)
+        return self._values[name]
+
+    def __repr__(self) -> str:
+        return f"Settings({', '.join(f'{name}={value!r}' for name, value in self.items())})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RandomizationTest:
+    """Whether the data hold more grouping than randomized tables do.
+
+    Attributes
+    ----------
+    p_value
+        One p-value, corrected for every k and statistic tried.
+    verdict
+        "none", "groups_or_gradient", or "separated" where there is also a gap between groups.
+    best_k, k_determined
+        The number of groups that the evidence favors, and whether it levels off there.
+    sentence
+        What was compared with what and what may be concluded, ready for a report.
+    curve
+        By k: `dispersion` (pooled within clusters); `null_low`, `null_median` and `null_high`
+        (its 2.5%, 50% and 97.5% points in the randomized tables, at the data's own total); `gap`
+        and `gap_deviation`; `silhouette`; `calinski_harabasz`.
+    null, replicates, starts, rows
+        The null model's name, its tables, the starts for each fit, and the rows tested.
+    notes
+        Rows kept out of the test, and advice.
+    """
+
+    p_value: float
+    verdict: Verdict
+    best_k: int
+    k_determined: bool
+    sentence: str
+    curve: pd.DataFrame
+    null: str
+    replicates: int
+    starts: int
+    rows: int
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return "\n".join([self.sentence, *self.notes])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering:
+    """Groups of rows, with all that is needed to test, describe and export them.
+
+    Attributes
+    ----------
+    labels
+        The cluster of each input row, from 1, largest first. Missing for noise and rows left out.
+    status
+        For each input row: "clustered", "noise", or why it was left out.
+    objective
+        Within-cluster sum of squares (k-means), sum of distances to medoids (k-medoids), or the
+        minimized function (fuzzy methods; minus the log-likelihood for gmm).
+    centers
+        By cluster, in the user's units: means, commonest categories, and coordinates.
+    medoid_positions
+        The position in the input of each cluster's medoid. `medoids` has their index labels.
+    membership
+        Rows by clusters, for fanny, cmeans and gmm.
+    tree
+        A SciPy linkage matrix whose leaves are the rows not left out, in the input's order.
+    splits
+        For mona, from the top down: the `step`, `variable` and `rows` of each split.
+    names
+        What each cluster is called, where known groups stand in for a clustering.
+    prepared, tuning
+        The rows as the method saw them, and the method's own settings.
+    """
+
+    labels: pd.Series
+    status: pd.Series
+    k: int
+    objective: float | None
+    centers: pd.DataFrame | None
+    medoid_positions: Integers | None
+    membership: pd.DataFrame | None
+    tree: Floats | None
+    splits: pd.DataFrame | None
+    settings: Settings
+    prepared: Prepared
+    tuning: Tuning
+    fit_notes: tuple[str, ...] = ()
+    test: RandomizationTest | None = None
+    names: tuple[str, ...] | None = field(default=None)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The input table; for unconstrained clustering on a grid, its cells."""
+        return self.prepared.table
+
+    @property
+    def recipe(self) -> Recipe:
+        """The fitted steps from table to array."""
+        return self.prepared.recipe
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Every choice made for the user, and every row left out."""
+        of_test = self.test.notes if self.test else ()
+        return tuple(dict.fromkeys((*self.prepared.notes, *self.fit_notes, *of_test)))
+
+    @property
+    def boundary(self) -> gpd.GeoSeries | None:
+        """The ground that was examined, as one shape in the table's CRS."""
+        return self.prepared.boundary
+
+    @cached_property
+    def ground(self) -> Ground | None:
+        """How the table's geometry becomes distances, whether or not location was clustered."""
+        if not isinstance(self.table, gpd.GeoDataFrame) or not self.table.active_geometry_name:
+            return None
+        return self.recipe.ground or Ground.fit(self.table.geometry)
+
+    @cached_property
+    def codes(self) -> Integers:
+        """The clusters of the rows in `prepared`, from 0, and -1 for noise."""
+        return self.labels.to_numpy(np.int64, na_value=0)[self.prepared.positions] - 1
+
+    @cached_property
+    def sizes(self) -> pd.Series:
+        """The rows in each cluster."""
+        counts = np.bincount(self.codes + 1, minlength=self.k + 1)[1:]
+        return pd.Series(counts, index=cluster_index(self.k), name="size")
+
+    @property
+    def medoids(self) -> pd.Index | None:
+        """The index label of each cluster's medoid."""
+        return None if self.medoid_positions is None else self.table.index[self.medoid_positions]
+
+    @property
+    def partition_coefficient(self) -> float | None:
+        """Dunn's coefficient: 1 for crisp memberships, 1/k for wholly fuzzy ones."""
+        if self.membership is None:
+            return None
+        return float(partition_coefficient(self.membership.to_numpy()[self.prepared.positions]))
+
+    @property
+    def merges(self) -> pd.DataFrame | None:
+        """The tree in R's form: -i is leaf i and +j the cluster made at step j, both from 1."""
+        if self.tree is None:
+            return None
+        steps = pd.RangeIndex(1, len(self.tree) + 1, name="step")
+        merges = pd.DataFrame(trees.r_merges(self.tree), index=steps, columns=["first", "second"])
+        return merges.assign(height=self.tree[:, 2])
+
+    @cached_property
+    def cophenetic_correlation(self) -> float | None:
+        """How well the tree's heights follow the distances. Its time grows with rows squared."""
+        if self.tree is None:
+            return None
+        source = self.prepared.space.source
+        return float(trees.cophenetic_correlation(self.tree, source, self.tuning.threads))
+
+    @cached_property
+    def rms_radius(self) -> pd.Series | None:
+        """Each cluster's sqrt(SSE / n) on the ground (Kintigh & Ammerman 1982), for locations."""
+        if self.recipe.kind != "location":
+            return None
+        places = pd.DataFrame(self.prepared.rows.places).groupby(self.codes + 1)
+        radii = np.sqrt(places.var(ddof=0).sum(axis=1))
+        return radii.reindex(cluster_index(self.k)).rename("rms_radius")
+
+    def cut(self, k: int | None = None, *, height: float | None = None) -> "Clustering":
+        """Cut the same tree again, into `k` groups or at a `height`. The new result is untested."""
+        if self.tree is None:
+            raise InputError(
+                f"{self.settings['method']} builds no tree to cut. Cluster again with another k, "
+                "or use a hierarchical method such as ward."
+            )
+        if (k is None) == (height is None):
+            raise InputError("Give either k or height.")
+        tuning = replace(self.tuning, height=height)
+        fit = cut_tree(self.tree, self.prepared.space, k, tuning)
+        settings = Settings({**self.settings, "k": k, "height": height})
+        return replace(assemble(self.prepared, fit, settings, tuning), splits=self.splits)
+
+    def summary(self) -> str:
+        """The clusters in one line."""
+        return (
+            f"{counted(self.k, 'cluster')} by {self.settings['method']}, from "
+            f"{self.sizes.sum():,} of {counted(len(self.labels), 'row')}"
+            + (f". Sizes: {listed(self.sizes.map('{:,}'.format), 15)}." if self.k > 1 else ".")
+        )
+
+    def _paragraphs(self) -> list[str]:
+        untested = "Not tested: randomization_test says whether these groups are real."
+        return [self.summary(), self.test.sentence if self.test else untested]
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._paragraphs(), *(f"- {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        overview = pd.concat([self.sizes, self.centers], axis=1)
+        return "".join(
+            [
+                '<div class="tex2jax_ignore mathjax_ignore">',
+                *(f"<p>{escape(text)}</p>" for text in self._paragraphs()),
+                overview.to_html(max_rows=20, max_cols=14, float_format="{:.7g}".format),
+                "<ul>",
+                *(f"<li>{escape(note)}</li>" for note in self.notes),
+                "</ul></div>",
+            ]
+        )
+
+
+def cluster_index(k: int) -> pd.RangeIndex:
+    """The index of every table by cluster."""
+    return pd.RangeIndex(1, k + 1, name="cluster")
+
+
+def _largest_first(labels: Integers) -> Integers:
+    """The method's labels in the order of the clusters: by size, then by first row."""
+    sizes = np.bincount(labels + 1)[1:]
+    present = pd.unique(labels)
+    present = present[present != NOISE]
+    return present[np.argsort(-sizes[present], kind="stable")]
+
+
+def assemble(prepared: Prepared, fit: Fit, settings: Settings, tuning: Tuning) -> Clustering:
+    """Number a method's groups, and put its answer back on the input's rows."""
+    index, positions = prepared.table.index, prepared.positions
+    order = _largest_first(fit.labels)
+    k = len(order)
+    numbers = np.zeros(fit.labels.max() + 2, np.int64)  # The last entry serves noise.
+    numbers[order] = np.arange(1, k + 1)
+    kept = numbers[fit.labels]
+    labels = np.zeros(len(index), np.int64)
+    labels[positions] = kept
+    status = prepared.status
+    if not kept.all():
+        status = status.add_categories("noise")
+        status[positions[kept == 0]] = "noise"
+    membership = shares = None
+    if fit.membership is not None:
+        shares = fit.membership[:, order]
+        spread = np.full((len(index), k), np.nan)
+        spread[positions] = shares
+        membership = pd.DataFrame(spread, index=index, columns=cluster_index(k))
+        shares = shares ** (tuning.fuzziness or 1.0)
+    middles = centers(prepared, kept - 1, k, shares)
+    return Clustering(
+        labels=pd.Series(pd.arrays.IntegerArray(labels, labels == 0), index, name="cluster"),
+        status=pd.Series(status, index, name="status"),
+        k=k,
+        objective=None if fit.objective is None else float(fit.objective),
+        centers=None if middles is None else middles.set_axis(cluster_index(k)),
+        medoid_positions=None if fit.medoids is None else positions[fit.medoids[order]],
+        membership=membership,
+        tree=fit.tree,
+        splits=_splits(fit, prepared),
+        settings=settings,
+        prepared=prepared,
+        tuning=tuning,
+        fit_notes=fit.notes,
+    )
+
+
+def _splits(fit: Fit, prepared: Prepared) -> pd.DataFrame | None:
+    if fit.splits is None or fit.tree is None:
+        return None
+    steps, variables = fit.splits
+    made = np.flatnonzero(variables >= 0)[::-1]
+    names = [prepared.recipe.variables[column].name for column in variables[made]]
+    return pd.DataFrame(
+        {"step": steps[made], "variable": names, "rows": fit.tree[made, 3].astype(int)},
+        index=pd.RangeIndex(1, len(made) + 1, name="split"),
+    )
