@@ -1,0 +1,100 @@
+"""The distinct rows of a table with their counts, laid out in blocks of LANES rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from archclust.core.compiled import Floats, Integers, kernel
+from archclust.core.lanes import LANES, Lanes, load, spread
+
+
+class Rows(NamedTuple):
+    """Row `r` is lane `r % LANES` of block `r // LANES`. Spare lanes have weight 0."""
+
+    values: Floats  # [block, column, lane], less the first row
+    weights: Floats  # [block, lane], whole numbers
+
+
+@kernel
+def empty_rows(count: int, columns: int) -> Rows:
+    blocks = (count + LANES - 1) // LANES
+    return Rows(np.zeros((blocks, columns, LANES)), np.zeros((blocks, LANES)))
+
+
+@kernel
+def _first_equal_rows(points: Floats) -> Integers:
+    """For each row, the first row that equals it, found in a hash table."""
+    count, columns = points.shape
+    bits = 2
+    while 1 << bits < 2 * count:
+        bits += 1
+    table = np.zeros(1 << bits, np.uint32)  # a row plus one
+    firsts = np.empty(count, np.int64)
+    for row in range(count):
+        code = np.uint64(0)
+        for column in range(columns):
+            value = points[row, column]
+            word = np.float64(value).view(np.uint64) if value != 0 else np.uint64(0)
+            code = (code ^ word ^ (word >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+            code ^= code >> np.uint64(29)
+        firsts[row] = np.int64(code >> np.uint64(64 - bits))
+    for row in range(count):  # A loop of its own, so that misses of the cache overlap.
+        slot = firsts[row]
+        while table[slot]:
+            other, column = np.int64(table[slot]) - 1, 0
+            while column < columns and points[other, column] == points[row, column]:
+                column += 1
+            if column == columns:
+                break
+            slot = (slot + 1) & (len(table) - 1)
+        else:
+            table[slot] = row + 1
+        firsts[row] = np.int64(table[slot]) - 1
+    return firsts
+
+
+@kernel
+def distinct_rows(points: Floats) -> tuple[Rows, Integers, int]:
+    """The distinct rows, the place of each point among them, and their number.
+
+    The first row is taken as the origin, which keeps the precision of large coordinates.
+    """
+    places = _first_equal_rows(points)
+    count = 0
+    for row in range(len(points)):
+        count += places[row] == row
+    rows = empty_rows(count, points.shape[1])
+    place = 0
+    for row in range(len(points)):
+        if places[row] == row:
+            places[row] = place
+            for column in range(points.shape[1]):
+                offset = points[row, column] - points[0, column]
+                rows.values[place // LANES, column, place % LANES] = offset
+            place += 1
+        else:
+            places[row] = places[places[row]]
+        rows.weights[places[row] // LANES, places[row] % LANES] += 1
+    return rows, places, count
+
+
+@kernel
+def take_rows(rows: Rows, places: Integers) -> Rows:
+    values, weights = rows
+    taken = empty_rows(len(places), values.shape[1])
+    for row in range(len(places)):
+        block, lane = places[row] // LANES, places[row] % LANES
+        taken.weights[row // LANES, row % LANES] = weights[block, lane]
+        for column in range(values.shape[1]):
+            taken.values[row // LANES, column, row % LANES] = values[block, column, lane]
+    return taken
+
+
+@kernel
+def squared_distances(values: Floats, block: int, centers: Floats, center: int) -> Lanes:
+    """From each row of a block to one center."""
+    total = spread(0.0)
+    for column in range(values.shape[1]):
+        gap = load(values, (block, column)) - centers[center, column]
+        total = total + gap * gap
+    return total
