@@ -1,0 +1,32 @@
+"""The files that this process has read, so that no export replaces one of them.
+
+Tables carry no path, so this record is what lets `write` know an input.
+"""
+
+from pathlib import Path
+
+_read: set[Path] = set()
+_written: set[tuple[int, int, int]] = set()
+
+
+def remember_input(path: str | Path) -> None:
+    """Note that a file was read. Reading back an export of this process does not count."""
+    path = Path(path).expanduser()
+    if path.is_file() and _version(path) not in _written:
+        _read.add(path.resolve())
+
+
+def remember_output(path: Path) -> None:
+    """Note that the file, as it is now, is an export."""
+    _written.add(_version(path))
+    _read.discard(path.resolve())
+
+
+def inputs_read() -> list[Path]:
+    """Every input so far."""
+    return list(_read)
+
+
+def _version(path: Path) -> tuple[int, int, int]:
+    facts = path.stat()
+    return facts.st_ino, facts.st_size, facts.st_mtime_ns
