@@ -13,8 +13,8 @@ from archclust.core.kmeans_large import (
     partition_around,
     pass_work,
     passes_per_call,
+    rows_for_starts,
     transfer_on_borders,
-    weighted_sample,
 )
 from archclust.core.kmeans_steps import (
     Partition,
@@ -30,7 +30,7 @@ from archclust.core.kmeans_steps import (
 )
 from archclust.core.lanes import LANES
 from archclust.core.threads import map_threads
-from archclust.core.weighted_rows import Rows, distinct_rows
+from archclust.core.weighted_rows import Rows, distinct_rows, rows_to_cluster
 from archclust.errors import InputError, choose, counted
 from archclust.progress import task
 
@@ -99,9 +99,8 @@ def _search(
     rows: Rows, k: int, seed: int, starts: int, transfers: bool, passes: int, threads: int | None
 ) -> tuple[Partition, bool]:
     seeds = start_seeds(seed, starts + 1)
-    sample_size = max(8000, 200 * k)
-    sampled = rows.weights.size > 3 * sample_size
-    tried = weighted_sample(rows, k, sample_size, seeds[0]) if sampled else rows
+    tried = rows_for_starts(rows, k, seeds[0])
+    sampled = tried is not rows
     brief = min(passes, max(5, 3 * passes_per_call(tried, k)))
     found = _run_starts(tried, k, seeds[1:], transfers, brief, threads)
     found.sort(key=lambda start: start.objective)
@@ -154,10 +153,7 @@ def kmeans(
     1.0
     """
     transfers = choose(ALGORITHMS, algorithm, "k-means algorithm")
-    points = np.require(points, np.float64, ["C", "W"])
-    rows, places, count = distinct_rows(points)
-    if not 1 <= k <= count:
-        raise InputError(f"Cannot make {k} clusters of {counted(count, 'distinct row')}.")
+    rows, places = rows_to_cluster(points, k)
     if initial_centers is None:
         starts = starts or int(np.clip(300_000_000 // pass_work(rows, k), 10, 1000))
         partition, converged = _search(rows, k, seed, starts, transfers, max_iterations, threads)

@@ -36,6 +36,13 @@ def passes_per_call(rows: Rows, k: int) -> int:
     return max(1, WORK_PER_CALL // pass_work(rows, k + 8))
 
 
+def sections(rows: Rows, k: int) -> list[slice]:
+    """Runs of blocks that are each worth handing to a thread."""
+    blocks = len(rows.weights)
+    length = -(-blocks // (1 + pass_work(rows, k) // 10**7))
+    return [slice(start, start + length) for start in range(0, blocks, length)]
+
+
 @kernel
 def _draw_sample(rows: Rows, k: int, size: int, seed: int) -> Floats:
     """For each row, the number of rows that it stands for: 0 when it is left out."""
@@ -54,12 +61,15 @@ def _draw_sample(rows: Rows, k: int, size: int, seed: int) -> Floats:
     return multiples
 
 
-def weighted_sample(rows: Rows, k: int, size: int, seed: int) -> Rows:
-    """About `size` weighted rows whose sums of squares are those of all rows, on average.
+def rows_for_starts(rows: Rows, k: int, seed: int) -> Rows:
+    """The rows themselves, or of many a weighted sample with the same expected sums of squares.
 
     Rows that are remote or in a small group are drawn more often, so that no such group is
     missed: a coreset by sensitivity sampling (Feldman and Langberg 2011).
     """
+    size = max(8000, 200 * k)
+    if rows.weights.size <= 3 * size:
+        return rows
     multiples = _draw_sample(rows, k, size, seed).ravel()
     places = np.flatnonzero(multiples)
     sample = take_rows(rows, places)
@@ -74,15 +84,12 @@ def _in_sections(
     threads: int | None,
 ) -> None:
     """Share a step that leaves the centers alone among threads."""
-    blocks = len(rows.weights)
-    length = max(1, 10**7 * blocks // pass_work(rows, len(partition.sizes)))
 
-    def run(start: int) -> None:
-        part = slice(start, start + length)
+    def run(part: slice) -> None:
         section = partition._replace(labels=partition.labels[part], squares=partition.squares[part])
-        step(Rows(rows.values[part], rows.weights[part]), section, part)
+        step(rows.section(part), section, part)
 
-    map_threads(run, range(0, blocks, length), threads)
+    map_threads(run, sections(rows, len(partition.sizes)), threads)
 
 
 def partition_around(rows: Rows, centers: Floats, threads: int | None) -> Partition:

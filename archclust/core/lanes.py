@@ -142,6 +142,17 @@ def lane_sum(typing: Any, value: Any) -> Any:
     return types.float64(value), _lanewise(build)
 
 
+@intrinsic
+def power(typing: Any, base: Any, exponent: Any) -> Any:
+    """`base ** exponent`, which is no quicker than lane by lane."""
+
+    def build(builder: Any, *vectors: Any) -> Any:
+        kind, name = ir.FunctionType(_VECTOR, [_VECTOR, _VECTOR]), f"llvm.pow.v{LANES}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), vectors)
+
+    return _lanes(base, exponent), _lanewise(build)
+
+
 def _define(operation: Any, instruction: str) -> None:
     def build(builder: Any, left: Any, right: Any) -> Any:
         return getattr(builder, instruction)(left, right, flags=["contract"])

@@ -6,6 +6,7 @@ import numpy as np
 
 from archclust.core.compiled import Floats, Integers, kernel
 from archclust.core.lanes import LANES, Lanes, load, spread
+from archclust.errors import InputError, counted
 
 
 class Rows(NamedTuple):
@@ -13,6 +14,9 @@ class Rows(NamedTuple):
 
     values: Floats  # [block, column, lane], less the first row
     weights: Floats  # [block, lane], whole numbers
+
+    def section(self, blocks: slice) -> "Rows":
+        return Rows(self.values[blocks], self.weights[blocks])
 
 
 @kernel
@@ -76,6 +80,14 @@ def distinct_rows(points: Floats) -> tuple[Rows, Integers, int]:
             places[row] = places[places[row]]
         rows.weights[places[row] // LANES, places[row] % LANES] += 1
     return rows, places, count
+
+
+def rows_to_cluster(points: Floats, k: int) -> tuple[Rows, Integers]:
+    """The distinct rows and the place of each point among them, if there are enough for k."""
+    rows, places, count = distinct_rows(np.require(points, np.float64, ["C", "W"]))
+    if not 1 <= k <= count:
+        raise InputError(f"Cannot make {k} clusters of {counted(count, 'distinct row')}.")
+    return rows, places
 
 
 @kernel
