@@ -12,7 +12,7 @@ from archclust.export.geopackage_tables import copy_other_layers
 
 Pathish = str | os.PathLike[str]
 #: The other files of a Shapefile. An index left from an older one would hide features.
-SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qml")
+SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
 
 
 def check_target(path: Pathish, *, overwrite: bool, inputs: Iterable[Pathish] = ()) -> Path:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from itertools import count
 
+from archclust.errors import listed
+
 
 def free_names(
     wanted: Iterable[object],
@@ -33,3 +35,10 @@ def _cut(name: str, ending: str, most_bytes: int | None) -> str:
     if most_bytes is None:
         return name + ending
     return name.encode()[: most_bytes - len(ending)].decode(errors="ignore").rstrip() + ending
+
+
+def renaming_notes(before: Iterable[str], after: Iterable[str], reason: str) -> list[str]:
+    """One note that lists every changed name, or none."""
+    pairs = zip(before, after, strict=True)
+    changes = [f"{old!r} as {new!r}" for old, new in pairs if old != new]
+    return [f"{reason}: wrote {listed(changes, len(changes))}."] if changes else []
