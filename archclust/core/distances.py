@@ -11,7 +11,7 @@ from archclust.core.compiled import Floats, Integers, exact_kernel
 from archclust.core.memory import require_matrix
 from archclust.core.metrics import ASYMMETRIC, CATEGORY, NUMBER
 from archclust.core.threads import map_threads
-from archclust.errors import choose
+from archclust.errors import InputError, choose
 
 __all__ = [
     "ASYMMETRIC",
@@ -121,6 +121,22 @@ def subset(source: Source, rows: Integers) -> Source:
     return source._replace(settings=chosen.take(rows), size=len(rows))
 
 
+def movable_copy(source: Source) -> tuple[Source, Floats]:
+    """A copy of the source, and an array whose columns a kernel swaps to swap the copy's rows."""
+    if source.metric == STORED:
+        copy = subset(source, np.arange(source.size))
+        return copy, copy.settings[np.newaxis]
+    columns = source.values.copy()
+    return Source(_read_only(columns), *source[1:]), columns
+
+
+@exact_kernel
+def swap_columns(table: Floats, one: int, other: int) -> None:
+    """Swap two columns in place."""
+    for line in range(len(table)):
+        table[line, one], table[line, other] = table[line, other], table[line, one]
+
+
 @exact_kernel
 def fill_distances(source: Source, row: int, start: int, stop: int, out: Floats) -> None:
     """Write the distances from `row` to the rows `start:stop` at the beginning of `out`."""
@@ -180,6 +196,19 @@ def distances_per_call(source: Source) -> int:
     return max(_STEPS_PER_CALL // steps.get(source.metric, variables + 4), 1)
 
 
+def is_long_work(source: Source) -> bool:
+    """Whether reading every distance a few times may take a tenth of a second."""
+    return source.size > 100 and source.size**2 > 2 * distances_per_call(source)
+
+
+def undefined_distances() -> InputError:
+    """The error for distances that an algorithm found to be NaN or infinite."""
+    return InputError(
+        "Some distances are missing or too large to work with. Look for rows that share no "
+        "variable, and for infinite or enormous values."
+    )
+
+
 def row_spans(source: Source, rows: int, length: int) -> list[tuple[int, int]]:
     """Divide `rows` rows, that each read `length` distances, into spans for one call each."""
     step = max(distances_per_call(source) // max(length, 1), 1)
@@ -214,6 +243,15 @@ def _table(source: Source, first: int, width: int, triangle: bool, threads: int 
     spans = row_spans(source, rows, width)
     with progress.task("Distances", len(spans)) as advance:
         map_threads(fill, spans, threads, advance)
+    return out
+
+
+@exact_kernel
+def paired(source: Source, pairs: Integers) -> Floats:
+    """The distance between the two rows of each pair."""
+    out = np.empty(len(pairs))
+    for i in range(len(pairs)):
+        fill_distances(source, pairs[i, 0], pairs[i, 1], pairs[i, 1] + 1, out[i:])
     return out
 
 
