@@ -1,0 +1,161 @@
+"""The cells that a web map holds: its popups, and the classes that it can be colored by."""
+
+import json
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from archclust.core.compiled import Floats, Integers
+from archclust.data import cells
+from archclust.data.columns import id_column, match_column
+from archclust.data.spelling import as_text
+from archclust.errors import counted
+from archclust.export.palette import LEFT_OUT_COLOR, NOISE_COLOR, cluster_names, colors, markers
+from archclust.result import Clustering
+
+Json = dict[str, Any]
+
+MOST_CATEGORIES = 12
+#: Steps of viridis, from light to dark.
+RAMP = ("#fde725", "#7ad151", "#22a884", "#2a788e", "#414487", "#440154")
+#: The analysed columns may add this many characters to the file.
+ANALYSED_BUDGET = 2_000_000
+
+
+def _class(title: str, color: str, marker: str = "o", **looks: bool) -> Json:
+    return {"title": title, "color": color, "marker": marker, **looks}
+
+
+def _scheme(name: str, classes: list[Json], codes: Integers, shown: Integers) -> Json:
+    """Classes with their sizes in the whole table, without the empty ones at the end."""
+    sizes = np.bincount(codes, minlength=len(classes))
+    renumbered = np.cumsum(sizes > 0) - 1
+    return {
+        "name": name,
+        "classes": [
+            c | {"size": int(size)} for c, size in zip(classes, sizes, strict=True) if size
+        ],
+        "codes": renumbered[codes[shown]].tolist(),
+    }
+
+
+def cluster_codes(result: Clustering) -> Integers:
+    """Each input row's cluster from 0; then come noise, and the rows left out."""
+    codes = np.full(len(result.labels), result.k + 1)
+    codes[result.prepared.positions] = np.where(result.codes < 0, result.k, result.codes)
+    return codes
+
+
+def cluster_scheme(result: Clustering, shown: Integers) -> Json:
+    """The clusters, noise and the rows left out, as classes of the legend."""
+    classes = list(map(_class, cluster_names(result), colors(result.k), markers(result.k)))
+    classes.append(_class("Noise", NOISE_COLOR, ".", behind=True))
+    classes.append(_class("Left out", NOISE_COLOR, hollow=True, behind=True))
+    return _scheme("Clusters", classes, cluster_codes(result), shown)
+
+
+def criterion_scheme(result: Clustering, name: Hashable, shown: Integers) -> Json:
+    """A column as classes of the legend: its commonest categories, or ranges of equal size."""
+    table, marks = result.table, result.recipe.marks
+    if cells.cell_type(table[name], marks) in ("number", "date"):
+        rule = result.recipe.below_detection
+        values = cells.numbers(table, name, missing_values=marks, below_detection=rule)[0]
+        classes, codes = _ranges(values)
+    else:
+        classes, codes = _commonest(cells.categories(table, name, missing_values=marks)[0])
+    codes = np.where(codes < 0, len(classes), codes)
+    classes.append(_class("No value", NOISE_COLOR, hollow=True, behind=True))
+    return _scheme(str(name), classes, codes, shown)
+
+
+def _ranges(values: Floats) -> tuple[list[Json], Integers]:
+    known = np.sort(values[~np.isnan(values)])
+    starts = np.unique(known)
+    if len(starts) > len(RAMP):
+        starts = np.unique(known[np.arange(len(RAMP)) * len(known) // len(RAMP)])
+    steps = np.linspace(0, len(RAMP) - 1, len(starts)).round().astype(int)
+    classes = []
+    for step, (first, stop) in zip(
+        steps, pairwise([*known.searchsorted(starts), len(known)]), strict=True
+    ):
+        ends = dict.fromkeys(f"{end:.10g}" for end in _shortened(known[[first, stop - 1]], 4))
+        classes.append(_class(" to ".join(ends), RAMP[step]))
+    return classes, np.where(np.isnan(values), -1, starts.searchsorted(values, "right") - 1)
+
+
+def _commonest(categories: pd.Categorical) -> tuple[list[Json], Integers]:
+    names = categories.categories
+    sizes = np.bincount(categories.codes.astype(np.int64) + 1, minlength=len(names) + 1)[1:]
+    count = len(names) if len(names) <= MOST_CATEGORIES else MOST_CATEGORIES - 1
+    kept = np.sort(np.argsort(-sizes, kind="stable")[:count])
+    classes = list(map(_class, names[kept], colors(count), markers(count)))
+    classes.append(_class(counted(len(names) - count, "other value"), LEFT_OUT_COLOR, behind=True))
+    codes = np.append(np.full(len(names), count), -1)
+    codes[kept] = np.arange(count)
+    return classes, codes[categories.codes]
+
+
+def _shortened(values: Floats, digits: int) -> Floats:
+    """Numbers as typed; those that were computed, and have endless decimals, to some digits."""
+    with np.errstate(all="ignore"):
+        decimals = np.maximum(digits - 1 - np.floor(np.log10(np.abs(values))), 1)
+        typed = (np.round(values, 8) == values) | (decimals > 22)
+        return np.where(typed, values, np.round(values * 10**decimals) / 10**decimals)
+
+
+def _encoded(name: object, column: pd.Series) -> Json:
+    """Numbers as they are, and other cells as text: by code where they repeat."""
+    if column.dtype.kind in "iuf" and column.dtype != np.float32:
+        values = column.to_numpy(np.float64, na_value=np.nan)
+        gaps = np.isnan(values)
+        if (np.abs(values[~gaps]) < 2**53).all():
+            whole = np.nan_to_num(values).astype(np.int64)
+            numbers = whole if (whole == values)[~gaps].all() else _shortened(values, 6)
+            return {"name": str(name), "values": np.where(gaps, None, numbers).tolist()}
+    distinct = cells.distinct_cells(column.astype("string") if column.dtype == "f4" else column)
+    levels = np.array([as_text(cell) or None for cell in distinct.typed], object)
+    if 2 * len(levels) > len(column):
+        return {"name": str(name), "values": levels[distinct.codes].tolist()}
+    return {"name": str(name), "levels": levels.tolist(), "values": distinct.codes.tolist()}
+
+
+def _analysed(result: Clustering, shown: Integers) -> Iterator[tuple[Hashable, pd.Series]]:
+    table, recipe = result.table, result.recipe
+    if "sequence" in result.settings:
+        name = match_column(table, result.settings["sequence"])
+        yield name, table[name].iloc[shown]
+    if recipe.kind != "neighborhoods":
+        yield from ((one.name, table[one.name].iloc[shown]) for one in recipe.variables)
+        return
+    if "cell_size" not in result.settings:
+        name = match_column(table, result.settings["category"])
+        yield name, table[name].iloc[shown]
+    for variable, shares in zip(recipe.variables, result.prepared.rows.values.T, strict=True):
+        around = pd.Series(shares.round(1), result.prepared.positions).reindex(shown)
+        yield f"{variable.name} nearby (%)", around
+
+
+def popup_columns(
+    result: Clustering, asked: Sequence[Hashable], shown: Integers
+) -> tuple[list[Json], list[str]]:
+    """The id, the columns asked for and those analysed, and a note if some of those do not fit."""
+    table = result.table
+    names = [name for name in dict.fromkeys([id_column(table), *asked]) if name is not None]
+    columns = [_encoded(name, table[name].iloc[shown]) for name in names]
+    status = result.status.iloc[shown]
+    if (is_left_out := ~status.isin(["clustered", "noise"])).any():
+        columns.insert(0, _encoded("Reason", status.where(is_left_out)))
+    room, omitted = ANALYSED_BUDGET, 0
+    for name, column in _analysed(result, shown):
+        if name in names:
+            continue
+        if room > 0:
+            encoded = _encoded(name, column)
+            room -= len(json.dumps(encoded, separators=(",", ":")))
+            columns += [encoded] * (room > 0)
+        omitted += room <= 0
+    note = f"To keep the file small, popups leave out {counted(omitted, 'analysed column')}."
+    return columns, [note] * bool(omitted)

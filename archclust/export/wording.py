@@ -1,0 +1,39 @@
+"""What the map and the report say about a result."""
+
+from archclust.errors import counted, listed
+from archclust.result import Clustering
+
+VERDICTS = {
+    "none": "No evidence of groups",
+    "groups_or_gradient": "More structure than chance: groups, or a gradient",
+    "separated": "Evidence of separate groups",
+}
+
+
+def p_text(p_value: float) -> str:
+    """A p-value as it is printed: "p = 0.032"."""
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
+
+
+def headline(result: Clustering) -> str:
+    """The verdict in one line."""
+    if result.test is None:
+        return "Not tested: these groups may be no more than chance."
+    return f"{VERDICTS[result.test.verdict]} ({p_text(result.test.p_value)})."
+
+
+def basis(result: Clustering, most: int = 3) -> str:
+    """What the rows were clustered by."""
+    recipe = result.recipe
+    names = [str(variable.name) for variable in recipe.variables]
+    if recipe.kind == "neighborhoods":
+        return f"the mix of {result.settings['category']} nearby"
+    if recipe.kind == "distances":
+        return "given distances"
+    names = [counted(len(names), "column")] if len(names) > most else names
+    return listed([*names, "location"] if recipe.ground else names, most + 1)
+
+
+def subject(result: Clustering) -> str:
+    """A title: "4 clusters by location"."""
+    return f"{counted(result.k, 'cluster')} by {basis(result)}"
