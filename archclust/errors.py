@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from itertools import islice
-from numbers import Integral
+from math import inf
+from numbers import Integral, Real
 from typing import TypeVar
 
 Entry = TypeVar("Entry")
@@ -35,13 +36,12 @@ def suggestion(name: object, choices: Iterable[object]) -> str:
 
 def choose(table: Mapping[str, Entry], name: object, what: str) -> Entry:
     """Look a name up in one of the package's tables, or say which names there are."""
-    key = str(name).strip().casefold()
-    if key not in table:
+    if not isinstance(name, str) or name not in table:
         raise InputError(
             f"There is no {what} {name!r}.{suggestion(name, table)} "
             f"Choose from: {', '.join(table)}."
         )
-    return table[key]
+    return table[name]
 
 
 def whole_number(value: object, name: str, least: int, most: int | None = None) -> int:
@@ -52,3 +52,16 @@ def whole_number(value: object, name: str, least: int, most: int | None = None) 
             return number
     span = f"{least:,} or more" if most is None else f"from {least:,} to {most:,}"
     raise InputError(f"{name} must be a whole number, {span}, not {value!r}.")
+
+
+def real_number(
+    value: object, name: str, *, above: float = -inf, least: float = -inf, most: float = inf
+) -> None:
+    """Check a setting that, where it is given, must be a finite number within limits."""
+    if value is None:
+        return
+    if isinstance(value, Real) and above < float(value) < inf and least <= float(value) <= most:
+        return
+    span = f"above {above:g}" if above > least else f"of {least:g} or more"
+    span = span if most == inf else f"from {least:g} to {most:g}"
+    raise InputError(f"{name} must be a number {span}, not {value!r}.")

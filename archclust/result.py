@@ -1,10 +1,9 @@
-"""What an analysis returns: the clustering, its settings, and the test of its groups."""
+"""What an analysis returns: the clustering, and the test of its groups."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
-from typing import Any, Literal
+from typing import Literal
 
 import geopandas as gpd
 import numpy as np
@@ -19,35 +18,9 @@ from archclust.features.location import Ground
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Recipe
 from archclust.methods import NOISE, Fit, Tuning, cut_tree
+from archclust.settings import Settings
 
 Verdict = Literal["none", "groups_or_gradient", "separated"]
-
-
-class Settings(Mapping[str, Any]):
-    """The keywords of `cluster` that applied, defaults filled in, as plain JSON values.
-
-    Read them as ``settings.method`` or ``settings["method"]``.
-    """
-
-    def __init__(self, values: Mapping[str, Any]) -> None:
-        self._values = {name: value for name, value in values.items() if value is not None}
-
-    def __getitem__(self, name: str) -> Any:
-        return self._values[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
-
-    def __len__(self) -> int:
-        return len(self._values)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._values:
-            raise AttributeError(name)
-        return self._values[name]
-
-    def __repr__(self) -> str:
-        return f"Settings({', '.join(f'{name}={value!r}' for name, value in self.items())})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,7 +106,7 @@ class Clustering:
     tuning: Tuning
     fit_notes: tuple[str, ...] = ()
     test: RandomizationTest | None = None
-    names: tuple[str, ...] | None = field(default=None)
+    names: tuple[str, ...] | None = None
 
     @property
     def table(self) -> pd.DataFrame:
@@ -288,7 +261,7 @@ def assemble(prepared: Prepared, fit: Fit, settings: Settings, tuning: Tuning) -
         spread = np.full((len(index), k), np.nan)
         spread[positions] = shares
         membership = pd.DataFrame(spread, index=index, columns=cluster_index(k))
-        shares = shares ** (tuning.fuzziness or 1.0)
+        shares = shares ** settings.get("fuzziness", 1.0)
     middles = centers(prepared, kept - 1, k, shares)
     return Clustering(
         labels=pd.Series(pd.arrays.IntegerArray(labels, labels == 0), index, name="cluster"),

@@ -9,6 +9,7 @@ import pandas as pd
 from archclust.core.compiled import Integers
 from archclust.data.columns import name_rows
 from archclust.features.contiguity import contract
+from archclust.features.omissions import left_out_note, require_rows
 from archclust.features.recipe import Recipe, Rows
 from archclust.features.space import Space
 
@@ -38,6 +39,7 @@ class Prepared:
     space: Space
     boundary: gpd.GeoSeries | None = None
     notes: tuple[str, ...] = ()
+    in_sequence: bool = False
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -65,7 +67,9 @@ class Prepared:
 
     def without(self, rows: Integers, reason: str) -> Self:
         """Leave more rows out, with `reason` as their status."""
-        status = self.status.add_categories(reason)
+        status = self.status.set_categories([*dict.fromkeys([*self.status.categories, reason])])
         status[self.positions[rows]] = reason
+        require_rows(len(self) - len(rows), status)
         remaining = pd.RangeIndex(len(self)).delete(rows).to_numpy()
-        return replace(self.sample(remaining), status=status)
+        notes = (*self.notes, left_out_note(self.table, self.positions[rows], reason))
+        return replace(self.sample(remaining), status=status, notes=notes)

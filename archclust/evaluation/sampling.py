@@ -1,0 +1,100 @@
+"""The rows on which the randomization test works."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from archclust.core.compiled import Booleans, Floats
+from archclust.data.coordinates import far_outliers
+from archclust.errors import InputError, counted
+from archclust.features.boundary import flat_boundary
+from archclust.features.location import Ground
+from archclust.features.prepared import Prepared
+from archclust.features.recipe import Block, Recipe, Rows
+from archclust.features.scaling import principal_coordinates
+from archclust.features.space import Space
+from archclust.features.variables import Variable
+
+#: Null tables that each need a whole matrix, or its eigenvectors, have at most this many rows.
+MATRIX_ROWS = 500
+
+
+def on_plane(ground: Ground, places: Floats) -> Floats:
+    """East, north and, where it counts, height."""
+    return np.concatenate([ground.to_plane(places), places[..., ground.flat_width :]], axis=-1)
+
+
+def _outside(prepared: Prepared, ground: Ground) -> Booleans:
+    if prepared.boundary is None:
+        return np.zeros(len(prepared), bool)
+    area = flat_boundary(prepared.boundary, ground)
+    area = area.buffer(1e-6 * area.length, quad_segs=1)  # A find on the edge is inside.
+    return ~shapely.intersects_xy(area, *ground.to_plane(prepared.rows.places).T)
+
+
+def _strays(prepared: Prepared, ground: Ground) -> Booleans:
+    """Far outliers, unless the boundary vouches for them."""
+    strays = far_outliers(on_plane(ground, prepared.rows.places))
+    if strays.any() and prepared.boundary is not None:
+        strays &= _outside(prepared, ground)
+    return strays
+
+
+def without_strays(prepared: Prepared) -> Prepared:
+    """Leave out stray coordinates, which would each use up one of the clusters that were found."""
+    ground = prepared.recipe.ground
+    if ground is None or prepared.recipe.neighborhoods:
+        return prepared
+    if not len(strays := np.flatnonzero(_strays(prepared, ground))):
+        return prepared
+    kept = prepared.without(strays, "far outlier")
+    advice = "Check the far outliers' coordinates. With a given k they are clustered like the rest."
+    return replace(kept, notes=(*kept.notes, advice))
+
+
+def _kept_out(prepared: Prepared) -> tuple[Booleans, list[str]]:
+    """The rows that the null model for locations could not have produced."""
+    ground = prepared.recipe.ground
+    if ground is None or prepared.recipe.kind != "location":
+        return np.zeros(len(prepared), bool), []
+    if prepared.boundary is None:
+        out, reason = _strays(prepared, ground), "far outliers"
+    else:
+        out, reason = _outside(prepared, ground), "outside the boundary"
+    if out.mean() > 0.5:
+        raise InputError(
+            f"{out.sum():,} of {len(out):,} rows lie outside the boundary. Check that it is the "
+            "right layer, on the same grid, and that x and y are not exchanged."
+        )
+    rows = np.flatnonzero(out)
+    if not len(rows):
+        return out, []
+    return out, [
+        f"Kept {counted(len(rows), 'row')} out of the test ({reason}): {prepared.name(rows)}."
+    ]
+
+
+def tested_rows(prepared: Prepared, most: int, seed: int) -> Prepared:
+    """At most `most` rows, as points that a null model can imitate. Its notes are the test's."""
+    recipe = prepared.recipe
+    if "mds" in recipe.steps or prepared.space.places is not None:
+        most = min(most, MATRIX_ROWS)
+    out, notes = _kept_out(prepared)
+    chosen = np.flatnonzero(~out)
+    if len(chosen) > most:
+        notes.append(f"The test used a seeded sample of {most:,} of the {len(chosen):,} rows.")
+        chosen = np.sort(np.random.default_rng(seed).choice(chosen, most, replace=False))
+    sample = prepared.sample(chosen) if len(chosen) < len(prepared) else prepared
+    if recipe.kind == "distances":
+        scores = principal_coordinates(sample.space)[0]
+        notes.append(f"The distances were tested as {scores.shape[1]} principal coordinates.")
+        axes = range(scores.shape[1])
+        recipe = Recipe("distances", tuple(map(Variable, axes)), (Block(tuple(axes), ()),))
+        rows = Rows(scores, sample.rows.places)
+        sample = replace(sample, recipe=recipe, rows=rows, space=Space(scores))
+    elif sample.space.matrix is not None:
+        sample = replace(sample, space=recipe.fit_rows(sample.rows)[1])
+        if recipe.metric == "edge":
+            notes.append("The test used the shapes' centroids, not the gaps between their edges.")
+    return replace(sample, notes=tuple(notes))

@@ -1,0 +1,181 @@
+"""The test's findings in words that can go into a report."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from archclust.errors import counted
+from archclust.evaluation import inference
+from archclust.evaluation.nulls import NULLS
+from archclust.evaluation.separation import LEVEL
+from archclust.evaluation.statistics import Statistics
+from archclust.features.prepared import Prepared
+from archclust.result import Verdict
+
+#: Size dominates where one axis, on which every measurement grows, holds this share.
+_SIZE_SHARE = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What the test found.
+
+    For locations `first_p_value` is that against an even scatter, and `p_value` the larger of it
+    and that against one concentration. `gaps` counts the borders between groups that are gaps.
+    """
+
+    sample: Prepared
+    null: str
+    replicates: int
+    p_value: float
+    first_p_value: float
+    best_k: int
+    determined: bool
+    gaps: int
+    largest_k: int
+    by_broken_stick: bool = False
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.p_value > LEVEL:
+            return "none"
+        return "separated" if self.gaps else "groups_or_gradient"
+
+    @property
+    def is_spatial(self) -> bool:
+        return self.sample.recipe.kind == "location"
+
+    @property
+    def noun(self) -> str:
+        """What one group is called."""
+        if self.sample.in_sequence:
+            return "zone"
+        return "concentration" if self.is_spatial else "group"
+
+
+def _p(value: float) -> str:
+    """Two digits, and three where two would hide which side of the level it is on."""
+    return f"p = {value:.{3 if 0.045 < value < 0.055 else 2}g}"
+
+
+def _compared(evidence: Evidence, rows: int) -> str:
+    sample, recipe = evidence.sample, evidence.sample.recipe
+    subject = f"The {rows:,}" if len(sample) == rows else f"{len(sample):,} of the {rows:,}"
+    model = NULLS[evidence.null].description
+    if evidence.is_spatial and evidence.null == "uniform":
+        region = "their own outline" if sample.boundary is None else "the boundary"
+        model = f"an even scatter within {region}"
+        model += ", and as many of a single concentration" * (evidence.first_p_value <= LEVEL)
+    elif evidence.null == "gaussian" and any(v.role != "number" for v in recipe.variables):
+        model = "the categories shuffled"
+        if any(variable.role == "number" for variable in recipe.variables):
+            model += " and the numbers drawn from one bell-shaped cloud"
+    if recipe.location_weight is not None or sample.space.edges is not None:
+        model += ", every row staying in its place"
+    return (
+        f"{subject} {'locations' if evidence.is_spatial else 'rows'} were compared with "
+        f"{evidence.replicates:,} randomized tables ({model})."
+    )
+
+
+def _nothing_found(evidence: Evidence, observed: Statistics, nulls: Statistics) -> str:
+    p = _p(evidence.p_value)
+    if "overlap" in observed:
+        return f"There is no evidence of groups ({p}): this method finds as much in random data."
+    if not (evidence.is_spatial and evidence.null == "uniform"):
+        return f"There is no evidence of groups ({p}): the data divide no better than those do."
+    if inference.p_value(observed, nulls, ["crowding"]) <= LEVEL or evidence.first_p_value <= LEVEL:
+        return (
+            f"The scatter is uneven, but there is no evidence that it is subdivided into several "
+            f"concentrations ({p})."
+        )
+    return f"There is no evidence of concentrations ({p}): the points could be an even scatter."
+
+
+def _found(evidence: Evidence) -> list[str]:
+    p, noun, k = _p(evidence.p_value), evidence.noun, evidence.best_k
+    if evidence.sample.recipe.neighborhoods:
+        opening = f"The mix of classes varies from place to place more than by chance ({p})"
+    else:
+        opening = f"The data divide into {noun}s better than those do ({p})"
+    if evidence.gaps:
+        some = "" if evidence.gaps >= k - 1 else "at least some of "
+        parts = [f"{opening}, and {some}the {noun}s are separated by gaps."]
+    else:
+        parts = [
+            f"{opening}, but no clear gap separates the {noun}s: they may be real, or slices of a "
+            "continuous gradient."
+        ]
+    if evidence.by_broken_stick:
+        parts.append(f"The broken-stick rule counts {k} zones.")
+    elif evidence.determined:
+        parts.append(f"The evidence favors {k} {noun}s.")
+    else:
+        parts.append(
+            f"Their number is not determined: the evidence does not level off among the 1 to "
+            f"{evidence.largest_k} tried, so {k} is only one way to divide them."
+        )
+    return parts
+
+
+def sentence(
+    evidence: Evidence, observed: Statistics, nulls: Statistics, rows: int, given_k: int | None
+) -> str:
+    """What was compared with what, and what may be concluded."""
+    parts = [_compared(evidence, rows)]
+    own_k = "overlap" in observed
+    if evidence.verdict == "none":
+        parts.append(_nothing_found(evidence, observed, nulls))
+        if own_k:
+            parts.append("Any clusters shown should not be reported as real.")
+        elif given_k and given_k > 1:
+            parts.append(f"The {given_k} clusters are convenient divisions, not natural groups.")
+        else:
+            parts.append("Give k to make groups anyway: created types are a legitimate tool.")
+    else:
+        parts += _found(evidence)
+        if given_k and given_k != evidence.best_k and not own_k:
+            parts.append(
+                f"The division into {counted(given_k, 'cluster')} was the analyst's choice."
+            )
+    if evidence.null == "permute":
+        parts.append(
+            "Shuffling tests for correlation between columns, which a single elongated cloud also "
+            "has, so it cannot show that groups exist."
+        )
+    if evidence.is_spatial and evidence.sample.boundary is None:
+        parts.append("No boundary was given, so undug or unsurveyed ground would look like a gap.")
+    return " ".join(parts)
+
+
+def _size_dominates(sample: Prepared) -> bool:
+    recipe, values = sample.recipe, sample.rows.values
+    if recipe.kind != "measurements" or recipe.steps & {"size", "clr"} or values.shape[1] < 3:
+        return False
+    if recipe.metric == "aitchison" or not (values > 0).all() or not np.ptp(values, axis=0).all():
+        return False
+    variances, axes = np.linalg.eigh(np.corrcoef(np.log(values).T))
+    together = abs(np.sign(axes[:, -1]).sum()) == len(axes)
+    return bool(together and variances[-1] >= _SIZE_SHARE * len(axes))
+
+
+def advice(evidence: Evidence, observed: Statistics, nulls: Statistics) -> list[str]:
+    """What else the user might try, where the data suggest something."""
+    notes, recipe = [], evidence.sample.recipe
+    if _size_dominates(evidence.sample):
+        notes.append(
+            "Most of the variation is overall size, which can hide groups that differ in shape. "
+            'To look for those, use transform="size".'
+        )
+    if evidence.verdict != "none" and "split" in observed and len(recipe.variables) > 1:
+        by_k = [name for name in inference.BY_K if name in observed]
+        order = [column for block in recipe.blocks for column in block.columns]
+        plain = recipe.steps <= {"zscore", "robust", "range", "log"} and recipe.kind != "distances"
+        column = int(inference.departures(observed["split"], nulls["split"])[0].argmax())
+        if plain and column < len(order) and inference.p_value(observed, nulls, by_k) > LEVEL:
+            name = recipe.variables[order[column]].name
+            notes.append(
+                f"The evidence lies in {name}, and clusters on all the columns may not follow it. "
+                f"Try clustering by {name} alone."
+            )
+    return notes

@@ -1,0 +1,193 @@
+"""Compose the recipe for attribute columns: the kind, the transforms and the metric."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from archclust.core.compiled import Floats
+from archclust.data.columns import match_columns
+from archclust.errors import InputError, choose, counted, listed
+from archclust.features.kinds import KINDS, infer_kind
+from archclust.features.metrics import METRICS
+from archclust.features.recipe import Block, Recipe
+from archclust.features.request import Request, Steps
+from archclust.features.transforms import ORDINATIONS, TRANSFORMS
+from archclust.features.variables import Variable
+
+MISSING = {
+    "omit": "leave the row out (Gower's distance keeps it)",
+    "median": "the column's median, or its commonest category",
+    "zero": "zero, for tables of counts in which a blank means none",
+}
+MOST_DUMMIES = 500
+_KIND_OF_STEP = {"percent": "counts", "hellinger": "counts", "ca": "counts", "presence": "presence"}
+
+Plan = tuple[str, ...] | dict[Hashable, tuple[str, ...]] | None
+
+
+def _names(steps: Steps) -> tuple[str, ...]:
+    names = [steps] if isinstance(steps, str) else list(steps)
+    for name in names:
+        choose(TRANSFORMS, name, "transform")
+    if "mds" in names[:-1]:
+        raise InputError("mds must be the last transform: it works on the metric's distances.")
+    return tuple(names) or ("none",)
+
+
+def _plan(table: pd.DataFrame, request: Request) -> Plan:
+    """The user's transforms, checked: one list, or one for each column named."""
+    if request.transform is None:
+        return None
+    if not isinstance(request.transform, Mapping):
+        return _names(request.transform)
+    return {
+        name: _names(steps)
+        for key, steps in request.transform.items()
+        for name in match_columns(table, key)
+    }
+
+
+def _steps_in(plan: Plan) -> set[str]:
+    return set().union(*plan.values()) if isinstance(plan, dict) else set(plan or ())
+
+
+def _blocks(
+    variables: Sequence[Variable], plan: Plan, default: tuple[str, ...]
+) -> tuple[tuple[Block, ...], tuple[str, ...]]:
+    """Group the variables by their steps, and give the steps that follow for all of them."""
+    shared: tuple[str, ...] = ()
+    if isinstance(plan, dict):
+        steps = [plan.get(v.name, () if v.is_category else default) for v in variables]
+        if "mds" in _steps_in(plan):
+            raise InputError("mds works on whole rows. Give the transforms as a list.")
+    else:
+        before, of_categories = plan or default, shared
+        if "dummies" in before:
+            at = before.index("dummies")
+            before, shared, of_categories = before[:at], before[at + 1 :], ("dummies",)
+        elif before[-1] == "mds":
+            before, shared = before[:-1], ("mds",)
+        steps = [of_categories if variable.is_category else before for variable in variables]
+    columns: dict[tuple[str, ...], list[int]] = {}
+    for position, own in enumerate(steps):
+        columns.setdefault(tuple(step for step in own if step != "none"), []).append(position)
+    return tuple(Block(tuple(group), own) for own, group in columns.items()), shared
+
+
+def _check(recipe: Recipe, request: Request) -> None:
+    """Refuse the combinations that make no sense, naming one that does."""
+    if recipe.metric == "edge":
+        raise InputError('metric="edge" is the gap between shapes. Use it with by="geometry".')
+    if recipe.metric == "gower" and "dummies" in recipe.steps:
+        raise InputError("Gower's distance takes categories as they are. Leave dummies out.")
+    if recipe.metric != "gower" and (given := request.given("weights", "asymmetric")):
+        raise InputError(f'{listed(given)} can be used only with metric="gower".')
+    if request.components is not None and not recipe.steps & set(ORDINATIONS):
+        raise InputError(f"components applies only to the transforms {listed(ORDINATIONS)}.")
+    for block in recipe.blocks:
+        categories = [v for c in block.columns if (v := recipe.variables[c]).is_category]
+        if block.steps[:1] == ("dummies",):
+            if crowded := [v.name for v in categories if len(v.levels) > MOST_DUMMIES]:
+                raise InputError(
+                    f"{listed(crowded)} has over {MOST_DUMMIES} categories, too many for dummies. "
+                    "Is it an id?"
+                )
+        elif names := [v.name for v in categories if v.role == "category"]:
+            if recipe.metric != "gower" or block.steps:
+                raise InputError(
+                    f"{listed(names)}: categories cannot be used as numbers. Use "
+                    'metric="gower" with no transform on them, or transform=["zscore", "dummies"].'
+                )
+
+
+def _useless(recipe: Recipe, values: Floats) -> list[int]:
+    """Constant columns, unless the row's other cells are measured against them."""
+    if recipe.kind == "neighborhoods":
+        return []
+    head = values[:200]
+    suspects = np.flatnonzero(~(np.fmax.reduce(head) > np.fmin.reduce(head)))
+    constant = [c for c in suspects if not np.nanmax(values[:, c]) > np.nanmin(values[:, c])]
+    useless = []
+    for block in recipe.blocks:
+        chain = recipe.chain(block)
+        for column in set(constant) & set(block.columns):
+            if chain[0].needs == "total" and not chain[-1].by_row:
+                drop = not np.nanmax(values[:, column])
+            else:
+                drop = not any(step.by_row for step in chain) and recipe.kind != "presence"
+                drop &= recipe.variables[column].role != "asymmetric"
+            useless += [column] if drop else []
+    return sorted(useless)
+
+
+def _fills(variables: Sequence[Variable], values: Floats, missing: str) -> Floats | None:
+    if missing == "omit":
+        return None
+    if missing == "zero":
+        return np.array([np.nan if variable.is_category else 0.0 for variable in variables])
+    return np.array(
+        [
+            np.nanmedian(cells) if variable.role == "number" else pd.Series(cells).mode().iloc[0]
+            for variable, cells in zip(variables, values.T, strict=True)
+        ]
+    )
+
+
+def compose(
+    table: pd.DataFrame, variables: list[Variable], values: Floats, request: Request
+) -> tuple[Recipe, Floats, list[str]]:
+    """The unfitted recipe, the values of the variables that it keeps, and the choices made."""
+    plan, notes = _plan(table, request), []
+    asked, kind, metric = _steps_in(plan), request.kind, request.metric
+    if kind is None:
+        hints = [METRICS[metric].kind if metric else None]
+        hints += [implied for step, implied in _KIND_OF_STEP.items() if step in asked]
+        if metric == "gower" or (not metric and request.given("weights", "asymmetric")):
+            hints.insert(0, "mixed")
+        implied = next(filter(None, hints), None)
+        kind, reason = infer_kind(variables, values, implied, ask=not (asked or metric))
+        notes.append(f"Treated as {KINDS[kind].description} (kind {kind}), because {reason}.")
+    metric = metric or ("euclidean" if "dummies" in asked else KINDS[kind].metric)
+    default = ("none" if METRICS[metric].scales else KINDS[kind].transform,)
+    if kind == "counts" and metric == "dtw":
+        default = ("percent",)
+    elif kind == "mixed" and not METRICS[metric].scales:
+        default = ("zscore",)
+    if isinstance(plan, dict):
+        if unused := [name for name in plan if name not in [v.name for v in variables]]:
+            raise InputError(f"transform names {listed(unused)}, which by lacks.")
+        if rest := [v.name for v in variables if v.name not in plan and not v.is_category]:
+            notes.append(
+                f"transform does not name {listed(rest)}: the default, {default[0]}, applies."
+            )
+
+    recipe = Recipe(
+        kind,
+        metric=metric,
+        power=request.power,
+        components=request.components,
+        marks=request.marks,
+        below_detection=request.below_detection,
+    )
+
+    def with_variables(kept: Sequence[Variable]) -> Recipe:
+        blocks, shared = _blocks(kept, plan, default)
+        return replace(recipe, variables=tuple(kept), blocks=blocks, shared_steps=shared)
+
+    _check(with_variables(variables), request)
+    missing = request.missing or "omit"
+    fills = _fills(variables, values, missing)
+    filled = values if fills is None else np.where(np.isnan(values), fills, values)
+    if fills is not None and (count := int(np.isnan(values).sum() - np.isnan(filled).sum())):
+        notes.append(f"Filled {counted(count, 'missing cell')} with {MISSING[missing]}.")
+    if useless := _useless(with_variables(variables), filled):
+        names = listed([variables[column].name for column in useless])
+        if len(useless) == len(variables):
+            raise InputError(f"Every row has the same value in {names}: there is one distinct row.")
+        notes.append(f"Dropped as constant, the same in every row: {names}.")
+        variables = [v for column, v in enumerate(variables) if column not in useless]
+        values = np.delete(values, useless, axis=1)
+        fills = None if fills is None else np.delete(fills, useless)
+    return replace(with_variables(variables), fills=fills), values, notes

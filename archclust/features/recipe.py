@@ -1,0 +1,275 @@
+"""The recipe: the steps from a table to an array, which null tables and new finds follow too."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from archclust.core.compiled import Floats, Integers
+from archclust.core.distances import ASYMMETRIC, CATEGORY, NUMBER
+from archclust.data.columns import name_rows
+from archclust.data.coordinates import align, require_location
+from archclust.errors import InputError
+from archclust.features.location import EARTH_RADIUS, Ground
+from archclust.features.metrics import METRICS
+from archclust.features.neighborhoods import Neighborhoods
+from archclust.features.omissions import leave_out
+from archclust.features.scaling import Scaling
+from archclust.features.space import Space
+from archclust.features.transforms import ORDINATIONS, TRANSFORMS, Apply, Transform, ratio
+from archclust.features.variables import Variable, parse
+
+_GOWER_TYPES = {"category": CATEGORY, "asymmetric": ASYMMETRIC}
+
+
+class Rows(NamedTuple):
+    """Values in the user's units and places on the ground, of one table or a stack of them.
+
+    Either has no columns where it is not used.
+    """
+
+    values: Floats
+    places: Floats
+
+    def take(self, chosen: Integers) -> "Rows":
+        return Rows(self.values[chosen], self.places[chosen])
+
+
+class Parsed(NamedTuple):
+    """The rows of a table that can take part, where they are, and the status of every row."""
+
+    rows: Rows
+    positions: Integers
+    status: pd.Categorical
+    notes: list[str]
+
+
+class Block(NamedTuple):
+    """Some of the variables, by position, and the transforms that they go through together."""
+
+    columns: tuple[int, ...]
+    steps: tuple[str, ...]
+
+
+class _Steps:
+    """Hands out fitted steps in order: it fits them on a first pass, and replays them later."""
+
+    def __init__(self, fitted: Sequence[Any] | None) -> None:
+        self.replay = None if fitted is None else iter(fitted)
+        self.fitted: list[Any] = []
+
+    def next(self, fit: Callable[[], Any]) -> Any:
+        self.fitted.append(fit() if self.replay is None else next(self.replay))
+        return self.fitted[-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """Parse, leave out, transform. `fit` learns means, ranges and axes; `apply` reuses them.
+
+    Attributes
+    ----------
+    blocks, shared_steps
+        The transforms of each set of columns, then those of all columns together.
+    fills
+        For each variable, what takes the place of a gap, or NaN.
+    ground
+        How geometry becomes places, where location is used.
+    """
+
+    kind: str
+    variables: tuple[Variable, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    shared_steps: tuple[str, ...] = ()
+    metric: str = "euclidean"
+    power: float | None = None
+    components: int | None = None
+    marks: tuple[Any, ...] = ()
+    below_detection: str | None = None
+    fills: Floats | None = None
+    ground: Ground | None = None
+    location_weight: float | None = None
+    neighborhoods: Neighborhoods | None = None
+    fitted: tuple[Any, ...] | None = None
+
+    @property
+    def steps(self) -> set[str]:
+        """The names of all its transforms."""
+        return {step for block in self.blocks for step in block.steps} | set(self.shared_steps)
+
+    def chain(self, block: Block) -> list[Transform]:
+        """All that is done to a block's columns, in order."""
+        names = [name for name in (*block.steps, *self.shared_steps) if name != "none"]
+        return [*(TRANSFORMS[name] for name in names), METRICS[self.metric].step]
+
+    def columns_needing(self, need: str) -> list[int]:
+        """The variables that must be "positive", or have a "total", for their first step."""
+        blocks = [block for block in self.blocks if self.chain(block)[0].needs == need]
+        return [column for block in blocks for column in block.columns]
+
+    def fit(self, table: pd.DataFrame) -> Self:
+        """The same steps, fitted to another table."""
+        return self.fit_rows(self.parse(table).rows)[0]
+
+    def apply(self, table: pd.DataFrame) -> Floats:
+        """The array for a table, one row for each of its rows. Rows left out are NaN."""
+        parsed = self.parse(table)
+        points = self.apply_rows(parsed.rows).points
+        array = np.full((len(table), points.shape[1]), np.nan)
+        array[parsed.positions] = points
+        return array
+
+    def parse(self, table: pd.DataFrame) -> Parsed:
+        """Turn cells and geometry into numbers, and leave out the rows that cannot take part."""
+        places = self.places(table)
+        if self.neighborhoods:
+            return self.screen(table, Rows(self.neighborhoods.mix_around(places), places), [])
+        values, notes = parse(table, self.variables, self.marks, self.below_detection)
+        return self.screen(table, Rows(values, places), notes)
+
+    def places(self, table: pd.DataFrame) -> Floats:
+        """Every row's place on the ground."""
+        if self.ground is None:
+            return np.empty((len(table), 0))
+        layer = require_location(table)[0]
+        if layer.crs != self.ground.crs:
+            layer = align(layer, layer.iloc[:0].set_crs(self.ground.crs, allow_override=True))[0]
+        return self.ground.places(layer.geometry)
+
+    def screen(self, table: pd.DataFrame, rows: Rows, notes: list[str]) -> Parsed:
+        """Fill gaps, leave rows out, and refuse cells that a transform cannot take."""
+        values = rows.values
+        if self.fills is not None:
+            values = np.where(np.isnan(values), self.fills, values)
+        totals = [list(b.columns) for b in self.blocks if self.chain(b)[0].needs == "total"]
+        positions, status, said = leave_out(
+            table,
+            values,
+            rows.places,
+            names=None if self.neighborhoods else [variable.name for variable in self.variables],
+            ground=self.ground,
+            complete=self._complete_columns(),
+            totals=totals,
+        )
+        rows = Rows(values, rows.places)
+        if len(positions) < len(table):
+            rows = rows.take(positions)
+        self._check_cells(table, rows.values, positions)
+        return Parsed(rows, positions, status, notes + said)
+
+    def _complete_columns(self) -> list[int]:
+        """The variables in which a gap leaves the row out. Gower's distance minds few."""
+        blocks = [
+            block
+            for block in self.blocks
+            if self.metric != "gower"
+            or any(step.by_row or step is TRANSFORMS["pca"] for step in self.chain(block))
+        ]
+        return sorted(column for block in blocks for column in block.columns)
+
+    def _check_cells(self, table: pd.DataFrame, values: Floats, positions: Integers) -> None:
+        for need, wanted in (("positive", "above 0"), ("total", "of 0 or more")):
+            for column in self.columns_needing(need):
+                cells = values[:, column]
+                if len(bad := np.flatnonzero(cells <= 0 if need == "positive" else cells < 0)):
+                    step = next(self.chain(b)[0] for b in self.blocks if column in b.columns)
+                    raise InputError(
+                        f"Column {self.variables[column].name} holds {cells[bad[0]]:g} in "
+                        f"{name_rows(table, positions[bad])}, but values {wanted} are needed for "
+                        f"{step.description} (log, clr and size need positive values; counts "
+                        "cannot be negative). Correct the cells, list the value in "
+                        "missing_values, or choose another transform."
+                    )
+
+    def fit_rows(self, rows: Rows) -> tuple[Self, Space]:
+        """Fit to the rows of one table, or to each table of a stack, and transform them."""
+        steps = _Steps(None)
+        space, components = self._run(rows, steps)
+        return replace(self, fitted=tuple(steps.fitted), components=components), space
+
+    def apply_rows(self, rows: Rows) -> Space:
+        """Transform new rows as the fitted ones were."""
+        return self._run(rows, _Steps(self.fitted))[0]
+
+    def _run(self, rows: Rows, steps: _Steps) -> tuple[Space, int | None]:
+        """The rows' space, and the number of axes that an ordination kept."""
+        if self.kind == "location":
+            return self._on_ground(rows.places), None
+        components = self.components
+
+        def transformed(values: Floats, names: Sequence[str]) -> Floats:
+            nonlocal components
+            for name in names:
+                apply: Apply = steps.next(partial(TRANSFORMS[name].fit, values, components))
+                values = apply(values)
+                if name in ORDINATIONS and name != "mds":
+                    components = values.shape[-1]
+            return values
+
+        parts = [transformed(self._start(rows.values, b), b.steps) for b in self.blocks]
+        points = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+        points = transformed(points, self.shared_steps)
+        metric = METRICS[self.metric]
+        if self.metric == "gower":
+            space = self._gower(points, [part.shape[-1] for part in parts], steps)
+        else:
+            points = steps.next(partial(metric.step.fit, points, None))(points)
+            space = Space(points, metric.core, {"power": self.power} if self.power else {})
+        if "mds" in self.shared_steps:
+            space = self._scaled(space, steps)
+            components = space.points.shape[-1]
+        if self.location_weight is not None:
+            space = self._with_location(space, rows.places, self.location_weight, steps)
+        return space, components
+
+    def _start(self, values: Floats, block: Block) -> Floats:
+        """A block's columns, with categories spread into dummies where it asks for them."""
+        if "dummies" not in block.steps:
+            whole = block.columns == tuple(range(values.shape[-1]))
+            return values if whole else values[..., block.columns]
+        parts = []
+        for column in block.columns:
+            part, levels = values[..., column : column + 1], len(self.variables[column].levels)
+            # Two levels need one column. More get one each, so that all are equally far apart.
+            parts.append(part == np.arange(levels == 2, levels) if levels else part)
+        return np.concatenate(parts, axis=-1, dtype=np.float64)
+
+    def _gower(self, points: Floats, widths: list[int], steps: _Steps) -> Space:
+        variables: list[Variable] = []
+        for block, width in zip(self.blocks, widths, strict=True):
+            made = "pca" in block.steps or "ca" in block.steps
+            own = [self.variables[column] for column in block.columns]
+            variables += [Variable("axis")] * width if made else own
+        types = np.array([_GOWER_TYPES.get(variable.role, NUMBER) for variable in variables])
+        scaled = steps.next(partial(TRANSFORMS["range"].fit, points, None))(points)
+        points = np.where(types == ASYMMETRIC, np.sign(np.abs(points)), points)
+        weights = np.array([variable.weight for variable in variables])
+        options = {"column_types": types, "weights": weights}
+        return Space(np.where(types == NUMBER, scaled, points), "gower", options)
+
+    def _scaled(self, space: Space, steps: _Steps) -> Space:
+        fits = steps.next(lambda: [Scaling.fit(one, self.components) for one in space.tables()])
+        if steps.replay is not None:
+            return Space(fits[0].apply(space))
+        scores = np.array([fit.scores for fit in fits])
+        return Space(scores if space.points.ndim == 3 else scores[0])
+
+    def _on_ground(self, places: Floats) -> Space:
+        if self.ground and self.ground.kind == "globe":
+            return Space(places, "great_circle", {"radius": EARTH_RADIUS})
+        return Space(places, METRICS[self.metric].core, {"power": self.power} if self.power else {})
+
+    @staticmethod
+    def _with_location(space: Space, places: Floats, weight: float, steps: _Steps) -> Space:
+        """Mix squared distances, each over its largest value (Chavent et al. 2018)."""
+        diameters = steps.next(lambda: (space.diameters(), Space(places).diameters()))
+        scale = ratio(np.sqrt(1 - weight), diameters[0])
+        places = places * ratio(np.sqrt(weight), diameters[1])[..., None, None]
+        if space.is_euclidean:
+            return Space(np.concatenate([space.points * scale[..., None, None], places], axis=-1))
+        if weight == 1:
+            return Space(places)
+        return space if weight == 0 else replace(space, places=places, scale=scale)

@@ -1,0 +1,138 @@
+"""Methods that divide the rows into k groups at once: crisp, fuzzy, mixture and spectral."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from archclust.core import cmeans, fanny, kmeans, kmedoids, mixtures, spectral
+from archclust.core.compiled import Integers
+from archclust.core.fuzzy import FuzzyFit, collapsed
+from archclust.errors import InputError
+from archclust.features.space import Space
+from archclust.methods.fitting import Fit, Tuning, limit_notes, points_or_matrix
+
+#: Without `fuzziness`, the first of these that keeps the clusters apart is used.
+EXPONENTS = (2.0, 1.5, 1.3, 1.2, 1.1, 1.05, 1.02)
+#: Null tables need the groups, not exact memberships.
+_SWEEP_EFFORT = {"max_iterations": 30, "tolerance": 1e-3}
+
+FuzzyRun = Callable[..., FuzzyFit]
+
+
+def fit_kmeans(space: Space, k: int, tuning: Tuning) -> Fit:
+    fit = kmeans.kmeans(
+        space.points,
+        k,
+        seed=tuning.seed,
+        starts=tuning.starts,
+        algorithm=tuning.algorithm or "hartigan",
+        initial_centers=tuning.initial_centers,
+        max_iterations=tuning.max_iterations or 300,
+        threads=tuning.threads,
+    )
+    notes = limit_notes(fit.converged)
+    return Fit(fit.labels, fit.objective, notes=notes, chosen=(("starts", fit.starts),))
+
+
+def sweep_kmeans(spaces: Space, ks: Integers, seeds: Integers, tuning: Tuning) -> Integers:
+    return kmeans.sweep(np.ascontiguousarray(spaces.points), ks, tuning.starts or 1, seeds)
+
+
+def fit_kmedoids(space: Space, k: int, tuning: Tuning) -> Fit:
+    fit = kmedoids.kmedoids(
+        space.source, k, seed=tuning.seed, starts=tuning.starts, threads=tuning.threads
+    )
+    notes = []
+    if fit.sample_size:
+        notes.append(
+            f"The table is very large, so medoids were sought in samples of {fit.sample_size:,} "
+            "rows, as in CLARA. Every row was then given to its nearest medoid."
+        )
+    chosen = (("starts", fit.starts),)
+    return Fit(fit.labels, fit.objective, fit.medoids, notes=tuple(notes), chosen=chosen)
+
+
+def cuts_of_kmedoids(space: Space, ks: Integers, tuning: Tuning) -> Integers:
+    return kmedoids.sweep(space.source, ks, tuning.starts or 1, tuning.seed)
+
+
+def _fuzzy_run(space: Space, tuning: Tuning) -> FuzzyRun:
+    effort = {"seed": tuning.seed, "starts": tuning.starts, "threads": tuning.threads}
+    if tuning.max_iterations:
+        effort["max_iterations"] = tuning.max_iterations
+    if tuning.method == "fanny":
+        return partial(fanny.fanny, space.source, **effort)
+    return partial(cmeans.cmeans, space.points, **effort)
+
+
+def _from_memberships(fit: FuzzyFit, *notes: str) -> Fit:
+    notes = (*notes, *limit_notes(fit.converged))
+    return Fit(fit.membership.argmax(axis=1), fit.objective, membership=fit.membership, notes=notes)
+
+
+def fit_fuzzy(space: Space, k: int, tuning: Tuning) -> Fit:
+    run = _fuzzy_run(space, tuning)
+    for exponent in EXPONENTS if tuning.fuzziness is None else (tuning.fuzziness,):
+        fit = run(k, exponent=float(exponent))
+        if k == 1 or not collapsed(fit.membership):
+            notes = []
+            if tuning.fuzziness is None and exponent != EXPONENTS[0]:
+                notes.append(
+                    f"The fuzziness exponent is {exponent:g}: at the usual {EXPONENTS[0]:g} the "
+                    "memberships collapse, and do not tell the clusters apart."
+                )
+            return _from_memberships(fit, *notes)._replace(chosen=(("fuzziness", exponent),))
+    raise InputError(
+        f"With fuzziness {exponent:g} the memberships collapse: they do not tell {k} clusters "
+        "apart. Give a smaller k, or a fuzziness nearer 1, or leave it out to have one found."
+    )
+
+
+def cuts_of_fuzzy(space: Space, ks: Integers, tuning: Tuning) -> Integers:
+    # An exponent that is yet to be found is taken crisp enough to hold up at every k.
+    run = partial(_fuzzy_run(space, tuning), exponent=tuning.fuzziness or 1.3, **_SWEEP_EFFORT)
+    return _hardened(run, space, ks)
+
+
+def _hardened(run: FuzzyRun, space: Space, ks: Integers) -> Integers:
+    labels = np.zeros((len(ks), len(space)), np.int16)
+    distinct = space.distinct_rows(ks[-1])
+    for row, k in enumerate(ks):
+        if min(k, distinct) > 1:
+            labels[row] = run(int(min(k, distinct))).membership.argmax(axis=1)
+    return labels
+
+
+def fit_gmm(space: Space, k: int, tuning: Tuning) -> Fit:
+    starts = tuning.starts or (5 if len(space) <= 20_000 else 1)
+    fit = mixtures.gaussian_mixture(
+        space.points,
+        k,
+        seed=tuning.seed,
+        starts=starts,
+        max_iterations=tuning.max_iterations or 500,
+        tolerance=1e-4,
+    )
+    if len(np.unique(fit.membership.argmax(axis=1))) < k:
+        raise InputError(f"Not each of {k} Gaussians is the likeliest for a row. Give a smaller k.")
+    return _from_memberships(fit)._replace(chosen=(("starts", starts),))
+
+
+def cuts_of_gmm(space: Space, ks: Integers, tuning: Tuning) -> Integers:
+    effort = {"seed": tuning.seed, "starts": 1, "max_iterations": 5, "tolerance": 1e-2}
+    return _hardened(partial(mixtures.gaussian_mixture, space.points, **effort), space, ks)
+
+
+def fit_spectral(space: Space, k: int, tuning: Tuning) -> Fit:
+    vectors = spectral.embedding(*points_or_matrix(space), k)
+    fit = kmeans.kmeans(vectors, k, seed=tuning.seed, starts=tuning.starts, threads=tuning.threads)
+    return Fit(fit.labels, chosen=(("starts", fit.starts),))
+
+
+def cuts_of_spectral(space: Space, ks: Integers, tuning: Tuning) -> Integers:
+    vectors = spectral.embedding(*points_or_matrix(space), int(ks[-1]))
+    seeds = np.array([tuning.seed])
+    return np.vstack(
+        [sweep_kmeans(Space(vectors[None, :, :k]), k[None], seeds, tuning)[0] for k in ks]
+    )
