@@ -1,6 +1,7 @@
 """Finding columns by name, and naming rows in messages."""
 
 from collections.abc import Hashable, Iterable
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -72,20 +73,28 @@ def _run(table: pd.DataFrame, name: Hashable) -> list[Any]:
     return [match_column(table, label) for label in run]
 
 
+def unused_name(name: str, taken: Iterable[Hashable]) -> str:
+    """The name, or else "name_2" and so on, so that it differs from all others in any case."""
+    used = {folded(label) for label in taken}
+    choices = (name if number == 1 else f"{name}_{number}" for number in count(1))
+    return next(choice for choice in choices if folded(choice) not in used)
+
+
 def id_column(table: pd.DataFrame) -> Any | None:
     """The column that best identifies the rows, or None.
 
     That is one with a usual name for ids, or else the first of text, whose values do not repeat.
     """
     columns = [(label, column) for label, column in table.items() if label != geometry_name(table)]
-    columns.sort(key=lambda pair: -_id_rank(pair[0]))
+    columns.sort(key=lambda pair: -id_rank(pair[0]))
     for label, column in columns:
-        if _could_be_ids(column, _id_rank(label) > 0) and table.columns.tolist().count(label) == 1:
+        if _could_be_ids(column, id_rank(label) > 0) and table.columns.tolist().count(label) == 1:
             return label
     return None
 
 
-def _id_rank(label: Hashable) -> int:
+def id_rank(label: Hashable) -> int:
+    """How surely a name is that of an id: 2 for "Find ID", 1 for "Grave no", 0 otherwise."""
     parts = words(label)
     if ID_WORDS.intersection(parts):
         return 2

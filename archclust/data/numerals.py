@@ -1,7 +1,8 @@
 """Numbers as people type them: decimal commas, thousands marks, units and detection limits."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -21,7 +22,9 @@ UNDETECTED = re.compile(
     r"< ?(lod|loq|dl|mdl|lld|ld|d\.l\.)|lod|bdl?|b\.d\.(l\.?)?|not detected|below detection.*"
 )
 UNIT = re.compile(r"(.*\d) ?(%|‰|°|[mck]?m[23]?|[mk]?g|ha|ppm|ft|bp)")
-PADDED = re.compile(r"0\d+|\d{16,}")
+PADDED = re.compile(r"0\d+|\d{16,}")  # ids, which a number would not keep
+TWOFOLD = re.compile(r"[<+−-]? ?[1-9]\d{0,2}[.,]\d{3}")
+PLAIN = re.compile(r"-?\d+\.?\d*", re.ASCII)
 
 
 def _numeral(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -56,6 +59,8 @@ class Numerals(NamedTuple):
 
 def as_number(text: str, decimal: str) -> float:
     """The value of a numeral that is written with this decimal mark, or NaN."""
+    if decimal == "." and PLAIN.fullmatch(text):
+        return float(text)
     text = text.replace("−", "-").replace("–", "-")
     return (
         float(text.translate(TO_PYTHON[decimal])) if NUMERALS[decimal].fullmatch(text) else np.nan
@@ -64,14 +69,24 @@ def as_number(text: str, decimal: str) -> float:
 
 def is_numeral(text: str) -> bool:
     """Whether the text is a number with either decimal mark."""
-    return any(not np.isnan(as_number(text, decimal)) for decimal in NUMERALS)
+    return any(not math.isnan(as_number(text, decimal)) for decimal in NUMERALS)
+
+
+def marks_shown(texts: Iterable[str]) -> set[str]:
+    """The decimal marks of those numerals that can be read in only one way."""
+    marks = set()
+    for text in texts:
+        if "." in text or "," in text:
+            fitting = [mark for mark in NUMERALS if not math.isnan(as_number(text, mark))]
+            marks.update(fitting if len(fitting) == 1 else ())
+    return marks
 
 
 def read_numerals(texts: Sequence[str], decimal: str | None = None) -> Numerals:
     """Read the distinct, folded cells of one column.
 
-    "1,234" and "1.234" have two readings. The column's other cells settle which is meant, and
-    failing that `decimal`, the mark that the rest of the file uses.
+    "1,234" and "1.234" have two readings. `decimal` settles which is meant, or else the column's
+    other cells do. Where there is no comma at all, a point is a decimal point.
     """
     below = np.array([text.startswith(("<", "≤")) for text in texts], dtype=bool)
     bare, unit = _without_unit(
@@ -115,17 +130,17 @@ def _settle_marks(
     only_point = ~np.isnan(by_point) & np.isnan(by_comma)
     only_comma = np.isnan(by_point) & ~np.isnan(by_comma)
     twofold = ~np.isnan(by_point) & ~np.isnan(by_comma) & (by_point != by_comma)
-    if only_point.any() != only_comma.any():
+    if decimal is not None:
+        ambiguous = np.zeros_like(twofold)
+    elif only_point.any() != only_comma.any():
         decimal = "." if only_point.any() else ","
-        # Among 99.8 and 99.75, "99,837" may be a slip, unless a cell such as 1,234.5 shows grouping.
+        # Among 99.8 and 99.75, "99,837" may be a slip, unless some 1,234.5 shows grouping.
         other_mark = comma if decimal == "." else point
         grouped = ((only_point | only_comma) & other_mark).any()
         ambiguous = twofold & other_mark & ~grouped
     elif only_point.any():
         decimal, ambiguous = ",", twofold
-    elif decimal is None:
-        decimal, ambiguous = ".", twofold & (twofold & comma).any()
     else:
-        ambiguous = np.zeros_like(twofold)
+        decimal, ambiguous = ".", twofold & (twofold & comma).any()
     values = np.where(only_comma | (twofold & (decimal == ",")), by_comma, by_point)
     return np.where(ambiguous, np.nan, values), ambiguous, decimal

@@ -1,0 +1,202 @@
+"""A list of artifacts as counts by site."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+
+from archclust.data.cells import MissingValues, categories, distinct_cells, numbers
+from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
+from archclust.data.joins import STATUS
+from archclust.data.notices import Notice, warn
+from archclust.data.spelling import folded
+from archclust.errors import InputError, counted, listed
+
+MOST_CELLS = 100_000_000
+
+
+class Assemblages(NamedTuple):
+    """One row for each unit, the names of its count columns, and what was decided."""
+
+    table: pd.DataFrame
+    count_columns: list[str]
+    notes: list[str]
+
+
+def assemblages(
+    table: pd.DataFrame,
+    *,
+    unit: Hashable,
+    category: Hashable,
+    count: Hashable | None = None,
+    missing_values: MissingValues = (),
+) -> pd.DataFrame:
+    """Count the artifacts of each category in each unit.
+
+    Parameters
+    ----------
+    table
+        One row for each artifact, or for each lot.
+    unit, category
+        The columns that name a row's site or context, and its type.
+    count
+        A column of counts or weights to add up. By default, each row counts once.
+    missing_values
+        Cells that stand for no unit, no category or no count.
+
+    Returns
+    -------
+    DataFrame or GeoDataFrame
+        The unit, a count column for each category, the columns that are constant within every
+        unit, and the unit's geometry: the shape that its rows share, or else their center.
+
+    Warns
+    -----
+    DataWarning
+        If some rows lack a unit, a category or a count.
+    """
+    result = assemblages_with_notes(
+        table, unit=unit, category=category, count=count, missing_values=missing_values
+    )
+    warn(result.notes)
+    return result.table
+
+
+def assemblages_with_notes(
+    table: pd.DataFrame,
+    *,
+    unit: Hashable,
+    category: Hashable,
+    count: Hashable | None = None,
+    missing_values: MissingValues = (),
+) -> Assemblages:
+    """Like `assemblages`, but with the count columns' names, and notes in place of warnings."""
+    unit, category = match_column(table, unit), match_column(table, category)
+    count = None if count is None else match_column(table, count)
+    if len({unit, category, count}) < 3:
+        raise InputError("unit, category and count must be different columns.")
+    units, notes = categories(table, unit, missing_values=missing_values)
+    types, more = categories(table, category, missing_values=missing_values)
+    units, types = units.remove_unused_categories(), types.remove_unused_categories()
+    amounts, last = _amounts(table, count, missing_values)
+    notes += more + last
+    for label, gaps in ((unit, units.isna()), (category, types.isna()), (count, np.isnan(amounts))):
+        if gaps.all():
+            raise InputError(f"Column {label!r} is empty, so there is nothing to count.")
+        if gaps.any():
+            lacking = counted(gaps.sum(), "row has", "rows have")
+            notes.append(
+                Notice(f"{lacking} no {label!r}, and went uncounted: {name_rows(table, gaps)}.")
+            )
+    counts = _count(units, types, amounts)
+    placed = table.iloc[np.flatnonzero(units.codes >= 0)]
+    codes = units.codes[units.codes >= 0].astype(np.intp)
+    first = np.unique(codes, return_index=True)[1]
+    reserved = {folded(unit), "geometry"}
+    names = [
+        unused_name(f"{name}_count", [unit, *types.categories])
+        if folded(name) in reserved
+        else name
+        for name in types.categories
+    ]
+    carried, more = _constant_columns(placed, codes, first, {unit, category, count}, names)
+    parts = [placed[[unit]].iloc[first], pd.DataFrame(counts, columns=names), carried]
+    result = pd.concat([pd.DataFrame(part).reset_index(drop=True) for part in parts], axis=1)
+    if geometry_name(table) is not None:
+        shapes, last = _unit_shapes(placed.geometry, codes, first)
+        result, more = gpd.GeoDataFrame(result, geometry=shapes), more + last
+    summary = f"Counted {counted(len(names), 'category', 'categories')} of {category!r} in "
+    summary += f"{counted(len(result), 'unit')} of {unit!r}."
+    return Assemblages(result, names, [summary, *notes, *more])
+
+
+def _amounts(
+    table: pd.DataFrame, count: Hashable | None, missing_values: MissingValues
+) -> tuple[NDArray[np.float64], list[str]]:
+    if count is None:
+        return np.ones(len(table)), []
+    amounts, notes = numbers(table, count, missing_values=missing_values)
+    if (negative := amounts < 0).any():
+        raise InputError(
+            f"Column {count!r} is negative in {name_rows(table, negative)}. Correct the cells, "
+            "or list a code for 'unknown' in missing_values."
+        )
+    return amounts, notes
+
+
+def _count(
+    units: pd.Categorical, types: pd.Categorical, amounts: NDArray[np.float64]
+) -> NDArray[Any]:
+    height, width = len(units.categories), len(types.categories)
+    if height * width > MOST_CELLS:
+        raise InputError(
+            f"{height:,} units by {width:,} categories is more than {MOST_CELLS:,} counts. "
+            "Check that neither column is an artifact's id."
+        )
+    usable = (units.codes >= 0) & (types.codes >= 0) & ~np.isnan(amounts)
+    cells = units.codes[usable].astype(np.intp) * width + types.codes[usable]
+    counts = np.bincount(cells, amounts[usable], height * width).reshape(height, width)
+    return counts.astype(np.int64) if (counts % 1 == 0).all() else counts
+
+
+def _constant_columns(
+    table: pd.DataFrame,
+    codes: NDArray[np.intp],
+    first: NDArray[np.intp],
+    used: set[Hashable],
+    taken: list[str],
+) -> tuple[pd.DataFrame, list[str]]:
+    """The columns that describe the units, since they have one value in each."""
+    kept, renamed = {}, []
+    clashing = {folded(name) for name in taken} | {"geometry"}
+    for label, column in table.items():
+        if label in used or label == geometry_name(table) or str(label).startswith(STATUS):
+            continue
+        early = codes[:2000]  # most columns show within a few rows that they vary
+        if not _constant(column.iloc[:2000], early) or not _constant(column, codes):
+            continue
+        if folded(label) in clashing:
+            label = unused_name(f"{label}_unit", [*taken, *table.columns])
+            renamed.append(repr(label))
+        kept[label] = column.array.take(first)
+    return pd.DataFrame(kept), [f"Columns whose names were taken became {listed(renamed)}."] * bool(
+        renamed
+    )
+
+
+def _constant(column: pd.Series, codes: NDArray[np.intp]) -> bool:
+    cells = distinct_cells(column)
+    values = pd.factorize(np.array(cells.texts, dtype=object))[0][cells.codes]
+    one = np.zeros(codes.max() + 1, dtype=np.intp)
+    one[codes] = values
+    return bool((one[codes] == values).all())
+
+
+def _unit_shapes(
+    geometry: gpd.GeoSeries, codes: NDArray[np.intp], first: NDArray[np.intp]
+) -> tuple[gpd.array.GeometryArray, list[str]]:
+    """Each unit's shape: the one that its rows share, or else the mean of their centers."""
+    shapes = np.asarray(geometry.array)
+    known = ~(shapely.is_missing(shapes) | shapely.is_empty(shapes))
+    shapes, codes = shapes[known], codes[known]
+    result = np.full(len(first), None, dtype=object)
+    result[codes] = shapes
+    varied = np.unique(codes[~shapely.equals_exact(shapes, result[codes])])
+    if not len(varied):
+        return gpd.array.from_shapely(result, geometry.crs), []
+    x, y = shapely.get_coordinates(shapely.centroid(shapes)).T
+    sizes = np.bincount(codes)[varied]
+    if geometry.crs is not None and geometry.crs.is_geographic:  # right across 180° too
+        angle = np.radians(x)
+        east = np.degrees(
+            np.arctan2(*(np.bincount(codes, f(angle))[varied] for f in (np.sin, np.cos)))
+        )
+    else:
+        east = np.bincount(codes, x)[varied] / sizes
+    result[varied] = shapely.points(east, np.bincount(codes, y)[varied] / sizes)
+    note = f"The rows of {counted(len(varied), 'unit')} lie apart; their center was taken."
+    return gpd.array.from_shapely(result, geometry.crs), [note]

@@ -1,0 +1,157 @@
+"""Finding the column names among the first rows of a sheet or text file."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from archclust.data.numerals import NOT_MEASURED, UNDETECTED, as_number, is_numeral
+from archclust.data.spelling import INVISIBLE, folded
+from archclust.errors import InputError, counted, listed, whole_number
+
+Row = list[str]
+
+UNIT = re.compile(
+    r"[(\[].*[)\]]|(in )?([μmckd]?m ?\^?[23]?|[μmk]?g(r|rams?)?|[μm]?g/k?g|ml|l|ha|ft|pp[mb]|"
+    r"(wt|weight|at|mol|vol)?\.? ?%|‰|°|deg(rees?)?|n|#|counts?|pcs|years?|yrs?|ka|(cal )?b[pc]|"
+    r"ad|(milli|centi)?met(er|re)s?|masl|m asl|units?:?|[-–—])"
+)
+
+
+class Header(NamedTuple):
+    """The column names ("" where there is none), and the first row of data, counted from 0."""
+
+    names: list[str]
+    start: int
+    notes: list[str]
+
+
+def find_header(rows: list[Row], header: int | None) -> Header:
+    """Pick the names out of the first rows, past titles, group names and units.
+
+    `header` is the row of the names, counted from 1, or 0 if there is none.
+    """
+    if header is not None and whole_number(header, "header", 0, len(rows)) == 0:
+        return Header([""] * max(map(len, rows)), 0, [])
+    width = max(map(len, rows))
+    cells = [[folded(cell) for cell in row] + [""] * (width - len(row)) for row in rows]
+    numeric = _number_columns(cells)
+    at = _guess_row(cells, numeric) if header is None else header - 1
+    if not any(cells[at]):
+        raise InputError(f"Row {at + 1} is empty. Give the row of the column names as header.")
+    names, notes = [" ".join(name.translate(INVISIBLE).split()) for name in rows[at]], []
+    if at and sum(map(bool, cells[at - 1])) >= 2:
+        names = _with_group_names(names, rows[at - 1])
+    if header is None and any(map(any, cells[:at])):
+        notes.append(
+            f"The column names were taken from row {at + 1}, and the {counted(at, 'row')} above "
+            "skipped. If that is wrong, give header."
+        )
+    start = next((row for row in range(at + 1, len(rows)) if any(cells[row])), len(rows))
+    if start < len(rows) and _is_units(cells[start], numeric):
+        units = listed(dict.fromkeys(repr(cell) for cell in rows[start] if cell.strip()), 4)
+        notes.append(f"Row {start + 1} holds units ({units}), and was skipped.")
+        start += 1
+    return Header(names, start, notes)
+
+
+def _number_columns(cells: list[Row]) -> list[int]:
+    """The columns in which most cells, well below any titles, are numbers."""
+    filled = [row for row in cells if any(row)]
+    body = filled[min(len(filled) // 3 + 1, 50) :][:40]
+    columns = [[c for c in column if c not in NOT_MEASURED] for column in zip(*body, strict=True)]
+    return [
+        at for at, column in enumerate(columns) if 2 * sum(map(is_numeral, column)) > len(column)
+    ]
+
+
+def _is_name(cell: str) -> bool:
+    return (
+        cell not in NOT_MEASURED
+        and not UNDETECTED.fullmatch(cell)
+        and (cell[0].isalpha() or sum(letter.isalpha() for letter in cell) > 2)
+    )
+
+
+def _is_units(row: Row, numeric: list[int]) -> bool:
+    """Whether a row has no number and no id, but units where the numbers belong."""
+    above_numbers = [row[column] for column in numeric if row[column]]
+    others = [cell for column, cell in enumerate(row) if cell and column not in set(numeric)]
+    if not above_numbers or any(is_numeral(cell.strip("()[]")) for cell in above_numbers):
+        return False
+    units = [cell for cell in above_numbers if UNIT.fullmatch(cell)]
+    if all(map(UNIT.fullmatch, others)):
+        return 2 * len(units) >= len(above_numbers)
+    return len(units) == len(above_numbers) > 1 and not NOT_MEASURED.intersection(units)
+
+
+def _guess_row(cells: list[Row], numeric: list[int]) -> int:
+    filled = [sum(map(bool, row)) for row in cells]
+    usual = median(count for count in filled if count)
+    candidates: list[int] = []
+    for at, row in enumerate(cells):
+        names = [row[column] for column in numeric if _is_name(row[column])]
+        numbers = sum(is_numeral(row[column]) for column in numeric)
+        if numbers > len(names) and filled[at] >= usual:
+            break
+        named = 2 * len(names) > len(numeric) and len(set(names)) >= min(2, len(numeric))
+        if named and filled[at] >= min(2, usual) and not (candidates and _is_units(row, numeric)):
+            candidates.append(at)
+    if candidates:
+        return _best_candidate(cells, candidates, len(numeric))
+    widest = max(filled[:50]) or max(filled)
+    at = next(at for at, count in enumerate(filled) if count > 0.6 * widest or count > usual)
+    if _is_data(cells, at, numeric):
+        raise InputError(
+            f"Row {at + 1} looks like data, not column names. Give header=0 if the table has no "
+            f"names (they become column_1, column_2 and so on), or header={at + 1} if these are."
+        )
+    return at
+
+
+def _best_candidate(cells: list[Row], candidates: list[int], number_columns: int) -> int:
+    """Of several rows with words above the numbers, the one that names the columns."""
+    best = candidates[0]
+    for at in candidates[1:]:
+        upper, lower = ({cell for cell in cells[row] if cell} for row in (best, at))
+        used = sum(bool(a or b) for a, b in zip(cells[best], cells[at], strict=True))
+        if len(lower) > len(upper) or (len(upper) < used and number_columns > 1):
+            best = at
+        elif number_columns > 1 and len(lower) == len(upper) and lower != upper:
+            if at > best + 1 and not any(cells[at - 1]):
+                best = at
+                continue
+            raise InputError(
+                f"Rows {best + 1} and {at + 1} both look like column names. Give header={at + 1} "
+                f"to use the lower, or header={best + 1} if the lower is data."
+            )
+    return best
+
+
+def _is_data(cells: list[Row], at: int, numeric: list[int]) -> bool:
+    """Whether a row of numbers is a find, and not numbered types, years or a matrix's ids."""
+    row = cells[at]
+    labels = [row[column] for column in numeric if row[column] not in NOT_MEASURED]
+    if not labels or not all(map(is_numeral, labels)):
+        return False
+    first_column = [other[0] for other in cells[at + 1 :] if other[0]]
+    if len(first_column) > 1 and any(row[i : i + 2] == first_column[:2] for i in (0, 1)):
+        return False
+    values = [as_number(label, ".") for label in labels]
+    steps = {later - earlier for earlier, later in pairwise(values)}
+    whole = all(value.is_integer() for value in values)
+    corner = not any(letter.isdigit() for letter in row[0]) and row[0] not in first_column
+    return not (steps == {1} or (corner and (not row[0] or (whole and min(steps, default=0) > 0))))
+
+
+def _with_group_names(names: list[str], groups: Row) -> list[str]:
+    """Complete empty and repeated names from the row above: "Blade Length", "Stem Length"."""
+    counts, group, complete = Counter(map(folded, names)), "", []
+    for name, above in zip(names, groups + [""] * len(names), strict=False):
+        group = " ".join(above.split()) or group
+        if not name:
+            complete.append(" ".join(above.split()))
+        else:
+            complete.append(f"{group} {name}".strip() if counts[folded(name)] > 1 else name)
+    return complete
