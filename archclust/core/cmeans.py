@@ -1,6 +1,6 @@
 """Fuzzy c-means: centers, and a share of every row in each."""
 
-from functools import partial
+from functools import reduce
 
 import numpy as np
 
@@ -9,13 +9,23 @@ from archclust.core.draws import new_stream, start_seeds
 from archclust.core.fuzzy import ROUGH_TOLERANCE, Descent, FuzzyFit, check_exponent, descend
 from archclust.core.kmeans_large import pass_work, rows_for_starts, sections
 from archclust.core.kmeans_steps import greedy_trials, new_partition, recenter, seed_centers
-from archclust.core.lanes import LANES, Lanes, if_less, lane_sum, load, power, spread, store
+from archclust.core.lanes import (
+    LANES,
+    Lanes,
+    if_less,
+    inlined,
+    lane_sum,
+    load,
+    power,
+    spread,
+    store,
+)
 from archclust.core.threads import map_threads
 from archclust.core.weighted_rows import Rows, rows_to_cluster, squared_distances
 from archclust.progress import task
 
 
-@kernel
+@inlined
 def _raise(base: Lanes, exponent: float) -> Lanes:
     """A power, by multiplying where it is a small whole one, as it is for the usual exponents."""
     whole = int(min(exponent, 20.0) + 0.5)
@@ -27,7 +37,7 @@ def _raise(base: Lanes, exponent: float) -> Lanes:
     return product
 
 
-@kernel
+@inlined
 def _share_out(
     values: Floats, block: int, centers: Floats, exponent: float, ratios: Floats, shares: Floats
 ) -> tuple[Lanes, Lanes]:
@@ -51,12 +61,11 @@ def _share_out(
 
 
 @kernel
-def _weighted_sums(rows: Rows, centers: Floats, exponent: float) -> Floats:
+def _weighted_sums(values: Floats, counts: Floats, centers: Floats, exponent: float) -> Floats:
     """For each cluster: the weighted sum of each column, the sum of weights, and the objective.
 
     A row's weight, u^m, is u times its ratio over total^(m - 1), which spares a power.
     """
-    values, counts = rows
     k, columns = centers.shape
     ratios, shares = np.empty((k, LANES)), np.empty((k, LANES))
     sums, objective = np.zeros((k, columns + 1, LANES)), spread(0.0)
@@ -93,11 +102,11 @@ def _fill_membership(values: Floats, centers: Floats, exponent: float, out: Floa
 def _descend(
     rows: Rows, exponent: float, tolerance: float, most: int, threads: int | None, centers: Floats
 ) -> Descent:
-    parts = sections(rows, len(centers))
+    parts = [rows.section(part) for part in sections(rows, len(centers))]
 
     def step(centers: Floats) -> tuple[float, Floats]:
-        run = partial(_weighted_sums, centers=centers, exponent=exponent)
-        totals = sum(map_threads(run, [rows.section(part) for part in parts], threads))
+        sums = map_threads(lambda part: _weighted_sums(*part, centers, exponent), parts, threads)
+        totals = reduce(np.add, sums)
         sizes = totals[:, -2:-1]
         return totals[0, -1], np.divide(totals[:, :-2], sizes, centers.copy(), where=sizes > 0)
 
@@ -136,7 +145,6 @@ def cmeans(
     starts : int, optional
         Seedings by greedy k-means++. By default from 50 on small tables to 5 on large ones.
     max_iterations : int
-        The most for a start, and again for bringing the best to rest.
     tolerance : float
         The move of a center, as a share of the centers' extent, that counts as rest.
     threads : int, optional
@@ -154,7 +162,10 @@ def cmeans(
             found.append(_descend(tried, exponent, rough, max_iterations, threads, centers))
             advance(1)
     best = min(found, key=lambda descent: descent.objective)
-    final = _descend(rows, exponent, tolerance * extent, max_iterations, threads, best.state)
+    spent = best.iterations - 1 if tried is rows else 0
+    final = _descend(
+        rows, exponent, tolerance * extent, max_iterations - spent, threads, best.state
+    )
     shares = np.empty((*rows.weights.shape, k))
     map_threads(
         lambda part: _fill_membership(rows.values[part], final.state, exponent, shares[part]),
@@ -163,5 +174,4 @@ def cmeans(
     )
     membership = shares.reshape(-1, k)
     membership = membership[: len(places)] if places[-1] == len(places) - 1 else membership[places]
-    iterations = final.iterations + (best.iterations if tried is rows else 0)
-    return FuzzyFit(membership, float(final.objective), final.converged, iterations)
+    return FuzzyFit(membership, float(final.objective), final.converged, spent + final.iterations)

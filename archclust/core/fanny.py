@@ -31,7 +31,11 @@ def _weigh_distances(source: Source, weights: Floats, first: int, last: int, out
 
 
 def _step(
-    source: Source, exponent: float, threads: int | None, membership: Floats
+    source: Source,
+    spans: list[tuple[int, int]],
+    exponent: float,
+    threads: int | None,
+    membership: Floats,
 ) -> tuple[float, Floats]:
     """The objective of `membership[cluster, row]`, and the memberships that its slope calls for."""
     membership = np.maximum(membership, 0.0)
@@ -39,7 +43,6 @@ def _step(
     sizes = weights.sum(axis=1, keepdims=True)
     weights /= np.maximum(sizes, 1e-300)
     means = np.empty_like(weights)
-    spans = row_spans(source, source.size, source.size * (1 + len(weights) // 16))
     map_threads(lambda span: _weigh_distances(source, weights, *span, means), spans, threads)
     spreads = (weights * means).sum(axis=1, keepdims=True) / 2
     slopes = means - spreads
@@ -83,7 +86,6 @@ def fanny(
         The first is from k-medoids, the others from random rows. By default from 20 on small
         tables to 1 on large ones.
     max_iterations : int
-        The most for a start, and again for bringing the best to rest.
     tolerance : float
         The change of a membership that counts as rest.
     threads : int, optional
@@ -92,18 +94,17 @@ def fanny(
     if source.metric != STORED and source.size <= _KEPT_ROWS:
         source = stored(square(source, threads))
     starts = starts or int(np.clip(3e6 // source.size**2, 1, 20))
-    step, rough = partial(_step, source, exponent, threads), max(tolerance, ROUGH_TOLERANCE)
-    labels, best = kmedoids(source, k, seed=seed, threads=threads).labels, None
+    spans = row_spans(source, source.size, source.size * (1 + k // 16))
+    step, rough = partial(_step, source, spans, exponent, threads), max(tolerance, ROUGH_TOLERANCE)
+    labels, found = kmedoids(source, k, seed=seed, starts=min(starts, 5), threads=threads)[0], []
     with task("Trying starts of FANNY", starts) as advance:
         for start, start_seed in enumerate(start_seeds(seed, starts)):
             labels = _drawn_labels(source, k, start_seed) if start else labels
             hard = (labels == np.arange(k)[:, None]) * 1.0
-            found = descend(step, hard, rough, max_iterations)
-            best = found if best is None or found.objective < best.objective else best
+            found.append(descend(step, hard, rough, max_iterations))
             advance(1)
-    assert best is not None
-    final = descend(step, best.state, tolerance, max_iterations)
-    membership = np.ascontiguousarray(final.state.T)
-    return FuzzyFit(
-        membership, final.objective, final.converged, best.iterations + final.iterations
-    )
+    best = min(found, key=lambda descent: descent.objective)
+    if tolerance < rough:
+        final = descend(step, best.state, tolerance, max_iterations - best.iterations + 1)
+        best = final._replace(iterations=best.iterations + final.iterations - 1)
+    return FuzzyFit(np.ascontiguousarray(best.state.T), *best[1:])

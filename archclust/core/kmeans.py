@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from archclust.core.compiled import Floats, Integers, kernel
-from archclust.core.draws import new_stream, start_seeds
+from archclust.core.draws import new_stream, start_seeds, uniform
 from archclust.core.kmeans_large import (
     find_margins,
     partition_around,
@@ -78,6 +78,28 @@ def _run_starts(
         return map_threads(run, batches, threads, advance)
 
 
+def _relocate(rows: Rows, best: _Start, trials: int, seed: int, passes: int) -> _Start:
+    """Move one center at a time to where it is most wanted, and keep each gain.
+
+    With many clusters this finds what more starts would not (Fränti 2018, random swap).
+    """
+    k, stream = len(best.partition.sizes), new_stream(seed)
+    trial = new_partition(rows, k)
+    with task("Relocating centers", trials) as advance:
+        for _ in range(trials):
+            trial.centers[:] = best.partition.centers
+            trial.centers[int(uniform(stream) * k)] = trial.centers[-1]
+            assign(rows, trial, k - 1)
+            add_center(rows, trial, k - 1, greedy_trials(k), stream)
+            recenter(rows, trial, k)
+            converged = hartigan(rows, trial, k, passes)
+            objective = sum_of_squares(rows.weights, trial.squares)
+            if converged and objective < best.objective * (1 - 1e-12):
+                best, trial = _Start(objective, converged, trial), best.partition
+            advance(1)
+    return best
+
+
 def _refine(
     rows: Rows, centers: Floats, transfers: bool, passes: int, threads: int | None
 ) -> tuple[Partition, bool]:
@@ -96,14 +118,21 @@ def _refine(
 
 
 def _search(
-    rows: Rows, k: int, seed: int, starts: int, transfers: bool, passes: int, threads: int | None
+    rows: Rows,
+    k: int,
+    seeds: Integers,
+    relocations: int,
+    transfers: bool,
+    passes: int,
+    threads: int | None,
 ) -> tuple[Partition, bool]:
-    seeds = start_seeds(seed, starts + 1)
+    """The best of the starts. The first seed serves the sample and the relocations."""
     tried = rows_for_starts(rows, k, seeds[0])
     sampled = tried is not rows
     brief = min(passes, max(5, 3 * passes_per_call(tried, k)))
     found = _run_starts(tried, k, seeds[1:], transfers, brief, threads)
     found.sort(key=lambda start: start.objective)
+    found[0] = _relocate(tried, found[0], relocations, seeds[0], brief)
 
     def on_all_rows(start: _Start) -> float:
         around = partition_around(rows, start.partition.centers, threads)
@@ -138,7 +167,8 @@ def kmeans(
     k : int
     seed : int
     starts : int, optional
-        Seedings by greedy k-means++. By default from 1,000 on small tables to 10 on large ones.
+        Seedings by greedy k-means++. By default from 1,000 on small tables to 10 on large ones,
+        after which the best is improved by relocating single centers.
     algorithm : {"hartigan", "lloyd"}
         Hartigan's transfers of single rows escape many partitions in which Lloyd's steps stop.
     initial_centers : array of shape (k, d), optional
@@ -155,8 +185,13 @@ def kmeans(
     transfers = choose(ALGORITHMS, algorithm, "k-means algorithm")
     rows, places = rows_to_cluster(points, k)
     if initial_centers is None:
-        starts = starts or int(np.clip(300_000_000 // pass_work(rows, k), 10, 1000))
-        partition, converged = _search(rows, k, seed, starts, transfers, max_iterations, threads)
+        affordable = int(np.clip(300_000_000 // pass_work(rows, k), 10, 1000))
+        relocations = min(affordable, k * k) if starts is None and transfers and k > 4 else 0
+        starts = starts or affordable
+        seeds = start_seeds(seed, starts + 1)
+        partition, converged = _search(
+            rows, k, seeds, relocations, transfers, max_iterations, threads
+        )
     else:
         if np.shape(initial_centers) != (k, points.shape[1]):
             raise InputError(f"Give {k} starting centers of {counted(points.shape[1], 'value')}.")

@@ -14,6 +14,7 @@ from archclust.core.lanes import (
     first_lane,
     if_equal,
     if_less,
+    inlined,
     lane_sum,
     load,
     spread,
@@ -49,7 +50,7 @@ def sum_of_squares(weights: Floats, squares: Floats) -> float:
     return lane_sum(total)
 
 
-@kernel
+@inlined
 def _draw_row(weights: Floats, squares: Floats, target: float) -> int:
     """The row at which the running sum of squares passes `target`."""
     block = 0
@@ -100,7 +101,7 @@ def seed_centers(rows: Rows, partition: Partition, k: int, trials: int, stream: 
     """Begin afresh with k centers, the first of them on any row."""
     for block in range(len(rows.weights)):
         store(partition.squares, (block,), spread(1.0))
-    add_center(rows, partition, 0, min(trials, 1), stream)
+    add_center(rows, partition, np.int64(0), min(trials, 1), stream)
     assign(rows, partition, min(k, 1))
     for cluster in range(1, k):
         add_center(rows, partition, cluster, trials, stream)
@@ -130,7 +131,7 @@ def assign(rows: Rows, partition: Partition, k: int) -> bool:
     return changed != 0
 
 
-@kernel
+@inlined
 def _move(
     values: Floats, row: int, weight: float, centers: Floats, sizes: Floats, old: int, new: int
 ) -> None:
@@ -165,7 +166,7 @@ def recenter(rows: Rows, partition: Partition, k: int) -> None:
             centers[cluster, column] /= max(sizes[cluster], 1.0)
     for cluster in range(k):
         if sizes[cluster] == 0:
-            worst, largest = 0, -1.0
+            worst, largest = np.int64(0), -1.0
             for row in range(weights.size):
                 at = row // LANES, row % LANES
                 if 0 < weights[at] < sizes[int(labels[at])] and squares[at] > largest:
@@ -186,7 +187,7 @@ def lloyd(rows: Rows, partition: Partition, k: int, passes: int) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _offers(
     values: Floats, block: int, weight: Lanes, label: Lanes, centers: Floats, sizes: Floats, k: int
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
@@ -220,7 +221,7 @@ def fill_margins(rows: Rows, partition: Partition, k: int, margins: Floats) -> N
         store(margins, (block,), cost - saving)
 
 
-@kernel
+@inlined
 def _gains(
     values: Floats, row: int, weight: float, centers: Floats, sizes: Floats, old: int, new: int
 ) -> bool:

@@ -8,18 +8,30 @@ kernels. LLVM splits them into whatever registers the processor has.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from archclust.core.compiled import Function
 
 LANES = 16
 Lanes = Any
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _INDEX = ir.IntType(32)
+
+
+def inlined(function: Function) -> Function:
+    """Compile into each kernel that calls it, where its lanes can stay in registers.
+
+    It may not allocate. In return it counts no references, which would cost more than its work.
+    """
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    compiler = njit(_nrt=False, error_model="numpy", fastmath={"contract"}, **options)
+    return cast(Function, compiler(function))
 
 
 class _LanesType(types.Type):

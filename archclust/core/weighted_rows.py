@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from archclust.core.compiled import Floats, Integers, kernel
-from archclust.core.lanes import LANES, Lanes, load, spread
+from archclust.core.lanes import LANES, Lanes, inlined, load, spread
 from archclust.errors import InputError, counted
 
 
@@ -102,11 +102,15 @@ def take_rows(rows: Rows, places: Integers) -> Rows:
     return taken
 
 
-@kernel
+@inlined
 def squared_distances(values: Floats, block: int, centers: Floats, center: int) -> Lanes:
     """From each row of a block to one center."""
-    total = spread(0.0)
-    for column in range(values.shape[1]):
+    even, odd, column = spread(0.0), spread(0.0), values.shape[1] - 1
+    while column > 0:  # Two sums, so that neither waits for the other.
         gap = load(values, (block, column)) - centers[center, column]
-        total = total + gap * gap
-    return total
+        next_gap = load(values, (block, column - 1)) - centers[center, column - 1]
+        even, odd, column = even + gap * gap, odd + next_gap * next_gap, column - 2
+    if column == 0:
+        gap = load(values, (block, 0)) - centers[center, 0]
+        even = even + gap * gap
+    return even + odd
