@@ -20,7 +20,6 @@ from archclust.evaluation.sampling import tested_rows
 from archclust.evaluation.sentences import Evidence
 from archclust.evaluation.separation import LEVEL, count_gaps
 from archclust.evaluation.statistics import Procedure, Statistics
-from archclust.evaluation.zones import zone_count
 from archclust.features.prepared import Prepared
 from archclust.methods import METHODS, Tuning
 from archclust.result import Clustering, RandomizationTest
@@ -237,6 +236,8 @@ def _with_zones(evidence: Evidence, prepared: Prepared, tuning: Tuning) -> Evide
     """Levels in sequence are counted by the broken stick, as is the custom."""
     if not prepared.in_sequence or evidence.best_k == 1:
         return evidence
+    from archclust.evaluation.zones import zone_count
+
     tree = METHODS[tuning.method].fit(prepared.space, 1, replace(tuning, height=None)).tree
     if tree is None or (zones := zone_count(tree)) < 2:
         return evidence

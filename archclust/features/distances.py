@@ -13,8 +13,9 @@ from archclust.core import distances as core
 from archclust.core.compiled import Floats
 from archclust.data import cells
 from archclust.data.columns import id_column, name_rows
+from archclust.data.notices import DataWarning
 from archclust.data.spelling import folded
-from archclust.errors import InputError, RowsWarning, counted, listed
+from archclust.errors import InputError, counted, listed
 from archclust.features.omissions import left_out_note, require_rows
 from archclust.features.preparation import as_table, prepare
 from archclust.features.prepared import Prepared
@@ -201,7 +202,7 @@ def distances(
     if len(found) < len(found.status):
         absent = np.flatnonzero(found.status != "clustered")
         where = name_rows(found.prepared.table, absent)
-        warnings.warn(f"The matrix lacks {where}: .status says why.", RowsWarning, stacklevel=2)
+        warnings.warn(f"The matrix lacks {where}: .status says why.", DataWarning, stacklevel=2)
     found.condensed  # noqa: B018  (Made now, so that a matrix too large is refused now.)
     return found
 

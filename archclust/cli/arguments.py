@@ -1,0 +1,136 @@
+"""From the words on the command line to tables and Python keywords."""
+
+import re
+import shlex
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from archclust.cli import options
+from archclust.data.assemblages import assemblages_with_notes
+from archclust.data.joins import join_with_notes
+from archclust.data.reading import Reading, read_file
+from archclust.data.spelling import folded
+from archclust.errors import InputError
+
+Given = dict[str, Any]
+
+_COORDINATES = ("x", "y", "z", "crs")
+_COLUMN_LISTS = ("by", "asymmetric", "compare", "popup")
+
+
+def pick(given: Mapping[str, Any], *groups: Iterable[str]) -> Given:
+    """Those of the options in these groups that were given."""
+    return {name: given[name] for group in groups for name in group if name in given}
+
+
+def input_paths(given: Given) -> list[Path]:
+    """Every file that the command reads."""
+    return [path for name, path in given.items() if isinstance(path, Path) and name != "output"]
+
+
+def split(values: Iterable[str], whole: Iterable[Any] = ()) -> list[str]:
+    """Split each value at commas, unless it is one of the names in `whole`."""
+    names = set(map(folded, whole))
+    parts = [[value] if folded(value) in names else value.split(",") for value in values]
+    return [part.strip() for group in parts for part in group if part.strip()]
+
+
+def number(text: str, option: str) -> float:
+    """A number within an option's value."""
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"--{option} needs a number, not {text!r}.") from None
+
+
+def _pairs(values: Iterable[str], option: str) -> dict[str, list[str]]:
+    pairs = [value.partition("=") for value in values]
+    if wrong := [name for name, sign, _ in pairs if not sign]:
+        raise InputError(f"--{option} takes COLUMN=VALUE, not {wrong[0]!r}.")
+    return {name: split([value]) for name, _, value in pairs}
+
+
+def _ks(text: str) -> range | list[int] | int:
+    if span := re.fullmatch(r"(\d+)(?:-|:|\.\.)(\d+)", text):
+        return range(int(span[1]), int(span[2]) + 1)
+    if not re.fullmatch(r"\d+(,\d+)*", text):
+        raise InputError(f"--ks takes a range such as 1-15, or a list, not {text!r}.")
+    return [int(k) for k in text.split(",")] if "," in text else int(text)
+
+
+def with_values(given: Given, table: pd.DataFrame) -> Given:
+    """The options as Python would be given them."""
+    given = given | {name: split(given[name], table) for name in pick(given, _COLUMN_LISTS)}
+    given |= {name: split(given[name]) for name in pick(given, ("figures", "export"))}
+    if steps := given.get("transform"):
+        by_column = any("=" in step for step in steps)
+        given["transform"] = _pairs(steps, "transform") if by_column else split(steps)
+    if "weights" in given:
+        pairs = _pairs(split(given["weights"]), "weights").items()
+        given["weights"] = {name: number("".join(value), "weights") for name, value in pairs}
+    if "ordered" in given:
+        given["ordered"] = _pairs(given["ordered"], "ordered")
+    if re.fullmatch(r"-?\d+", given.get("k", "")):
+        given["k"] = int(given["k"])
+    if "ks" in given:
+        given["ks"] = _ks(given["ks"])
+    if "z" in given and "geometry" in map(folded, given.get("by", ["geometry"])):
+        given["use_z"] = True
+    return given
+
+
+def read_input(given: Given) -> tuple[pd.DataFrame, list[str], Given]:
+    """The table, joined and counted as asked; notes on that; and the options as values."""
+    if marks := given.get("missing_values"):
+        given = given | {"missing_values": list(dict.fromkeys([*split(marks), *marks]))}
+    if "sites" in given:
+        table, notes = _joined(given)
+    elif alone := pick(given, ("on", "sites_layer")):
+        raise InputError(f"--{next(iter(alone)).replace('_', '-')} needs --sites.")
+    else:
+        table, notes = read_file(given["input"], **pick(given, options.READING))
+    if "unit" in given or "count" in given:
+        if "unit" not in given or "category" not in given:
+            raise InputError("Counting assemblages needs both --unit and --category.")
+        counted = pick(given, ("unit", "category", "count", "missing_values"))
+        table, columns, said = assemblages_with_notes(table, **counted)
+        by = split(given.get("by", []), table)
+        if set(map(folded, by)) <= {"geometry"}:
+            by = [*map(str, columns), *by]
+        notes, given = [*notes, *said], {"kind": "counts", **given, "by": by}
+        del given["category"]
+    return table, list(notes), with_values(given, table)
+
+
+def _joined(given: Given) -> tuple[pd.DataFrame, list[str]]:
+    """Coordinate options describe the input if they fit it, and otherwise the sites."""
+    coordinates = pick(given, _COORDINATES)
+    own = pick(given, ("layer", "header", "encoding", "missing_values", "decimal"))
+    of_sites = pick(given, ("encoding", "missing_values")) | {"layer": given.get("sites_layer")}
+    rows: Reading = read_file(given["input"], **own)
+    named = [folded(name) for name in pick(given, "xy").values()]
+    columns = set(map(folded, rows.table))
+    if columns.issuperset(named) if named else hasattr(rows.table, "set_crs"):
+        rows = read_file(given["input"], **own, **coordinates) if coordinates else rows
+    else:
+        of_sites |= coordinates
+    sites = read_file(given["sites"], **of_sites)
+    on = given.get("on")
+    if on and folded(on) not in columns and len(pair := re.split("[=,]", on)) == 2:
+        on = tuple(pair)
+    table, notes = join_with_notes(rows.table, sites.table, on=on)
+    return table, [*rows.notes, *(f"Sites: {note}" for note in sites.notes), *notes]
+
+
+def typed_command(given: Given) -> str:
+    """The command as it was typed, with absolute paths cut to their names."""
+    paths = [path for path in given.values() if isinstance(path, Path) and path.is_absolute()]
+    words = []
+    for word in sys.argv[1:]:
+        flag, value = re.fullmatch(r"(--[\w-]+=|-o(?=.)|)(.*)", word, re.DOTALL).groups()  # type: ignore[union-attr]
+        words.append(flag + Path(value).name if Path(value) in paths else word)
+    return shlex.join(["archclust", *words])
