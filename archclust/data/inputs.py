@@ -3,16 +3,17 @@
 Tables carry no path, so this record is what lets `write` know an input.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _read: set[Path] = set()
 _written: set[tuple[int, int, int]] = set()
 
 
-def remember_input(path: str | Path) -> None:
+def remember_input(path: Path) -> None:
     """Note that a file was read. Reading back an export of this process does not count."""
-    path = Path(path).expanduser()
-    if path.is_file() and _version(path) not in _written:
+    if _version(path) not in _written:
         _read.add(path.resolve())
 
 
@@ -20,6 +21,17 @@ def remember_output(path: Path) -> None:
     """Note that the file, as it is now, is an export."""
     _written.add(_version(path))
     _read.discard(path.resolve())
+
+
+@contextmanager
+def peeking(path: Path) -> Iterator[None]:
+    """Look into a file without making it an input."""
+    was_input = path.resolve() in _read
+    try:
+        yield
+    finally:
+        if not was_input:
+            _read.discard(path.resolve())
 
 
 def inputs_read() -> list[Path]:

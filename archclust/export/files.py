@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from archclust.data.inputs import inputs_read, remember_output
+import pandas as pd
+
+from archclust.data.inputs import inputs_read, peeking, remember_output
+from archclust.data.reading import read_file
 from archclust.errors import InputError
 from archclust.export.geopackage_tables import copy_other_layers
 
@@ -89,7 +92,7 @@ def _check_files(paths: list[Path], overwrite: bool, inputs: Iterable[Pathish]) 
             what = "a folder" if path.is_dir() else "not an ordinary file"
             raise InputError(f"{path} is {what}. Give the name of a file to write.")
         if any(source.exists() and path.samefile(source) for source in sources):
-            raise input_in_the_way(path)
+            raise _input_in_the_way(path)
     if present and not overwrite:
         raise InputError(
             f"{present[0]} already exists. Choose another name, or replace it with overwrite=True "
@@ -100,8 +103,25 @@ def _check_files(paths: list[Path], overwrite: bool, inputs: Iterable[Pathish]) 
             raise InputError(f"{path} is read-only. Choose another name.")
 
 
-def input_in_the_way(path: Path) -> InputError:
-    """The error for a target that is an input."""
+def check_not_source(path: Path, table: pd.DataFrame) -> None:
+    """Refuse a file that holds the table itself, which another library may have read from it."""
+    if not path.exists():
+        return
+    try:
+        with peeking(path):
+            found = read_file(path).table
+    except InputError:
+        return
+    theirs, ours = set(found.columns) - {"geometry"}, set(table.columns) - {"geometry"}
+    if {"cluster", "status"} <= theirs and not theirs <= ours:
+        return  # An earlier result.
+    if len(found) >= len(table) and (theirs <= ours or ours <= theirs):
+        for name, cells in table.head(100).items():
+            if name in theirs and cells.astype(str).isin(found[name].astype(str)).all():
+                raise _input_in_the_way(path)
+
+
+def _input_in_the_way(path: Path) -> InputError:
     return InputError(f"{path} is an input, and an input is never replaced. Choose another name.")
 
 
@@ -121,7 +141,7 @@ def _explained(path: Path) -> Iterator[None]:
 @contextmanager
 def _scratch(parent: Path) -> Iterator[Path]:
     """A hidden folder on the target's own disk, from which a rename is atomic."""
-    with tempfile.TemporaryDirectory(prefix=".archclust-", dir=parent) as name:
+    with tempfile.TemporaryDirectory(prefix=".archclust-", dir=parent.absolute()) as name:
         yield Path(name)
 
 

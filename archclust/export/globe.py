@@ -19,12 +19,14 @@ def in_degrees(ground: Ground) -> Ground:
 
 
 def from_degrees(polygons: Shapes, ground: Ground, west: float) -> Shapes:
-    """Put polygons without holes in the layer's CRS, on a map whose left edge is at `west`."""
+    """Put counterclockwise polygons in the layer's CRS, on a map whose left edge is at `west`."""
     polygons = shapely.transform(
         polygons, lambda xy: np.column_stack([(xy[:, 0] - west) % 360 + west, xy[:, 1]])
     )
     left, _, right, _ = shapely.bounds(polygons).T
-    for position in np.flatnonzero(right - left > 180):
+    clockwise = ~shapely.is_ccw(shapely.get_exterior_ring(polygons))
+    inside_out = clockwise & (shapely.area(polygons) > 1e-6)
+    for position in np.flatnonzero((right - left > 180) | inside_out):
         polygons[position] = _cut_at_edge(shapely.get_coordinates(polygons[position]), west)
     if ground.crs is None or ground.crs.is_geographic:
         return shapely.transform(polygons, lambda xy: xy * (np.radians(1.0) / ground.scale))

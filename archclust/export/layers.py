@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from archclust.errors import InputError, listed
-from archclust.export.files import Pathish, atomic
+from archclust.export.files import Pathish, atomic, check_not_source
 from archclust.export.geopackage import write_geopackage
 from archclust.export.kml import write_kml
 from archclust.export.members import flat_table, members
@@ -58,6 +58,8 @@ def write_quietly(result: Writable, path: Pathish, *, overwrite: bool = False) -
         path = path.with_suffix(suffix)
     clustering = result if isinstance(result, Clustering) else None
     with atomic(path, overwrite=overwrite) as scratch:
+        if clustering and suffix != ".gpkg":  # A GeoPackage keeps the layers that it has.
+            check_not_source(path, clustering.table)
         if clustering and suffix == ".json":
             write_summary(summary(clustering), scratch)
             return []

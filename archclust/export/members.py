@@ -74,12 +74,6 @@ def is_text(column: pd.Series) -> bool:
     return types.is_string_dtype(column.dtype) or isinstance(column.dtype, pd.CategoricalDtype)
 
 
-def times_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Dates and times in ISO 8601, for formats without a type for them."""
-    times = [name for name, dtype in table.dtypes.items() if types.is_datetime64_any_dtype(dtype)]
-    return table.assign(**{name: _as_texts(table[name]) for name in times}) if times else table
-
-
 def _index_columns(table: pd.DataFrame, always: bool) -> list[tuple[Any, pd.Series]]:
     columns = []
     for position, name in enumerate(table.index.names):
@@ -107,7 +101,7 @@ def _plain(column: pd.Series) -> pd.Series:
         return gpd.GeoSeries(column).to_wkt(rounding_precision=-1)
     if dtype.kind in "biuf" and not isinstance(dtype, pd.ArrowDtype | pd.SparseDtype):
         if dtype.kind == "u" and (column >= 2**63).any():
-            return _as_texts(column)
+            return as_texts(column)
         return column.astype("float32") if dtype == np.float16 else column
     cells = column.astype(object)
     sort = types.infer_dtype(cells.dropna())
@@ -115,10 +109,11 @@ def _plain(column: pd.Series) -> pd.Series:
         return cells
     if sort in _DTYPES and (sort == "floating" or cells.dropna().abs().max() < 2**53):
         return cells.where(cells.notna(), None).astype(_DTYPES[sort])
-    return _as_texts(cells)
+    return as_texts(cells)
 
 
-def _as_texts(column: pd.Series) -> pd.Series:
+def as_texts(column: pd.Series) -> pd.Series:
+    """Each cell as a spreadsheet would show it; lists as JSON."""
     return column.astype(object).map(_as_text, na_action="ignore").astype("string")
 
 

@@ -25,7 +25,9 @@ def free_names(
             taken.add(key(name))
     for position in changed:
         endings = (f"_{number}" if number > 1 else "" for number in count(1))
-        options = (_cut(names[position] or "column", ending, most_bytes) for ending in endings)
+        options = (
+            _cut(names[position].strip() or "column", ending, most_bytes) for ending in endings
+        )
         names[position] = next(option for option in options if key(option) not in taken)
         taken.add(key(names[position]))
     return names

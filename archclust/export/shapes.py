@@ -109,10 +109,10 @@ def _layer(
 def _mean_places(result: Clustering, ground: Ground, *, weighted: bool) -> Floats:
     """Mean places by cluster. Weighted by membership, they are a fuzzy method's own centers."""
     positions, places = result.prepared.positions, result.prepared.rows.places
-    if places is None:
+    if not places.shape[1]:
         places = ground.places(result.table.geometry.iloc[positions])
     elif weighted and result.membership is not None:
-        weights = result.membership.to_numpy()[positions] ** (result.tuning.fuzziness or 1.0)
+        weights = result.membership.to_numpy()[positions] ** result.settings.get("fuzziness", 1.0)
         return weights.T @ places / weights.sum(axis=0)[:, None]
     return pd.DataFrame(places).groupby(result.codes).mean().reindex(range(result.k)).to_numpy()
 
@@ -160,9 +160,18 @@ def _hulls_on_globe(paths: gpd.GeoSeries, middles: Floats, ground: Ground) -> Sh
         spans = _spans(flat)
         # Straight steps in degrees cut corners, so leave room for the outermost members.
         flat = shapely.buffer(flat, spans / 1000, quad_segs=1)
+        flat = _within_globe(flat)
         flat = shapely.segmentize(flat, np.minimum(spans / 32, LONGEST_STEP))
         hulls[near] = in_degrees(plane).unflatten(shapely.orient_polygons(flat)).to_numpy()
     return hulls
+
+
+def _within_globe(polygons: Shapes) -> Shapes:
+    """The whole globe is a disc on the plane, whose rim is one point: the far side."""
+    disc = shapely.Point(0, 0).buffer(1.9999 * EARTH_RADIUS, quad_segs=256)
+    beyond = ~shapely.contains(disc, polygons)
+    polygons[beyond] = shapely.intersection(polygons[beyond], disc)
+    return polygons
 
 
 def _rings_on_globe(middles: Floats, radii: Floats, circle: Floats) -> Floats:

@@ -12,7 +12,7 @@ import shapely
 from archclust.data.columns import geometry_name, name_rows
 from archclust.data.coordinates import coordinate_columns
 from archclust.data.spelling import as_text
-from archclust.errors import InputError
+from archclust.errors import InputError, listed
 from archclust.export.members import is_text
 from archclust.export.naming import free_names
 from archclust.progress import task
@@ -44,9 +44,10 @@ def write_csv(table: pd.DataFrame, path: Path) -> list[str]:
     table.to_csv(path, index=False, header=header, encoding=encoding, lineterminator="\r\n")
     if not guarded:
         return []
+    where = listed([repr(name) for name in dict.fromkeys(guarded)])
     return [
-        f"In the CSV file, text that a spreadsheet would run as a formula starts with an "
-        f"apostrophe ({', '.join(map(repr, dict.fromkeys(guarded)))}). Other formats keep it as typed."
+        "In the CSV file, text that a spreadsheet would run as a formula starts with an "
+        f"apostrophe (see {where}). Other formats keep it as typed."
     ]
 
 

@@ -1,7 +1,12 @@
 """Layers that GDAL writes: the common step, Shapefile and GeoJSON."""
 
+import re
+import shutil
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import geopandas as gpd
@@ -11,7 +16,7 @@ import shapely
 
 from archclust.data.columns import geometry_name, name_rows
 from archclust.errors import InputError, counted
-from archclust.export.members import is_text, renamed, times_as_text
+from archclust.export.members import as_texts, is_text, renamed
 from archclust.export.naming import free_names, renaming_notes
 
 SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES, SHAPEFILE_COLUMNS = 10, 254, 255
@@ -28,12 +33,11 @@ def write_layer(
     """Write one layer, and return GDAL's warnings as notes."""
     import pyogrio
 
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with warnings.catch_warnings(record=True, action="always") as caught, _safe(path) as safe:
         try:
             pyogrio.write_dataframe(
                 table,
-                path,
+                safe,
                 layer=layer,
                 driver=driver,
                 encoding="UTF-8",
@@ -46,6 +50,21 @@ def write_layer(
             raise InputError(f"{path.name} could not be written: {error}") from error
     from_gdal = [str(warning.message) for warning in caught if warning.category is RuntimeWarning]
     return list(dict.fromkeys(from_gdal))[:5]
+
+
+@contextmanager
+def _safe(path: Path) -> Iterator[Path]:
+    """Stand in for a path that pyogrio would take for a URL or an archive."""
+    if not re.search("[!;?]", str(path)):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        stand_in = Path(folder, "layer" + path.suffix)
+        if path.exists():
+            shutil.move(path, stand_in)
+        yield stand_in
+        for part in Path(folder).iterdir():
+            shutil.move(part, path.with_suffix(part.suffix))
 
 
 def with_field_names(
@@ -85,14 +104,14 @@ def write_geojson(table: pd.DataFrame, path: Path) -> list[str]:
     table, notes = in_longitude_latitude(table, "GeoJSON")
     table, renamings = with_field_names(table, "GIS programs ignore the case of names")
     options = {"RFC7946": "YES", "COORDINATE_PRECISION": "15", "AUTODETECT_JSON_STRINGS": "NO"}
-    return [*notes, *renamings, *write_layer(table, path, "GeoJSON", options)]
+    return [*notes, *renamings, *write_layer(table, path, "GeoJSON", options, path.stem)]
 
 
 def write_shapefile(table: pd.DataFrame, path: Path) -> list[str]:
     """A Shapefile in UTF-8. Text too long for one field goes on in further ones."""
     _check_has_geometry(table, "A Shapefile")
     table = _of_one_shape_type(table)
-    table, notes = _split_long_text(times_as_text(table))
+    table, notes = _split_long_text(_unfit_as_text(table))
     if table.shape[1] - 1 > SHAPEFILE_COLUMNS:
         raise InputError(
             f"A Shapefile holds {SHAPEFILE_COLUMNS} columns, and this one needs "
@@ -106,6 +125,16 @@ def write_shapefile(table: pd.DataFrame, path: Path) -> list[str]:
     reason = f"A Shapefile's names have at most {SHAPEFILE_NAME_BYTES} bytes, and ignore case"
     notes += renaming_notes(before[fields], table.columns[fields], reason)
     return notes + write_layer(table, path, "ESRI Shapefile", {"RESIZE": "YES"})
+
+
+def _unfit_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Times, and whole numbers of more than 17 digits, which a Shapefile has no type for."""
+    texts = {
+        name: as_texts(cells)
+        for name, cells in table.items()
+        if cells.dtype.kind == "M" or (cells.dtype.kind in "iu" and (cells.abs() >= 1e17).any())
+    }
+    return table.assign(**texts)
 
 
 def _short_name(name: str) -> str:

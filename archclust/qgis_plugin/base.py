@@ -151,7 +151,8 @@ class Tool(QgsProcessingAlgorithm):
             for target in targets:
                 if layer is not None and layers.comes_from(layer, target):
                     raise QgsProcessingException(
-                        f"{target} is an input, and an input is never replaced. Choose another name."
+                        f"{target} is an input, and an input is never replaced. "
+                        "Choose another name."
                     )
 
     def _layer_names(self) -> list[str]:

@@ -7,7 +7,6 @@ import re
 import shlex
 import signal
 import subprocess
-
 from pathlib import Path
 from threading import Thread
 from typing import IO
