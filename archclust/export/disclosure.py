@@ -19,12 +19,18 @@ SAMPLE = 500
 #: With fewer distinct places than this, any column could follow them by chance.
 FEWEST_PLACES = 8
 LOCATION_WORDS = frozenset(
-    ["lon", "lng", "longitude", "lat", "latitude", "latlon", "latlong", "lonlat", "easting", "eastings", "northing", "northings", "rechtswert", "hochwert", "coord", "coords", "coordinate", "coordinates", "utm", "mgrs", "ngr", "gridref", "geohash", "gps", "wkt", "wkb", "geom", "geometry", "geojson"]
+    {
+        *("lon", "lng", "longitude", "lat", "latitude", "latlon", "latlong", "lonlat"),
+        *("easting", "eastings", "northing", "northings", "rechtswert", "hochwert"),
+        *("coord", "coords", "coordinate", "coordinates", "utm", "mgrs", "ngr", "gridref"),
+        *("geohash", "gps", "wkt", "wkb", "geom", "geometry", "geojson"),
+    }
 )
 #: These mean location only together: alone, Y is yttrium and "long" a length.
 LOCATION_PAIRS = ({"x", "y"}, {"east", "north"}, {"long", "lat"})
 WRITTEN_LOCATION = re.compile(
     r"(?:POINT|LINESTRING|POLYGON) ?Z?M? ?\([^a-z]*\)"  # WKT
+    r"|\(-?\d[\d.e+-]*, -?\d[\d.e+-]*\)"  # a pair, as notes write it
     r"|\b0[01]0[0-7][0-9a-f]{38,}"  # WKB
     r"|\d+ ?[°º] ?\d[\d.,]* ?['′’](?: ?\d[\d.,]* ?(?:[\"″”]|''))?"  # degrees and minutes
     r"|\b(?-i:[HNOST][A-HJ-Z]) ?(?:\d{3,5} \d{3,5}|\d{8}|\d{10})\b",  # British grid reference

@@ -128,7 +128,10 @@ def _analysed(result: Clustering, shown: Integers) -> Iterator[tuple[Hashable, p
         name = match_column(table, result.settings["sequence"])
         yield name, table[name].iloc[shown]
     if recipe.kind != "neighborhoods":
-        yield from ((one.name, table[one.name].iloc[shown]) for one in recipe.variables)
+        for variable in recipe.variables:
+            column = table[variable.name].iloc[shown]
+            # An assemblage is easier to read without the types that it lacks.
+            yield variable.name, column.mask(column == 0) if recipe.kind == "counts" else column
         return
     if "cell_size" not in result.settings:
         name = match_column(table, result.settings["category"])

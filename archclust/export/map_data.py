@@ -9,7 +9,7 @@ import shapely
 
 from archclust.core.compiled import Floats, Integers
 from archclust.data.columns import match_columns
-from archclust.data.coordinates import far_outliers
+from archclust.data.outliers import far_outliers
 from archclust.errors import InputError, counted, listed
 from archclust.export.map_columns import (
     Json,

@@ -118,6 +118,8 @@ def _coarsened_table(
         points[rows] = shapely.points(coarse[rows, :width])
     table[table.active_geometry_name] = gpd.array.from_shapely(points, crs=table.crs)
     for name, axis in axes.items():
+        if axis == 2 and not has_height.any():  # flat points, with their heights in a column
+            coarse[:, 2] = _middles(pd.to_numeric(table[name], errors="coerce"), mask)
         table[name] = coarse[:, axis]
     return table
 

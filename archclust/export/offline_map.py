@@ -55,7 +55,8 @@ def _library() -> str:
     return (
         f'<link rel="icon" href="data:,">\n<style>{style}</style>\n<script>{leaflet}\n'
         f'L.Icon.Default.imagePath = "";\nL.Icon.Default.mergeOptions({json.dumps(marker)});\n'
-        f'</script>\n<script>{{\n"use strict";\n{own}\nwindow.archclustMap = archclustMap;\n}}</script>'
+        f'</script>\n<script>var archclustMap = (() => {{\n"use strict";\n{own}\n'
+        "return archclustMap;\n})();</script>"
     )
 
 

@@ -19,7 +19,7 @@ Names = Hashable | Iterable[Any]
 
 #: The basemaps on offer, with their names in xyzservices.
 BASEMAPS = {
-    "Light (CARTO)": "CartoDB.Positron",
+    "Gray (Esri)": "Esri.WorldGrayCanvas",
     "Topographic (Esri)": "Esri.WorldTopoMap",
     "Relief (OpenTopoMap)": "OpenTopoMap",
     "Satellite (Esri)": "Esri.WorldImagery",

@@ -12,14 +12,16 @@ VERDICTS = {
 
 def p_text(p_value: float) -> str:
     """A p-value as it is printed: "p = 0.032"."""
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
+    digits = 3 if 0.045 < p_value < 0.055 else 2
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{digits}g}"
 
 
 def headline(result: Clustering) -> str:
     """The verdict in one line."""
     if result.test is None:
         return "Not tested: these groups may be no more than chance."
-    return f"{VERDICTS[result.test.verdict]} ({p_text(result.test.p_value)})."
+    unbroken = p_text(result.test.p_value).replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{VERDICTS[result.test.verdict]} ({unbroken})."
 
 
 def basis(result: Clustering, most: int = 3) -> str:

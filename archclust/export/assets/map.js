@@ -1,18 +1,17 @@
 // Puts the parts together on folium's map.
 
-function overlayLayer(overlay, feature, style, renderer) {
+function overlayLayer(overlay, feature, renderer) {
   if (overlay.kind === "centers") {
     const badge = element("span", {}, feature.label);
-    badge.style.borderColor = style.color;
     const [x, y] = feature.geometry.coordinates;
     const className = overlay.beside ? "ac-center ac-beside" : "ac-center";
     const icon = L.divIcon({ className, html: badge, iconSize: [0, 0] });
     return L.marker([y, x], { icon, interactive: false, keyboard: false });
   }
   const looks = {
-    boundary: { color: "#333", weight: 1.5, fill: false },
-    outlines: { color: style?.color, weight: 1.5, fillOpacity: 0.09 },
-    circles: { color: style?.color, weight: 2, dashArray: "6 5", fill: false },
+    boundary: { weight: 2, fill: false },
+    outlines: { weight: 1.3 },
+    circles: { weight: 2, dashArray: "6 5", fill: false },
   };
   return L.geoJSON(feature.geometry, {
     renderer,
@@ -20,6 +19,13 @@ function overlayLayer(overlay, feature, style, renderer) {
     style: looks[overlay.kind],
     pointToLayer: () => null,
   });
+}
+
+// Without a style, as when the colors stand for a criterion, an overlay is gray.
+function tint(layer, style) {
+  const color = style ? style.color : "#444";
+  if (layer.setStyle) layer.setStyle({ color, fillOpacity: style ? 0.09 : 0 });
+  else layer.getElement().firstChild.style.borderColor = color;
 }
 
 function archclustMap(map, data) {
@@ -35,7 +41,7 @@ function archclustMap(map, data) {
     ...overlay,
     layers: overlay.features.map((feature) => [
       feature.code,
-      overlayLayer(overlay, feature, finds.clusters.classes[feature.code], overlayRenderer),
+      overlayLayer(overlay, feature, overlayRenderer),
     ]),
   }));
 
@@ -43,13 +49,13 @@ function archclustMap(map, data) {
     styleShapes(map, finds, shapes);
     for (const { shown, layers } of overlays) {
       for (const [code, layer] of layers) {
-        if (shown && !finds.clusters.hidden.has(code)) layer.addTo(map);
-        else layer.remove();
+        if (!shown || finds.clusters.hidden.has(code)) layer.remove();
+        else tint(layer.addTo(map), finds.coloring === finds.clusters && finds.clusters.classes[code]);
       }
     }
     symbols.addTo(map).bringToFront().redraw();
   };
-  const popup = L.popup({ minWidth: 190, maxWidth: 340, autoPanPadding: [16, 16] });
+  const popup = L.popup({ minWidth: 235, maxWidth: 340, autoPanPadding: [16, 16] });
   const open = (spots, position) => {
     const panel = map.getContainer().querySelector(".ac-legend[open]");
     popup.options.autoPanPaddingBottomRight = [(panel?.offsetWidth ?? 0) + 20, 16];
