@@ -29,27 +29,14 @@ AXES = {
     for word in names.split()
 }
 HEIGHTS = {"z", "elevation", "elev", "altitude", "alt", "altitud", "masl"}
-UNITS = {
-    "m",
-    "cm",
-    "mm",
-    "ft",
-    "metres",
-    "meters",
-    "feet",
-    "dd",
-    "deg",
-    "degrees",
-    "decimal",
-    "dec",
-}
-UNITS |= {"asl", "in"}
-# "size_x" and "East wall" are no coordinates, so short names need one of these beside them, or none.
+UNITS = {"m", "cm", "mm", "ft", "metres", "meters", "feet", "asl", "in"}
+UNITS |= {"dd", "deg", "degrees", "decimal", "dec"}
+# "size_x" and "East wall" are no coordinates: short names may have only these beside them.
 QUALIFIER = re.compile(
-    r"co(o?r?d|ordinates?|ordenadas?|ordonnees?)s?|coor|koord(inate)?|utm|wgs|etrs|epsg|nad|ed|gda|"
-    r"mga|lambert|lamb|l|lv|ch|rd|gk|bng|osgb|os|ngr|itm|sweref|jtsk|gps|gis|geo|grid|map|"
-    r"local|site|"
-    r"find|point|pt|pos|position|loc|location|centroid|cent(er|re)|proj|zone|abs|global|[ns]|\d+"
+    r"co(o?r?d|ordinates?|ordenadas?|ordonnees?)s?|coor|koord(inate)?|"
+    r"utm|wgs|etrs|epsg|nad|ed|gda|mga|lambert|lamb|l|lv|ch|rd|gk|bng|osgb|os|ngr|itm|sweref|jtsk|"
+    r"gps|gis|geo|grid|map|local|site|find|point|pt|pos|position|loc|location|centroid|cent(er|re)|"
+    r"proj|zone|abs|global|[ns]|\d+"
 )
 NOT_A_PLACE = {"err", "error", "sd", "std", "accuracy", "precision", "uncertainty", "size", "dim"}
 NOT_A_PLACE |= {"min", "max", "minutes", "sec", "seconds", "length", "width", "range", "offset"}
@@ -116,7 +103,7 @@ def usual_pairs(labels: Iterable[Hashable]) -> list[Pair]:
 
 def height_name(labels: Iterable[Hashable], rest: tuple[str, ...] = ()) -> Any | None:
     """The column of heights that goes with a pair; "z" is preferred to "elevation"."""
-    found = []
+    found: list[tuple[bool, bool, int, Any]] = []
     for label in labels:
         parts = _name_words(label)
         others = tuple(word for word in parts if word not in HEIGHTS)

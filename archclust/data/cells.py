@@ -3,6 +3,7 @@
 A column keeps its odd cells as they were typed, and is parsed here each time it is used.
 """
 
+import re
 from collections.abc import Hashable, Iterable
 from typing import Literal, NamedTuple
 
@@ -32,6 +33,8 @@ NO |= {"falsch", "faux", "falso"}
 # In a column of ticks, a dash or an empty cell means absent.
 TICKS = frozenset({"x", "×", "+", "✓", "✔", "•", "●"})
 UNTICKED = frozenset({"", "-", "–", "—", "−", "."})
+# A number with a reservation: no value can be taken from it, but it belongs in a number column.
+HEDGED = re.compile(r"([(\[~≈>≥*]|ca?\.?|about)? ?[-+]?\d[\d.,]* ?([)\]+*?-]|(±|\+/?-) ?[\d.,]+)?")
 GAP_CODES = (-99, -999, -9999, -99999)
 SAMPLE = 2000
 
@@ -98,6 +101,7 @@ def cell_type(column: pd.Series, missing_values: MissingValues = ()) -> CellType
     A column is of numbers or dates when more than half of its filled cells are. Ids with leading
     zeros are categories. A flag has only 0 and 1, yes and no, ticks, or the like.
     """
+    column = column.infer_objects()
     if len(column) > 2 * SAMPLE and not holds_numbers(column):
         sample = column.iloc[:: len(column) // SAMPLE]
         if sample.count() > SAMPLE / 10 and cell_type(sample, missing_values) == "category":
@@ -144,10 +148,21 @@ def parse_cells(cells: Distinct) -> Parsed:
             return Parsed("date", years, kinds, "dates were read as decimal years")
     remarks = ["commas were read as decimal marks"] * (decimal == ",")
     remarks += [f"the unit {unit!r} was taken off"] * bool(unit)
-    if 2 * odd >= filled or any(PADDED.fullmatch(text) for text in cells.texts):
+    if _are_categories(cells, kinds):
         return Parsed("category", values, kinds, listed(remarks))
     flag = (kinds <= Cell.MISSING).all() and _number_type(values) == "flag"
     return Parsed("flag" if flag else "number", values, kinds, listed(remarks))
+
+
+def _are_categories(cells: Distinct, kinds: NDArray[np.int8]) -> bool:
+    """Whether a column is of words, of ids such as 007, or of classes such as <5, 5-10 and >10."""
+    counts, filled = cells.counts, kinds != Cell.MISSING
+    hedged = np.array([bool(HEDGED.fullmatch(text)) for text in cells.texts])
+    worded = (kinds == Cell.ODD) & ~hedged
+    if 2 * counts[worded].sum() >= counts[filled].sum() or any(map(PADDED.fullmatch, cells.texts)):
+        return True
+    open_ended = any(text.startswith((">", "≥")) for text in cells.texts)
+    return open_ended and not (kinds == Cell.NUMBER).any()
 
 
 def _parse_flags(texts: list[str]) -> Parsed | None:
@@ -190,7 +205,7 @@ def numbers(
         A new array, and what was decided on the way. Any other cell is an `InputError`.
     """
     label = match_column(table, name)
-    column = table[label]
+    column = table[label].infer_objects()
     if below_detection is not None:
         choose(BELOW_DETECTION, below_detection, "below_detection rule")
     if is_datetime64_any_dtype(column):
@@ -225,8 +240,8 @@ def _typed_numbers(
         doubt = (
             "The day or the month may come first. Write dates as year-month-day."
             if found == "date"
-            else "The mark may stand for decimals or for thousands. Write the column with "
-            "decimal points and no thousands marks."
+            else "The mark may stand for decimals or for thousands. Give the decimal mark as "
+            "decimal when the file is read, or write the column without thousands marks."
         )
         raise InputError(f"Column {label!r} can be read in two ways: {quote(ambiguous)}. {doubt}")
     notes = [f"In {label!r}, {remark}."] if remark else []
@@ -281,13 +296,15 @@ def categories(
 ) -> tuple[pd.Categorical, list[str]]:
     """Read a column as categories, whose names are text.
 
-    Spellings that differ only in case, spaces or Unicode form are one category, named by the
-    commonest. Only empty cells and `missing_values` are missing: "None" and "NA" are categories.
+    Spellings that differ only in case, spaces, Unicode form or a final period are one category,
+    named by the commonest. Only empty cells and `missing_values` are missing:
+    "None" and "NA" are categories.
     A pandas categorical keeps its order; other columns are sorted, numbers by their value.
     """
     label = match_column(table, name)
     column = table[label]
     cells = distinct_cells(column, missing_values)
+    cells = cells._replace(texts=[_without_period(text) for text in cells.texts])
     spellings: dict[str, list[str]] = {}
     for code in np.argsort(-cells.counts, kind="stable"):
         if cells.texts[code]:
@@ -297,6 +314,7 @@ def categories(
     if isinstance(column.dtype, pd.CategoricalDtype):
         ordered = bool(column.dtype.ordered)
         levels = distinct_cells(column.dtype.categories.to_series(), missing_values)
+        levels = levels._replace(texts=[_without_period(text) for text in levels.texts])
         if ordered:  # a level that no row has still sets its neighbors apart
             names = dict(zip(levels.texts, levels.typed, strict=True)) | names
         order = [text for text in dict.fromkeys(levels.texts) if text and text in names]
@@ -306,8 +324,12 @@ def categories(
     codes = np.array([rank.get(text, -1) for text in cells.texts])[cells.codes]
     result = pd.Categorical.from_codes(codes, [names[text] for text in order], ordered=ordered)
     merged = [" = ".join(map(repr, typed)) for typed in spellings.values() if len(set(typed)) > 1]
-    note = f"In {label!r}, spellings that differ only in case, spaces or Unicode form were merged: "
+    note = f"In {label!r}, spellings of one category were merged: "
     return result, [f"{note}{listed(merged, 5)}."] if merged else []
+
+
+def _without_period(text: str) -> str:
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 
 def _category_order(text: str) -> tuple[float, list[str | int]]:

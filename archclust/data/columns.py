@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.api.types import is_float_dtype, is_integer_dtype, is_string_dtype
 
+from archclust.data.axes import named_axis
 from archclust.data.numerals import is_numeral
 from archclust.data.spelling import as_text, folded, words
 from archclust.errors import InputError, listed, suggestion
@@ -86,6 +87,7 @@ def id_column(table: pd.DataFrame) -> Any | None:
     That is one with a usual name for ids, or else the first of text, whose values do not repeat.
     """
     columns = [(label, column) for label, column in table.items() if label != geometry_name(table)]
+    columns = [pair for pair in columns if not named_axis(pair[0])]
     columns.sort(key=lambda pair: -id_rank(pair[0]))
     for label, column in columns:
         if _could_be_ids(column, id_rank(label) > 0) and table.columns.tolist().count(label) == 1:

@@ -1,5 +1,6 @@
 """Giving a table its geometry, and checking the geometry that it has."""
 
+import gc
 import re
 from collections.abc import Hashable, Iterable
 from typing import Any
@@ -15,10 +16,11 @@ from archclust.data.angles import decimal_degrees
 from archclust.data.axes import Pair, height_name, named_axis, named_crs, usual_pairs
 from archclust.data.cells import MissingValues, cell_type, holds_numbers, numbers
 from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
-from archclust.data.crs import align, check_degrees, crs_name, parse_crs
+from archclust.data.crs import align, check_degrees, check_one_zone, crs_name, parse_crs
+from archclust.data.numerals import is_numeral
 from archclust.data.outliers import far_outliers
 from archclust.data.shapes import shape_column, shapes_in
-from archclust.data.spelling import words
+from archclust.data.spelling import folded, words
 from archclust.errors import InputError, counted, listed
 
 __all__ = [
@@ -112,7 +114,9 @@ def _filled_pairs(table: pd.DataFrame, missing_values: MissingValues) -> list[Pa
     def fits(column: pd.Series) -> bool:
         if holds_numbers(column):
             return column.dtype != bool and column.notna().any()
-        return _angular(column) or cell_type(column.astype(object), missing_values) == "number"
+        cells = column.dropna().iloc[:SAMPLE].astype(object)
+        padded = 2 * sum(is_numeral(folded(cell)) for cell in cells) > len(cells)  # 0512340
+        return padded or _angular(column) or cell_type(column, missing_values) == "number"
 
     return [
         pair for pair in usual_pairs(table.columns) if fits(table[pair.x]) and fits(table[pair.y])
@@ -185,6 +189,8 @@ def _column_crs(
     ]
     if crs is None:
         system = parse_crs(implied)
+        if system is None:
+            check_one_zone(table, bounds[:, 0])
         if system is not None:
             notes.append(f"From the columns' names, the CRS was taken to be {crs_name(system)}.")
         return system, notes
@@ -203,13 +209,18 @@ def _points(
     height: NDArray[np.float64] | None,
     placed: NDArray[np.bool_],
 ) -> NDArray[np.object_]:
-    raised = placed & ~np.isnan(height) if height is not None else np.zeros_like(placed)
+    height = np.full(len(east), np.nan) if height is None else height
+    raised = placed & ~np.isnan(height)
     points = np.full(len(east), None, dtype=object)
-    for rows, axes in ((placed & ~raised, [east, north]), (raised, [east, north, height])):
-        if rows.all() and len(rows):
-            return shapely.points(*axes)
-        if rows.any():
-            points[rows] = shapely.points(np.column_stack(axes)[rows])
+    collecting = gc.isenabled()
+    gc.disable()  # points hold no cycles, and searching a million for some quadruples the time
+    try:
+        for rows, axes in ((placed & ~raised, [east, north]), (raised, [east, north, height])):
+            if rows.any():
+                points[rows] = shapely.points(np.column_stack(axes)[rows])
+    finally:
+        if collecting:
+            gc.enable()
     return points
 
 
@@ -251,9 +262,8 @@ def _from_layer(
         shapes, notes = _points(bounds[:, 0], bounds[:, 1], height, placed), notes + more
     if changed or z is not None:
         layer = layer.copy()
-        layer[geometry_name(layer)] = gpd.array.from_shapely(
-            np.where(placed, shapes, None), layer.crs
-        )
+        layer[geometry_name(layer)] = gpd.array.from_shapely(shapes.copy(), layer.crs)
+        layer.loc[~placed, geometry_name(layer)] = None
     return layer, notes + _check(layer, bounds, layer.crs)
 
 

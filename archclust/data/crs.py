@@ -1,5 +1,6 @@
 """Coordinate reference systems: naming, checking and aligning them."""
 
+import re
 from typing import Any
 
 import geopandas as gpd
@@ -10,8 +11,10 @@ from pyproj import CRS
 from pyproj.exceptions import ProjError
 
 from archclust.data.columns import name_rows
-from archclust.errors import InputError
+from archclust.data.spelling import folded, words
+from archclust.errors import InputError, listed
 
+ZONE = re.compile(r"([1-5]?\d|60) ?[c-x]?")
 LOCAL = "local"
 HOW_TO_DECLARE = "crs (such as 'EPSG:32633', or 'local' for a site grid)"
 
@@ -55,6 +58,27 @@ def check_degrees(table: pd.DataFrame, bounds: NDArray[np.float64]) -> None:
         "Correct the cells, list a code for 'unknown' in missing_values, or, if these are not "
         f"degrees, give {HOW_TO_DECLARE}."
     )
+
+
+def check_one_zone(table: pd.DataFrame, eastings: NDArray[np.float64]) -> None:
+    """Refuse UTM coordinates from several zones, which share no grid."""
+    for label, column in table.items():
+        name = set(words(label))
+        if not name & {"zone", "zona", "huso", "utmzone"}:
+            continue
+        cells = [
+            ZONE.fullmatch(folded(cell)) for cell in column[~np.isnan(eastings)].dropna().unique()
+        ]
+        zones = sorted({int(cell[1]) for cell in cells if cell})
+        if len(zones) < 2 or not all(cells) or not 1e5 < np.nanmedian(eastings) < 9e5:
+            continue
+        # A bare "zone" may be part of a site, but then its eastings lie close together.
+        if name & {"utm", "utmzone"} or np.nanmax(eastings) - np.nanmin(eastings) > 3e5:
+            raise InputError(
+                f"Column {label!r} gives the UTM zones {listed(zones)}, whose coordinates cannot "
+                "be compared. Convert them to longitude and latitude. If they are all on one "
+                f"grid, or location is not needed, give {HOW_TO_DECLARE}."
+            )
 
 
 def align(layer: gpd.GeoDataFrame, to: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, list[str]]:

@@ -12,10 +12,11 @@ import chardet
 import numpy as np
 import pandas as pd
 
+from archclust.data.axes import usual_pairs
 from archclust.data.cells import holds_numbers
 from archclust.data.columns import unused_name
 from archclust.data.headers import Row, find_header
-from archclust.data.numerals import PADDED, is_numeral, marks_shown
+from archclust.data.numerals import PADDED, is_numeral, marks_shown, suggests_thousands
 from archclust.data.spelling import folded
 from archclust.data.summary_rows import without_summary_rows
 from archclust.data.typed_columns import WRITTEN_GAPS, are_codes, whole_if_possible, with_numbers
@@ -94,6 +95,9 @@ def _find_separator(text: str) -> str:
         total = (len(split) + alike) / len(rows) + numeric
         return total if separator != " " else (total - 0.5) * (numeric > 0.2)
 
+    first, *others = text[:2000].strip().splitlines() or [""]
+    if first.isidentifier() and all(map(is_numeral, others[:-1] or [""])):
+        return "\t"  # one column, perhaps with decimal commas
     scores = {
         separator: score(separator) for separator in SEPARATORS if separator in text[:500_000]
     }
@@ -196,7 +200,8 @@ def _parse(body: Body, sample: list[Row], decimal: str) -> pd.DataFrame:
     as_text = {}
     for at, label in enumerate(body.labels):
         cells = {row[at].strip() for row in sample if at < len(row)}.difference(WRITTEN_GAPS)
-        if not all(map(is_numeral, cells)) or are_codes(label, list(map(folded, cells))):
+        plain = all(map(is_numeral, cells)) and not suggests_thousands(cells)
+        if not plain or are_codes(label, list(map(folded, cells))):
             as_text[label] = str
     gaps = {label: [""] if label in as_text else WRITTEN_GAPS for label in body.labels}
     table = _read_csv(body, dtype=as_text, na_values=gaps, decimal=decimal)
@@ -264,14 +269,30 @@ def _tabular(cell: str, separator: str) -> bool:
     return separator == "\t" or cell.count(separator + " ") * 2 < cell.count(separator)
 
 
+def _without_empty_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    if any(column.notna().all() for _, column in table.items()):
+        return table, []
+    filled = table.notna().any(axis=1).to_numpy()
+    if not filled.any():
+        raise InputError("There are column names, but no values below them.")
+    table = table.iloc[: np.flatnonzero(filled)[-1] + 1]
+    empty = len(table) - filled.sum()
+    # Where a table has nothing but coordinates, an empty row is a find that lacks them.
+    if not empty or any(set(table.columns) <= set(pair) for pair in usual_pairs(table.columns)):
+        return table, []
+    return table.dropna(how="all").reset_index(drop=True), [
+        f"Skipped {counted(empty, 'empty row')}."
+    ]
+
+
 def _tidy(
     table: pd.DataFrame, unnamed: list[str], decimal: str | None, mark: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
     table = table.drop(columns=[label for label in unnamed if table[label].isna().all()])
     rows = len(table)
-    if not any(column.notna().all() for _, column in table.items()):
-        table = table.dropna(how="all").reset_index(drop=True)
-    table, notes = without_summary_rows(table)
+    table, notes = _without_empty_rows(table)
+    table, more = without_summary_rows(table)
+    notes += more
     if len(table) < rows:  # the gaps in those rows had made floats of whole numbers
         table = table.apply(lambda c: whole_if_possible(c) if c.dtype.kind == "f" else c)
     if kept := [repr(label) for label in unnamed if label in table.columns]:

@@ -41,7 +41,7 @@ def find_header(rows: list[Row], header: int | None) -> Header:
     if not any(cells[at]):
         raise InputError(f"Row {at + 1} is empty. Give the row of the column names as header.")
     names, notes = [" ".join(name.translate(INVISIBLE).split()) for name in rows[at]], []
-    if at and sum(map(bool, cells[at - 1])) >= 2:
+    if at and any(cells[at - 1][1:]):
         names = _with_group_names(names, rows[at - 1])
     if header is None and any(map(any, cells[:at])):
         notes.append(
@@ -56,10 +56,15 @@ def find_header(rows: list[Row], header: int | None) -> Header:
     return Header(names, start, notes)
 
 
-def _number_columns(cells: list[Row]) -> list[int]:
-    """The columns in which most cells, well below any titles, are numbers."""
+def _body(cells: list[Row]) -> list[Row]:
+    """Some rows that lie well below any titles."""
     filled = [row for row in cells if any(row)]
-    body = filled[min(len(filled) // 3 + 1, 50) :][:40]
+    return filled[len(filled) // 3 + 1 :][-40:]
+
+
+def _number_columns(cells: list[Row]) -> list[int]:
+    """The columns in which most cells are numbers."""
+    body = _body(cells)
     columns = [[c for c in column if c not in NOT_MEASURED] for column in zip(*body, strict=True)]
     return [
         at for at, column in enumerate(columns) if 2 * sum(map(is_numeral, column)) > len(column)
@@ -74,6 +79,10 @@ def _is_name(cell: str) -> bool:
     )
 
 
+def _mostly_units(cells: Row) -> bool:
+    return 2 * sum(bool(UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
+
+
 def _is_units(row: Row, numeric: list[int]) -> bool:
     """Whether a row has no number and no id, but units where the numbers belong."""
     above_numbers = [row[column] for column in numeric if row[column]]
@@ -81,14 +90,16 @@ def _is_units(row: Row, numeric: list[int]) -> bool:
     if not above_numbers or any(is_numeral(cell.strip("()[]")) for cell in above_numbers):
         return False
     units = [cell for cell in above_numbers if UNIT.fullmatch(cell)]
+    if not others and len(numeric) < len(row) and all(map(_is_name, above_numbers)):
+        return 2 * len(above_numbers) > len(numeric)
     if all(map(UNIT.fullmatch, others)):
-        return 2 * len(units) >= len(above_numbers)
+        return _mostly_units(above_numbers)
     return len(units) == len(above_numbers) > 1 and not NOT_MEASURED.intersection(units)
 
 
 def _guess_row(cells: list[Row], numeric: list[int]) -> int:
     filled = [sum(map(bool, row)) for row in cells]
-    usual = median(count for count in filled if count)
+    usual = median([sum(map(bool, row)) for row in _body(cells)] or [max(filled)])
     candidates: list[int] = []
     for at, row in enumerate(cells):
         names = [row[column] for column in numeric if _is_name(row[column])]
@@ -96,12 +107,15 @@ def _guess_row(cells: list[Row], numeric: list[int]) -> int:
         if numbers > len(names) and filled[at] >= usual:
             break
         named = 2 * len(names) > len(numeric) and len(set(names)) >= min(2, len(numeric))
-        if named and filled[at] >= min(2, usual) and not (candidates and _is_units(row, numeric)):
+        units = candidates and _is_units(row, numeric) and _mostly_units(names)
+        units = units and all(cells[candidates[-1]][column] for column in numeric if row[column])
+        if named and filled[at] >= min(2, usual) and not units:
             candidates.append(at)
     if candidates:
         return _best_candidate(cells, candidates, len(numeric))
-    widest = max(filled[:50]) or max(filled)
-    at = next(at for at, count in enumerate(filled) if count > 0.6 * widest or count > usual)
+    distinct = [len(set(row) - {""}) for row in cells]
+    widest = max(distinct)
+    at = next(at for at, count in enumerate(distinct) if count > 0.6 * widest or count > usual)
     if _is_data(cells, at, numeric):
         raise InputError(
             f"Row {at + 1} looks like data, not column names. Give header=0 if the table has no "
@@ -116,7 +130,9 @@ def _best_candidate(cells: list[Row], candidates: list[int], number_columns: int
     for at in candidates[1:]:
         upper, lower = ({cell for cell in cells[row] if cell} for row in (best, at))
         used = sum(bool(a or b) for a, b in zip(cells[best], cells[at], strict=True))
-        if len(lower) > len(upper) or (len(upper) < used and number_columns > 1):
+        if len(lower) > len(upper) + (not cells[best][0]) or (
+            len(upper) < used and number_columns > 1
+        ):
             best = at
         elif number_columns > 1 and len(lower) == len(upper) and lower != upper:
             if at > best + 1 and not any(cells[at - 1]):

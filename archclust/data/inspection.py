@@ -23,6 +23,7 @@ from archclust.errors import counted, listed
 
 PROBLEMS = {Cell.ODD: "odd", Cell.BELOW_LIMIT: "below detection", Cell.AMBIGUOUS: "ambiguous"}
 WIDTH = 100
+MANY = 20_000
 
 
 def inspect_text(reading: Reading, missing_values: MissingValues = ()) -> str:
@@ -65,6 +66,8 @@ def _describe(
         return kind, f"{len(column):,}", ""
     if holds_numbers(column) and not missing_values and np.isfinite(column.dropna()).all():
         return kind, f"{column.isna().sum():,}", _span(column.astype(float).to_numpy())
+    if kind == "category" and len(column) > MANY and (distinct := column.nunique()) > MANY:
+        return kind, f"{column.isna().sum():,}", f"{distinct:,} distinct"
     if kind == "category":
         values, notes = categories(table, label, missing_values=missing_values)
         common = [_short(name) for name in pd.Series(values).value_counts().index[:4]]

@@ -8,8 +8,8 @@ import re
 import shutil
 import sqlite3
 import warnings
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +20,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from archclust.data.columns import geometry_name, unused_name
 from archclust.data.delimited import decoded
 from archclust.data.spelling import folded
+from archclust.data.typed_columns import without_mixed_columns
 from archclust.errors import InputError, listed, suggestion
 
 SQLITE = b"SQLite format 3\0"
@@ -51,6 +52,13 @@ def choose_layer(names: Sequence[str], layer: str | int | None, what: str = "lay
     )
 
 
+def choice_note(what: str, name: str, names: Iterable[str]) -> str:
+    """Say which layer was read, and which others there are."""
+    others = [repr(other) for other in names if other != name]
+    offer = f" With layer, choose another: {listed(others, 30)}." if others else ""
+    return f"Read {what} {name!r}.{offer}"
+
+
 def read_layer(
     path: Path, layer: str | int | None, encoding: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -64,9 +72,12 @@ def read_layer(
     with path.open("rb") as file:
         start = file.read(32)
     if start.startswith(SQLITE):
-        _refuse_links(path)
+        with _database(path) as database:
+            tables = _tables(database)
+            if not {"gpkg_contents", "geometry_columns"}.intersection(map(str.lower, tables)):
+                return _read_plain_table(database, tables, layer)
     elif path.suffix.lower() in (".shp", ".dbf") and b"\0" in start[:16]:
-        _check_parts(path)
+        _check_parts(path, start)
     elif not (start.startswith(FLATGEOBUF) and b"\0" in start):
         raise InputError(f"This is not a {path.suffix} file, whatever its name says.")
     try:
@@ -80,19 +91,40 @@ def read_layer(
     return table, notes + [f"GDAL: {remark}" for remark in dict.fromkeys(remarks)][:5]
 
 
-def _refuse_links(path: Path) -> None:
+@contextmanager
+def _database(path: Path) -> Iterator[sqlite3.Connection]:
+    """Open a database so that nothing is written beside it."""
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
-            query = "SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL"
-            schema = database.execute(query).fetchall()
+        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as database:
+            yield database
     except sqlite3.Error as error:
-        raise InputError(f"The database is damaged ({error}).") from None
-    for name, sql in schema:
-        if LINK.search(sql):
+        raise InputError(f"The database cannot be read ({error}).") from None
+
+
+def _tables(database: sqlite3.Connection) -> list[str]:
+    schema = database.execute("SELECT name, type, sql FROM sqlite_master").fetchall()
+    for name, _, sql in schema:
+        if LINK.search(sql or ""):
             raise InputError(f"{name!r} is a link to other data, which is never followed.")
+    return [name for name, kind, _ in schema if kind in ("table", "view")]
 
 
-def _check_parts(path: Path) -> None:
+def _read_plain_table(
+    database: sqlite3.Connection, tables: list[str], layer: str | int | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Read without GDAL, which would turn "85+" in a column declared as numbers into 85."""
+    tables = [name for name in tables if not HOUSEKEEPING.fullmatch(name)]
+    name = choose_layer(tables, layer, "table")
+    quoted = name.replace('"', '""')
+    rows = database.execute(f'SELECT * FROM "{quoted}"')
+    table = pd.DataFrame(rows.fetchall(), columns=[column[0] for column in rows.description])
+    return without_mixed_columns(table), [choice_note("table", name, tables)]
+
+
+def _check_parts(path: Path, start: bytes) -> None:
+    if path.suffix.lower() == ".shp" and 2 * int.from_bytes(start[24:28]) > path.stat().st_size:
+        raise InputError("It is shorter than its header says, so shapes are lost. Copy it again.")
     beside = {part.suffix.lower() for part in path.parent.iterdir() if part.stem == path.stem}
     if path.suffix.lower() == ".shp" and (lacking := sorted({".shx", ".dbf"} - beside)):
         raise InputError(
@@ -111,11 +143,7 @@ def _read(
     if layer is None and {"members", "centers"} <= kinds.keys():  # a result of ours
         layer = "members"
     name = choose_layer(spatial if layer is None and len(spatial) == 1 else list(kinds), layer)
-    others = [repr(other) for other in kinds if other != name]
-    notes = [
-        f"Read layer {name!r}."
-        + f" With layer, choose another: {listed(others, 30)}." * bool(others)
-    ]
+    notes = [choice_note("layer", name, kinds)]
     info = pyogrio.read_info(path, layer=name)
     shapefile = info["driver"] == "ESRI Shapefile"
     table = pyogrio.read_dataframe(

@@ -74,12 +74,21 @@ def is_numeral(text: str) -> bool:
 
 def marks_shown(texts: Iterable[str]) -> set[str]:
     """The decimal marks of those numerals that can be read in only one way."""
-    marks = set()
+    marks: set[str] = set()
     for text in texts:
         if "." in text or "," in text:
             fitting = [mark for mark in NUMERALS if not math.isnan(as_number(text, mark))]
             marks.update(fitting if len(fitting) == 1 else ())
     return marks
+
+
+def suggests_thousands(texts: Iterable[str]) -> bool:
+    """Whether numbers run like 276, 2.733, 766, 3.420: all whole, if the mark is for thousands."""
+    numerals = [text for text in texts if text[-1:].isdigit() and is_numeral(text)]
+    marked = [abs(as_number(t.replace(",", "."), ".")) for t in numerals if TWOFOLD.fullmatch(t)]
+    whole = [abs(int(text)) for text in numerals if re.fullmatch(r"-?[0-9]{1,3}", text)]
+    only_these = len(marked) + len(whole) == len(numerals)
+    return only_these and len(marked) > 1 and max(whole, default=0) > 10 * min(marked)
 
 
 def read_numerals(texts: Sequence[str], decimal: str | None = None) -> Numerals:
@@ -97,7 +106,7 @@ def read_numerals(texts: Sequence[str], decimal: str | None = None) -> Numerals:
     if decimal == "," or any("," in text for text in bare):
         values, ambiguous, decimal = _settle_marks(bare, values, decimal)
     kinds = np.where(below, Cell.BELOW_LIMIT, Cell.NUMBER).astype(np.int8)
-    for position in np.flatnonzero(~np.isfinite(values)):
+    for position in np.flatnonzero(~np.isfinite(values)).tolist():
         kinds[position] = _word_kind(texts[position])
     kinds[ambiguous] = Cell.AMBIGUOUS
     return Numerals(np.where(np.isfinite(values), values, np.nan), kinds, decimal or ".", unit)

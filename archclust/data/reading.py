@@ -17,11 +17,12 @@ from archclust.data.cells import MissingValues, distinct_cells, holds_numbers, m
 from archclust.data.columns import geometry_name
 from archclust.data.coordinates import locate
 from archclust.data.delimited import decoded, read_delimited
+from archclust.data.inputs import remember_input
 from archclust.data.layers import FLATGEOBUF, SQLITE, choose_layer, read_layer
 from archclust.data.notices import warn
 from archclust.data.typed_columns import with_numbers
 from archclust.data.web_formats import read_geojson, read_kml
-from archclust.data.workbooks import read_workbook
+from archclust.data.workbooks import check_extent, read_workbook
 from archclust.errors import InputError, suggestion
 
 LARGEST_FILE = 4 * 1024**3
@@ -131,6 +132,7 @@ def read_file(
     if decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ',', not {decimal!r}.")
     file = _existing(path)
+    remember_input(file)
     try:
         table, notes = _read_any(file, Options(layer, header, encoding, decimal, crs is not None))
         if not len(table):
@@ -200,6 +202,7 @@ def _read_zip(path: Path, options: Options) -> tuple[pd.DataFrame, list[str]]:
             _check_size(sum(member.file_size for member in archive.infolist()))
             names = [name for name in archive.namelist() if "__MACOSX" not in name]
             if {"[Content_Types].xml", "content.xml"}.intersection(names):
+                check_extent(archive)
                 return read_workbook(path, options.layer, options.header, options.decimal)
             if path.suffix.lower() in WORKBOOKS:
                 raise InputError("This is not a workbook, whatever its name says.")

@@ -12,14 +12,13 @@ from archclust.data.numerals import NOT_MEASURED, as_number, is_numeral
 from archclust.data.spelling import folded
 from archclust.errors import counted, listed
 
-TOTAL = (
-    r"(grand |sub-?)?tota(ls?|les?|ux|al)|sums?|summe|somme|suma|(ins)?gesamt|"
-    r"итого|всего|[合总總][计計]|σ"
-)
-STATISTIC = r"mean|average|median|s\.?d\.?|st(d|andard)?\.? ?dev\w*\.?|std|moyenne|mittelwert"
+TOTAL = r"(grand |sub-?)?tota(ls?|les?|ux|al)|sums?|summe|(ins)?gesamt|итого|всего|[合总總][计計]"
+STATISTIC = r"mean|average|median|st(d|andard)?\.? ?dev\w*\.?|moyenne|mittelwert"
 SUMMARY = re.compile(rf"({TOTAL}|{STATISTIC}) ?(\(.*\)|%)?[:.]?")
-# Alone, these may be a find's or a person's name.
-AMONG_SUMMARIES = re.compile(r"(min(imum)?|max(imum)?|n|count|range|cv|rsd|%|percent(age)?)[:.]?")
+# Alone, these may be the name of a type, a place or a person.
+AMONG_SUMMARIES = re.compile(
+    r"(min(imum)?|max(imum)?|n|count|range|s\.?d|std|σ|cv|rsd|%|percent(age)?|somme|suma)[:.]?"
+)
 FOOTNOTE = re.compile(r"[*#†`].*|(notes?|sources?|key)\b.+|(\S+ ){4,}.*")
 TAIL = 15
 LONGEST_WITH_SUBTOTALS = 100_000
@@ -58,16 +57,16 @@ def _subtotals(table: pd.DataFrame, texts: list[str]) -> NDArray[np.bool_]:
     for label in texts[:3]:
         cells = [cell for cell in table[label].dropna().unique() if pattern.search(cell)]
         labelled |= table[label].isin(cells).to_numpy()
-    if labelled.any():
-        values = _values(table)
-        for row in np.flatnonzero(labelled):
-            sums = np.nansum(values[start:row], axis=0)
-            agree = np.isclose(values[row], sums, rtol=1e-3) & (sums != 0)
-            if row == 0:  # a grand total above the rows
-                sums = np.nansum(values[1:], axis=0)
-                agree = np.isclose(values[row], sums, rtol=1e-3) & (sums != 0)
-            found[row] = 2 * agree.sum() >= max(1, np.count_nonzero(np.nan_to_num(values[row])))
-            start = row + 1 if found[row] else start
+    if not 0 < labelled.sum() <= len(table) / 2:
+        return found
+    values = _values(table)
+    for row in np.flatnonzero(labelled).tolist():
+        group = values[start:row] if row else values[1:]  # a grand total may stand on top
+        given = np.nan_to_num(values[row])
+        agree = np.isclose(given, np.nansum(group, axis=0), rtol=1e-6) & (given != 0)
+        # Two finds by "total station" can be alike, so a lone row is no proof at first.
+        found[row] = 2 * agree.sum() > np.count_nonzero(given) and (len(group) > 1 or found.any())
+        start = row + 1 if found[row] else start
     return found
 
 
@@ -90,12 +89,11 @@ def _closing_rows(table: pd.DataFrame) -> int:
         said = [cell for cell in cells if cell not in NOT_MEASURED and not is_numeral(cell)]
         column = above.iloc[-200:, cells.index(said[0])] if said else None
         label = said[0] if column is not None and said[0] not in set(map(folded, column)) else ""
-        if label and sum(map(bool, cells)) == 1 and _is_footnote(label, cells, above):
+        summary = SUMMARY.fullmatch(label) and len(set(said)) == 1
+        if summary or _is_footnote(label, cells, above) or _adds_up(cells, above):
             certain = back
-        elif label and AMONG_SUMMARIES.fullmatch(label) and len(set(said)) == 1:
+        elif AMONG_SUMMARIES.fullmatch(label) and len(set(said)) == 1:
             certain += certain == back - 1 > 0
-        elif (label and SUMMARY.fullmatch(label) and len(set(said)) == 1) or _adds_up(cells, above):
-            certain = back
         else:
             break
     return certain
@@ -103,7 +101,7 @@ def _closing_rows(table: pd.DataFrame) -> int:
 
 def _is_footnote(text: str, cells: list[str], above: pd.DataFrame) -> bool:
     """Whether a lone cell is a remark: marked as one, or far longer than the cells above it."""
-    if len(cells) < 2 or not cells[0] or not FOOTNOTE.fullmatch(text):
+    if len(cells) < 2 or any(cells[1:]) or not FOOTNOTE.fullmatch(text):
         return False
     usual = np.median([len(folded(cell)) for cell in above.iloc[:200, 0]])
     if text[0] == "#" and text[1:2].isdigit():
@@ -121,6 +119,7 @@ def _adds_up(cells: list[str], above: pd.DataFrame) -> bool:
         values = above.iloc[:, at].to_numpy(float)
         if not np.isclose(np.nansum(values), given[at], rtol=1e-4, atol=0):
             return False
-        telling += np.count_nonzero(np.nan_to_num(values)) >= 3
+        telling += int(np.count_nonzero(np.nan_to_num(values)) >= 3)
     unlabelled = len(given) == sum(map(bool, cells)) < len(cells) and not cells[0]
-    return telling >= (1 if unlabelled else 2)
+    # In a tiny table, a full row may add up by chance.
+    return telling >= (1 if unlabelled else 2) and (len(above) > 5 or not all(cells))

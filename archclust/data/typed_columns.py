@@ -1,11 +1,13 @@
 """Turning columns of text into numbers, where nothing is lost by it."""
 
+import json
 import re
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from archclust.data.cells import distinct_cells, parse_cells
+from archclust.data.cells import Distinct, distinct_cells, parse_cells
 from archclust.data.columns import id_rank
 from archclust.data.numerals import (
     PADDED,
@@ -14,8 +16,9 @@ from archclust.data.numerals import (
     is_numeral,
     marks_shown,
     read_numerals,
+    suggests_thousands,
 )
-from archclust.data.spelling import folded
+from archclust.data.spelling import as_text, folded
 from archclust.errors import InputError, listed
 
 # What R, pandas and Excel write for a gap. Marks that people type are kept as typed.
@@ -41,55 +44,77 @@ def with_numbers(
 
     `decimal` is the decimal mark that the user gave, and `usual_mark` the one that the file shows.
     """
-    table, doubtful = table.copy(deep=False), []
+    table, guesses = table.copy(deep=False), []
     for label, column in table.items():
-        if not pd.api.types.is_string_dtype(column.dtype):
-            continue
-        head = [folded(cell) for cell in column.iloc[:: len(column) // HEAD + 1].dropna()]
-        twofold = [text for text in head if TWOFOLD.fullmatch(text)]
-        if not twofold and _has_words(column, head):
+        if not pd.api.types.is_string_dtype(column.dtype) or not _worth_parsing(column):
             continue
         cells = distinct_cells(column)
         if are_codes(label, [text for text in cells.texts if text]):
             continue
-        twofold = [text for text in cells.texts if TWOFOLD.fullmatch(text)]
-        mark = decimal
+        mark, twofold = decimal, [text for text in cells.texts if TWOFOLD.fullmatch(text)]
+        if twofold and parse_cells(cells).type != "number":
+            continue
         if twofold and mark is None and not marks_shown(cells.texts):
-            mark = usual_mark
-            if mark == "," and "." in twofold[0] and parse_cells(cells).type == "number":
-                raise InputError(
-                    f"The file has decimal commas, but column {label!r} has {twofold[0]!r}. Give "
-                    "decimal=',' if that point marks thousands, or decimal='.' if decimals."
-                )
-            doubtful += [f"{twofold[0]!r} in {label!r}"] * (mark is not None)
+            mark = _guess_mark(label, cells.texts, twofold[0], usual_mark)
+            guesses += [f"{twofold[0]!r} in {label!r}"] * bool(mark and "," in twofold[0])
         values, kinds, _, unit = read_numerals(cells.texts, mark)
         known = kinds == Cell.NUMBER
-        gaps = np.isin(cells.typed, WRITTEN_GAPS) | np.equal(cells.texts, "")
+        gaps = np.array(
+            [not a or b in WRITTEN_GAPS for a, b in zip(cells.texts, cells.typed, strict=True)]
+        )
         if (known | gaps).all() and known.any() and not unit:
             table[label] = whole_if_possible(pd.Series(values[cells.codes], table.index))
-        elif twofold and mark and not unit:  # settle now what the column alone could not, later
-            settled = [
-                f"{value:.4f}" if TWOFOLD.fullmatch(text) and number else typed or None
-                for value, number, text, typed in zip(
-                    values, known, cells.texts, cells.typed, strict=True
-                )
-            ]
-            table[label] = pd.Series(
-                np.array(settled, object)[cells.codes], table.index, column.dtype
-            )
+        elif twofold and mark and not unit:
+            table[label] = _settled(column, cells, np.where(known, values, np.nan))
     meaning = "decimals" if usual_mark == "," else "thousands"
-    note = (
-        f"A comma was taken to mark {meaning}, as in {listed(doubtful, 3)}. If not, give decimal."
-    )
-    return table, [note] * any("," in example for example in doubtful)
+    note = f"A comma was taken to mark {meaning}, as in {listed(guesses, 3)}. If not, give decimal."
+    return table, [note] * bool(guesses)
 
 
-def _has_words(column: pd.Series, head: list[str]) -> bool:
-    gaps = {gap.casefold() for gap in WRITTEN_GAPS}
-    if not all(text in gaps or is_numeral(text) for text in head):
+def _guess_mark(label: str, texts: list[str], example: str, usual_mark: str | None) -> str | None:
+    """The decimal mark for a column whose numbers can all be read in two ways: the file's."""
+    if "." in example:
+        doubtful = usual_mark == "," or (usual_mark is None and suggests_thousands(texts))
+    else:
+        doubtful = usual_mark == "," and suggests_thousands(texts)
+    if doubtful:
+        raise InputError(
+            f"In column {label!r}, the mark in {example!r} may stand for decimals or for "
+            "thousands. Say which is the decimal mark with decimal: '.' or ','."
+        )
+    return usual_mark
+
+
+def _settled(column: pd.Series, cells: Distinct, values: NDArray[np.float64]) -> pd.Series:
+    """Respell those numbers that the column alone would not give back. Odd cells stay as typed."""
+    unclear = ~np.isnan(values) & (read_numerals(cells.texts).values != values)
+    respelled = {cells.typed[code]: as_text(values[code]) for code in np.flatnonzero(unclear)}
+    return column.map(lambda cell: respelled.get(cell, cell)) if respelled else column
+
+
+def _worth_parsing(column: pd.Series) -> bool:
+    """A quick look, which spares the columns that plainly hold words or ids."""
+    head = [folded(cell) for cell in column.iloc[:: len(column) // HEAD + 1].dropna()]
+    if any(map(TWOFOLD.fullmatch, head)):
         return True
+    gaps = {gap.casefold() for gap in WRITTEN_GAPS}
+    if not all(text in gaps or (is_numeral(text) and not PADDED.fullmatch(text)) for text in head):
+        return False
     filled = column[column.notna() & ~column.isin(WRITTEN_GAPS)]
-    return filled.empty or bool(filled.str.contains("[a-df-zA-DF-Z?<]").any())
+    return not (filled.empty or filled.str.contains("[a-df-zA-DF-Z?<]").any())
+
+
+def without_mixed_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Spell out the columns that mix numbers, text and lists, since no layer can hold them."""
+
+    def spelled(cell: object) -> str:
+        nested = isinstance(cell, list | dict)
+        return json.dumps(cell, ensure_ascii=False) if nested else as_text(cell)
+
+    for label, column in table.items():
+        if column.dtype == object and pd.api.types.infer_dtype(column) not in ("boolean", "string"):
+            table[label] = column.map(spelled, na_action="ignore")
+    return table
 
 
 def whole_if_possible(column: pd.Series) -> pd.Series:

@@ -16,8 +16,7 @@ from shapely.geometry import shape
 from archclust.data.columns import unused_name
 from archclust.data.crs import parse_crs
 from archclust.data.layers import choose_layer
-from archclust.data.spelling import as_text
-from archclust.data.typed_columns import with_numbers
+from archclust.data.typed_columns import with_numbers, without_mixed_columns
 from archclust.errors import InputError
 
 MALFORMED = (ShapelyError, ValueError, TypeError, KeyError, IndexError, AttributeError)
@@ -44,15 +43,8 @@ def read_geojson(text: str, crs_given: bool) -> tuple[gpd.GeoDataFrame, list[str
             shapes.append(shape(feature["geometry"]) if feature.get("geometry") else None)
         except MALFORMED as error:
             raise InputError(f"Feature {number} is not valid GeoJSON ({error}).") from None
-    table = pd.DataFrame(records, index=range(len(records)))
-    for label, column in table.items():
-        if column.dtype == object and pd.api.types.infer_dtype(column) not in ("boolean", "string"):
-            table[label] = column.map(_cell_text, na_action="ignore")
+    table = without_mixed_columns(pd.DataFrame(records, index=range(len(records))))
     return _layer(table, shapes, None if crs_given else _stated_crs(document.get("crs")))
-
-
-def _cell_text(cell: object) -> str:
-    return json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | dict) else as_text(cell)
 
 
 def _stated_crs(member: Any) -> Any:
@@ -61,7 +53,7 @@ def _stated_crs(member: Any) -> Any:
     try:
         name = member["properties"].get("name") or member["properties"]["code"]
     except MALFORMED:
-        raise InputError("Its CRS is a link, which is never followed. Give crs.") from None
+        raise InputError("Its CRS has no name, and links are never followed. Give crs.") from None
     return "EPSG:4326" if str(name).endswith("CRS84") else parse_crs(name)
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,13 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from archclust.data.delimited import read_rows
-from archclust.data.layers import choose_layer
+from archclust.data.layers import choice_note, choose_layer
 from archclust.data.spelling import as_text, folded
 from archclust.errors import InputError, counted, listed
 
 Cells = list[list[Any]]
 
+MOST_CELLS = 100_000_000
 ABOUT_THE_DATA = re.compile(
     r"read ?me|notes?|meta ?data|info(rmation)?|about|key|legend|codes?|codebook|contents|cover"
     r"|descriptions?|references?|instructions|(data )?dictionary"
@@ -33,22 +35,44 @@ def read_workbook(
         name = (
             _first_table(book) if layer is None else choose_layer(book.sheet_names, layer, "sheet")
         )
-        cells, notes = _cells(book, name)
+        cells, notes = _cells(book, name, knows_merges=path.suffix.lower() != ".ods")
     except CalamineError as error:
         raise InputError(f"This is not a workbook that can be read ({error}).") from None
     text = io.StringIO()
     csv.writer(text).writerows(
-        [as_text(cell) for cell in row] if any(cell != "" for cell in row) else [] for row in cells
+        [as_text(cell).strip("\n") for cell in row] if any(cell != "" for cell in row) else []
+        for row in cells
     )
     try:
         table, more = read_rows(text.getvalue(), ",", header, decimal, typed_by_hand=False)
     except InputError as error:
         raise InputError(f"Sheet {name!r}: {error}") from None
-    others = [repr(other) for other in book.sheet_names if other != name]
-    choice = f"Read sheet {name!r}." + f" With layer, choose another: {listed(others, 30)}." * bool(
-        others
-    )
-    return _with_dates(table, cells), [choice, *notes, *more]
+    return _with_dates(table, cells), [choice_note("sheet", name, book.sheet_names), *notes, *more]
+
+
+def check_extent(archive: zipfile.ZipFile) -> None:
+    """Refuse an xlsx sheet with a far-off cell, since all the cells before it would take memory."""
+    for name in archive.namelist():
+        if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+            continue
+        with archive.open(name) as sheet:
+            start = sheet.read(4096)
+            stated = re.findall(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', start)
+            if stated and _area(stated) <= MOST_CELLS:
+                continue
+            # The stated extent also covers cells that are only formatted.
+            used = re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vfi]', start + sheet.read())
+        if _area(used) > MOST_CELLS:
+            raise InputError(
+                f"A sheet spans more than {MOST_CELLS:,} cells, which is the limit. "
+                "Delete any stray cells far from the table."
+            )
+
+
+def _area(references: list[tuple[bytes, bytes]]) -> int:
+    last = max((letters for letters, _ in references), key=lambda c: (len(c), c), default=b"")
+    width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(last[::-1]))
+    return width * max((int(row) for _, row in references), default=0)
 
 
 def _first_table(book: CalamineWorkbook) -> str:
@@ -73,12 +97,12 @@ def _first_table(book: CalamineWorkbook) -> str:
     return max(sizes, key=sizes.__getitem__)
 
 
-def _cells(book: CalamineWorkbook, name: str) -> tuple[Cells, list[str]]:
+def _cells(book: CalamineWorkbook, name: str, knows_merges: bool) -> tuple[Cells, list[str]]:
     """A sheet's cells from A1 on. A cell merged over several rows belongs to each of them."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
     cells = sheet.to_python(skip_empty_area=False)
     filled = 0
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in (knows_merges and sheet.merged_cell_ranges) or ():
         for row in cells[top + 1 : bottom + 1]:
             if left < len(row) and any(cell != "" for cell in row):
                 row[left], filled = cells[top][left], filled + 1
