@@ -45,11 +45,10 @@ def install(profile: str = "default", folder: Pathish | None = None) -> Path:
 
 
 def package(path: Pathish, *, overwrite: bool = False) -> Path:
-    """Build the zip for Plugins > Install from ZIP, as this file or in this folder."""
+    """Build the zip for Plugins > Install from ZIP."""
     path = Path(path).expanduser()
-    path = path / f"{PLUGIN}-{__version__}.zip" if path.is_dir() else path
     if path.suffix.lower() != ".zip":
-        raise InputError(f"Give a name that ends in .zip, or a folder that exists, not {path}.")
+        raise InputError(f"Give a name that ends in .zip, not {path}.")
     with (
         atomic(path, overwrite=overwrite) as scratch,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive,

@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ from archclust.export.vectors import write_geojson, write_shapefile
 from archclust.features.distances import Distances
 from archclust.result import Clustering
 
-Writable = Clustering | Distances | pd.DataFrame | pd.Series
+Writable: TypeAlias = Clustering | Distances | pd.DataFrame | pd.Series
 
 SHEETS = {".csv": write_csv, ".xlsx": write_xlsx}
 _SINGLE_TABLES = {".shp": write_shapefile, ".geojson": write_geojson, **SHEETS}

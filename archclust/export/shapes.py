@@ -20,6 +20,8 @@ from archclust.features.location import EARTH_RADIUS, Ground, Shapes
 from archclust.result import Clustering
 
 CIRCLE_VERTICES = 72
+#: Below this a radius is the rounding error of rows on one spot.
+SMALLEST_RADIUS = 1e-8
 #: A hull without area is widened by this share of the whole layer's extent.
 THIN_MARGIN = 0.005
 #: On the globe a hull is drawn in steps of at most this many metres, so that it bends with the map.
@@ -38,7 +40,8 @@ def center_points(result: Clustering) -> gpd.GeoDataFrame | None:
     coordinates = ground.coordinates(middles)
     if _western_edge(result, ground) == 0:
         coordinates[:, 0] %= 360
-    points = np.where(np.isfinite(coordinates).all(axis=1), shapely.points(coordinates), None)
+    points = shapely.points(coordinates)
+    points[~np.isfinite(coordinates).all(axis=1)] = None
     return _layer(result, points, result.centers)
 
 
@@ -83,12 +86,13 @@ def radius_circles(result: Clustering) -> gpd.GeoDataFrame | None:
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     if ground.kind == "globe":
         rings = _rings_on_globe(middles, radii, circle).reshape(-1, 3)
-        rings = in_degrees(ground).coordinates(rings).reshape(result.k, CIRCLE_VERTICES, 2)
-        polygons = from_degrees(shapely.polygons(rings), ground, _western_edge(result, ground))
+        degrees = in_degrees(ground).coordinates(rings).reshape(result.k, CIRCLE_VERTICES, 2)
+        polygons = from_degrees(shapely.polygons(degrees), ground, _western_edge(result, ground))
     else:
         rings = (middles[:, None] + radii[:, None, None] * circle).reshape(-1, 2)
         polygons = shapely.polygons(ground.coordinates(rings).reshape(result.k, CIRCLE_VERTICES, 2))
-    return _layer(result, np.where(shapely.area(polygons) > 0, polygons, None))
+    polygons[(radii < SMALLEST_RADIUS) | (shapely.area(polygons) == 0)] = None
+    return _layer(result, polygons)
 
 
 def _layer(

@@ -62,8 +62,8 @@ def versions() -> dict[str, str]:
 
 
 def _test(test: RandomizationTest) -> dict[str, Any]:
-    names = ("p_value", "verdict", "best_k", "k_determined", "sentence")
-    names += ("null", "replicates", "starts", "rows")
+    names = ["p_value", "verdict", "best_k", "k_determined", "sentence"]
+    names += ["null", "replicates", "starts", "rows"]
     curve = test.curve.rename_axis("k").reset_index().to_dict("records")
     return {**{name: getattr(test, name) for name in names}, "curve": curve}
 

@@ -5,6 +5,7 @@ import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,6 +21,8 @@ from archclust.export.members import as_texts, is_text, renamed
 from archclust.export.naming import free_names, renaming_notes
 
 SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES, SHAPEFILE_COLUMNS = 10, 254, 255
+#: From here on pyarrow, where it is installed, saves more time and memory than its import costs.
+ARROW_ROWS = 20_000
 
 
 def write_layer(
@@ -42,7 +45,7 @@ def write_layer(
                 driver=driver,
                 encoding="UTF-8",
                 promote_to_multi=False,
-                use_arrow=False,
+                use_arrow=len(table) >= ARROW_ROWS and find_spec("pyarrow") is not None,
                 layer_options=layer_options,
                 dataset_options=dataset_options,
             )
@@ -181,7 +184,7 @@ def _split_long_text(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             table.insert(table.columns.get_loc(name) + number, label, parts[number])
         notes.append(
             f"A Shapefile's text has at most {SHAPEFILE_TEXT_BYTES} bytes, so {name!r} goes on in "
-            f"the next {counted(len(further), 'column')}."
+            f"{counted(len(further), 'more column')}."
         )
     return table, notes
 

@@ -105,7 +105,7 @@ class Assemblages(ClusteringTool):
 
     def adjust(self, values: Values) -> None:
         keys = dict.fromkeys(values["UNIT"] + values["ON"])
-        values["ON"] = list(keys) if values["SITES"] else []
+        values["ON"] = ["=".join(keys)] if values["SITES"] else []
 
 
 class DistanceMatrix(Tool):

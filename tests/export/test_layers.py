@@ -38,6 +38,13 @@ def finds():
     return gpd.GeoDataFrame(columns, geometry=[*shapely.points(xy), None], crs=4326)
 
 
+@pytest.fixture(params=["small", "large"])
+def both_writers(request, monkeypatch):
+    """Large layers reach GDAL through pyarrow."""
+    if request.param == "large":
+        monkeypatch.setattr("archclust.export.vectors.ARROW_ROWS", 0)
+
+
 def read_back(path, layer="members"):
     if path.suffix == ".csv":
         return pd.read_csv(path, dtype={"find": str}, keep_default_na=False, na_values="")
@@ -61,6 +68,7 @@ def layer_names(path):
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.usefixtures("both_writers")
 def test_every_row_and_column_comes_back(finds, tmp_path, suffix):
     before, path = finds.copy(), tmp_path / f"out{suffix}"
     assert ac.write(ac.cluster(finds, k=2), path) == []
@@ -94,6 +102,7 @@ def test_clashing_names_are_changed_and_reported(finds, tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.usefixtures("both_writers")
 def test_odd_cells_are_kept(finds, tmp_path, suffix):
     table = finds.iloc[:3].assign(
         mixed=[12.5, "85+", None],
@@ -122,6 +131,7 @@ def test_odd_cells_are_kept(finds, tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".geojson", ".kml", ".csv"])
+@pytest.mark.usefixtures("both_writers")
 def test_shapes_of_every_sort_are_kept(tmp_path, suffix):
     holed = shapely.box(0, 0, 3, 3).difference(shapely.box(1, 1, 2, 2))
     shapes = [holed, shapely.MultiPolygon([holed, shapely.box(5, 5, 6, 6)])]
@@ -135,6 +145,7 @@ def test_shapes_of_every_sort_are_kept(tmp_path, suffix):
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".shp"])
 @pytest.mark.parametrize("crs", [None, 27700])
+@pytest.mark.usefixtures("both_writers")
 def test_crs_and_height_are_kept(tmp_path, suffix, crs):
     table = gpd.GeoDataFrame(geometry=shapely.points([(1, 2, 3), (4, 5, 6), (9, 9, 9)]), crs=crs)
     ac.write(ac.cluster(table, k=2, use_z=True), tmp_path / f"out{suffix}")

@@ -47,7 +47,7 @@ def test_installing_again_keeps_the_other_settings(tmp_path):
 
 
 def test_the_zip(tmp_path):
-    with zipfile.ZipFile(qgis_setup.package(tmp_path)) as archive:
+    with zipfile.ZipFile(qgis_setup.package(tmp_path / "plugin.zip")) as archive:
         files = {
             name.removeprefix("archclust_qgis/"): archive.read(name) for name in archive.namelist()
         }
@@ -57,4 +57,4 @@ def test_the_zip(tmp_path):
     for name in (name for name in files if name.endswith(".py")):
         ast.parse(files[name], feature_version=(3, 8))
     with pytest.raises(InputError, match="already exists"):
-        qgis_setup.package(tmp_path)
+        qgis_setup.package(tmp_path / "plugin.zip")
