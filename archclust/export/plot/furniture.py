@@ -1,0 +1,163 @@
+"""What a map has besides its data: coordinates on the frame, a scale bar and a north arrow."""
+
+from itertools import pairwise
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.markers import MarkerStyle
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
+
+from archclust.core.compiled import Floats
+from archclust.export.globe import in_degrees
+from archclust.export.plot.canvas import (
+    FAINT,
+    INK,
+    SMALL,
+    box,
+    frame,
+    inches,
+    number,
+    plain_numbers,
+    round_down,
+    spaced,
+)
+from archclust.features.location import EARTH_RADIUS, Ground
+
+#: The foot of a map is kept free for the scale bar and the arrow.
+STRIP_INCHES = 0.36
+#: On a wider map of the globe neither one scale nor one north holds, and the graticule serves.
+WIDEST_WITH_SCALE = 7_000_000.0
+_NEEDLE = np.array([[0, 1], [0.45, -1], [0, -0.55], [-0.45, -1], [0, 1]])
+
+
+def axis_names(ground: Ground) -> tuple[str, str]:
+    """The names of the map's two coordinates, with their unit."""
+    if ground.kind == "local":
+        return "x", "y"
+    unit = "ft" if ground.kind == "projected" and np.isclose(ground.scale, 0.3048, 1e-4) else "m"
+    unit = f" ({unit})" if unit == "ft" or ground.kind == "globe" or ground.scale == 1 else ""
+    return f"Easting{unit}", f"Northing{unit}"
+
+
+def label_lengthwise(ax: Axes) -> None:
+    """Put as many round coordinates on each side as fit, reading along it."""
+    digits = max(len(f"{limit:.0f}") for limit in (*ax.get_xlim(), *ax.get_ylim()))
+    for axis, length in zip((ax.xaxis, ax.yaxis), inches(ax), strict=True):
+        plain_numbers(axis, max(int(length / (0.5 + 0.04 * digits)), 2))
+    if digits > 4:
+        ax.tick_params(axis="y", labelrotation=90)
+        for label in ax.get_yticklabels():
+            label.set_verticalalignment("center")
+
+
+def furnish(ax: Axes, ground: Ground) -> None:
+    """Finish a map whose limits are set."""
+    frame(ax)
+    if ground.kind == "globe":
+        _graticule(ax, ground)
+    else:
+        label_lengthwise(ax)
+        ax.set(xlabel=axis_names(ground)[0], ylabel=axis_names(ground)[1])
+    if ground.kind != "globe" or np.ptp(ax.get_xlim()) < WIDEST_WITH_SCALE:
+        _scale_bar(ax, ground)
+        _north_arrow(ax, ground)
+
+
+def _scale_bar(ax: Axes, ground: Ground) -> None:
+    (left, right), bottom = ax.get_xlim(), ax.get_ylim()[0]
+    inch = (right - left) / inches(ax)[0]
+    unit = ground.scale if ground.kind == "projected" else 1.0
+    length = round_down(0.3 * (right - left) * unit)
+    parts = 5 if f"{length:e}".startswith("5") else 2
+    edges = left + 0.16 * inch + np.linspace(0, length / unit, parts + 1)
+    low, high = bottom + 0.1 * inch, bottom + 0.145 * inch
+    boxes = [box(start, end, low, high) for start, end in pairwise(edges)]
+    ax.add_collection(
+        PolyCollection(boxes, facecolors=[INK, "white"], edgecolors=INK, linewidths=0.5, zorder=5),
+        autolim=False,
+    )
+    if ground.kind == "local":
+        label = f"{number(length)} grid unit{'' if length == 1 else 's'}"
+    else:
+        label = f"{number(length / 1000)} km" if length >= 1000 else f"{number(length)} m"
+    for x, text in ((edges[0], "0"), (edges[-1], label)):
+        ax.text(x, high + 0.025 * inch, text, size=SMALL, color=INK, ha="center", va="bottom")
+
+
+def _north_arrow(ax: Axes, ground: Ground) -> None:
+    """Grid north on a plane; on the globe, true north at the arrow's own place."""
+    (left, right), bottom = ax.get_xlim(), ax.get_ylim()[0]
+    inch = (right - left) / inches(ax)[0]
+    place = np.array([[right - 0.18 * inch, bottom + 0.19 * inch]])
+    turn = 0.0
+    if ground.kind == "globe":
+        here = _degrees(ground, place)
+        ((east, north),) = _on_plane(ground, here + np.array([0, 1e-4])) - place
+        turn = np.arctan2(-east, north)
+    needle = MarkerStyle(Affine2D().rotate(turn).transform(_NEEDLE))
+    ax.plot(*place.T, marker=needle, markersize=16, markeredgewidth=0, color=INK, zorder=5)
+    name = "Grid N" if ground.kind == "local" else "N"
+    x, y = place[0] - [0.11 * inch, 0]
+    ax.text(x, y, name, size=SMALL, color=INK, ha="right", va="center")
+
+
+def _degrees(ground: Ground, plane: Floats) -> Floats:
+    """Longitude and latitude. Longitudes run on past 180°, from the middle of the map."""
+    degrees = in_degrees(ground).coordinates(ground.from_plane(plane))
+    middle = np.degrees(ground.origin[0])
+    degrees[:, 0] = (degrees[:, 0] - middle + 180) % 360 - 180 + middle
+    return degrees
+
+
+def _on_plane(ground: Ground, degrees: Floats) -> Floats:
+    return shapely.get_coordinates(
+        in_degrees(ground).flatten(gpd.GeoSeries([shapely.multipoints(degrees)]))
+    )
+
+
+def _graticule(ax: Axes, ground: Ground) -> None:
+    """Meridians and parallels, each named where it meets the bottom or the left of the frame."""
+    limits = np.array([ax.get_xlim(), ax.get_ylim()])
+    grid = np.stack(np.meshgrid(*np.linspace(*limits.T, 41).T), axis=-1).reshape(-1, 2)
+    seen = _degrees(ground, grid[np.hypot(*grid.T) < 2 * EARTH_RADIUS])
+    low, high = seen.min(axis=0), seen.max(axis=0)
+    lines = []
+    for side, axis in enumerate((ax.xaxis, ax.yaxis)):
+        length = inches(ax)[side]
+        steps = [1, 3, 6, 10] if high[side] - low[side] > 100 else [1, 2, 5, 10]
+        values = MaxNLocator(max(int(length / 0.7), 2), steps=steps).tick_values(
+            low[side], high[side]
+        )
+        along = np.linspace(low[1 - side], high[1 - side], 60)
+        ticks = {}
+        for value in values[(values >= low[side]) & (values <= high[side])]:
+            line = _on_plane(ground, np.insert(along[:, None], side, value, axis=1))
+            lines.append(line)
+            crossing = _crossing(line[:, side], line[:, 1 - side] - limits[1 - side, 0])
+            if limits[side, 0] <= crossing <= limits[side, 1]:
+                ticks[crossing] = _degree_name(value, side)
+        places = list(ticks)
+        kept = spaced(places, np.ptp(limits[side]) / length * (0.2 if side else 0.5))
+        axis.set_ticks([places[i] for i in kept], [ticks[places[i]] for i in kept])
+    ax.add_collection(LineCollection(lines, colors=FAINT, linewidths=0.4, zorder=0), autolim=False)
+
+
+def _crossing(along: Floats, above: Floats) -> float:
+    """Where a line first passes an edge of the frame, given its height above that edge."""
+    gaps = np.abs(above)
+    passes = np.flatnonzero((above[:-1] * above[1:] <= 0) & (above[:-1] != above[1:]))
+    if not len(passes):
+        return along[gaps.argmin()] if gaps.min() < 1e-3 * gaps.max() else np.nan
+    first = passes[0]
+    share = gaps[first] / (gaps[first] + gaps[first + 1])
+    return along[first] + share * (along[first + 1] - along[first])
+
+
+def _degree_name(value: float, side: int) -> str:
+    value = round((value + 180) % 360 - 180, 9)
+    hemisphere = "" if value in (0, -180) else ("WE", "SN")[side][value > 0]
+    return f"{abs(value):.10g}°{hemisphere}"

@@ -1,0 +1,243 @@
+"""The dendrogram. Only the top of a large tree is laid out, so its size hardly matters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba
+
+from archclust.core.compiled import Floats, Integers
+from archclust.data.columns import id_column
+from archclust.errors import counted
+from archclust.export import palette
+from archclust.export.plot import marks
+from archclust.export.plot.canvas import (
+    GRAY,
+    INK,
+    SMALL,
+    drawing,
+    inches,
+    name_ticks,
+    plain_numbers,
+    shortened,
+    spaced,
+    text_length,
+)
+from archclust.result import Clustering
+
+MOST_NAMED_ROWS = 75
+#: A larger tree ends in this many wedges, each as wide as its share of the rows.
+MOST_TIPS = 200
+MOST_SPLITS_NAMED = 40
+CUT_STYLE = {"color": GRAY, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The last merges of a tree. Nodes are SciPy's: rows first, then one for each merge.
+
+    Attributes
+    ----------
+    tips
+        The rows and unopened branches at which the drawing ends, in order.
+    place, start, stop
+        By node: where its stem lies across the tree, and the stretch that its tips take.
+    code
+        By node: the cluster that holds all its rows, or -1 above the cut.
+    """
+
+    tree: Floats
+    first_step: int
+    tips: list[int]
+    place: dict[int, float]
+    start: dict[int, float]
+    stop: dict[int, float]
+    code: dict[int, int]
+
+    @property
+    def rows(self) -> int:
+        return len(self.tree) + 1
+
+    def children(self, node: int) -> tuple[int, int]:
+        left, right = self.tree[node - self.rows, :2]
+        return int(left), int(right)
+
+    @property
+    def merges(self) -> range:
+        """The nodes that are opened, lowest first."""
+        return range(self.rows + self.first_step, 2 * self.rows - 1)
+
+    @property
+    def tops(self) -> list[int]:
+        """The node of each cluster."""
+        above = [node for node in self.merges if self.code[node] < 0]
+        below = [child for node in above for child in self.children(node) if self.code[child] >= 0]
+        return sorted(below, key=self.code.__getitem__) or [2 * self.rows - 2]
+
+
+def _rows_within(tree: Floats, nodes: Integers) -> Integers:
+    """One row of each node."""
+    nodes, rows = nodes.copy(), len(tree) + 1
+    while (inner := nodes >= rows).any():
+        nodes[inner] = tree[nodes[inner] - rows, :2].min(axis=1)
+    return nodes
+
+
+def lay_out(result: Clustering, opened: int, places: Floats | None = None) -> Layout:
+    """Lay out the last `opened` merges: at the rows' own `places`, or else cluster 1 first."""
+    tree = result.tree
+    assert tree is not None
+    rows = len(tree) + 1
+    first = max(rows - 1 - max(opened, result.k - 1), 0)
+    children = tree[first:, :2].astype(np.int64).ravel()
+    tips = children[children < rows + first]
+    samples = _rows_within(tree, tips)
+    code = dict(zip(tips.tolist(), result.codes[samples].tolist(), strict=True))
+    layout = Layout(tree, first, [], {}, {}, {}, code)
+    rank = dict(code) if places is None else dict(zip(tips.tolist(), places[samples], strict=True))
+    for node in layout.merges:
+        left, right = layout.children(node)
+        code[node] = code[left] if code[left] == code[right] else -1
+        rank[node] = min(rank[left], rank[right])
+    waiting, edge = [2 * rows - 2], 0.0
+    while waiting:
+        if (node := waiting.pop()) in layout.merges:
+            waiting += sorted(layout.children(node), key=rank.__getitem__)[::-1]
+            continue
+        # A lone row keeps some width, or the tips of a chain would all lie on one line.
+        width = max(1.0 if node < rows else tree[node - rows, 3], rows / (3 * MOST_TIPS))
+        layout.tips.append(node)
+        layout.start[node], layout.stop[node] = edge, edge + width
+        layout.place[node] = edge + width / 2 if places is None else rank[node]
+        edge += width
+    for node in layout.merges:
+        left, right = layout.children(node)
+        layout.place[node] = (layout.place[left] + layout.place[right]) / 2
+        layout.start[node] = min(layout.start[left], layout.start[right])
+        layout.stop[node] = max(layout.stop[left], layout.stop[right])
+    return layout
+
+
+def draw_tree(ax: Axes, layout: Layout, heights: Floats, k: int) -> None:
+    """Draw the branches, with heights to the right, in their clusters' colors."""
+    colors = [*palette.colors(k), INK]
+
+    def height(node: int) -> float:
+        return 0.0 if node < layout.rows else heights[node - layout.rows]
+
+    lines, line_colors = [], []
+    for node in layout.merges:
+        one, other = ((height(child), layout.place[child]) for child in layout.children(node))
+        lines.append([one, (height(node), one[1]), (height(node), other[1]), other])
+        line_colors.append(colors[layout.code[node]])
+    width = 0.9 if len(layout.tips) <= MOST_NAMED_ROWS else 0.55
+    ax.add_collection(LineCollection(lines, colors=line_colors, linewidths=width), autolim=False)
+    closed = [tip for tip in layout.tips if tip >= layout.rows]
+    wedges = [
+        [(0, layout.start[tip]), (height(tip), layout.place[tip]), (0, layout.stop[tip])]
+        for tip in closed
+    ]
+    edges = [colors[layout.code[tip]] for tip in closed]
+    fills = [to_rgba(color, 0.55) for color in edges]
+    ax.add_collection(PolyCollection(wedges, facecolors=fills, edgecolors=edges, linewidths=0.3))
+    if 1 < k <= marks.MOST_IN_LEGEND:
+        for code, top in enumerate(layout.tops):
+            ax.plot(height(top), layout.place[top], clip_on=False, zorder=4, **marks.symbol(code))
+    ax.set_xlim(0, 1.03 * heights.max() or 1)
+    plain_numbers(ax.xaxis, max(int(inches(ax)[0] / 0.6), 2))
+
+
+def draw_cut(ax: Axes, heights: Floats, k: int, at: float | None = None) -> list[marks.Entry]:
+    """Draw the cut, if one line can part the merges that were made from those that were not."""
+    if k < 2:
+        return []
+    made, undone = heights[: len(heights) + 1 - k].max(initial=0.0), heights[1 - k :].min()
+    if made > undone:
+        return [marks.remark("Heights fall in places, so the tree is cut in the order of merging")]
+    ax.axvline((made + undone) / 2 if at is None else at, **CUT_STYLE)
+    return [marks.key(f"Cut into {k:,}", **CUT_STYLE)]
+
+
+def lacks_tree(result: Clustering) -> str | None:
+    if result.tree is None or not len(result.tree):
+        return "this method builds no tree. Use a hierarchical method such as ward"
+    return None
+
+
+def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
+    """Draw the tree, with each cluster in its color, and the cut.
+
+    Up to 75 rows are named by their ids. With over 200 rows the lowest branches become wedges, as
+    wide as the rows that they hold. For mona, each split is named by its variable.
+    """
+    marks.require(lacks_tree(result), "dendrogram")
+    assert result.tree is not None
+    heights, rows = result.tree[:, 2], len(result.tree) + 1
+    is_named = rows <= MOST_NAMED_ROWS
+    opened = MOST_TIPS - 1
+    if result.splits is not None and not is_named:
+        opened = min(len(result.splits), MOST_SPLITS_NAMED)
+    layout = lay_out(result, max(opened, 1))
+    with drawing(ax, 4.2, max(0.115 * rows, 1.6) if is_named else 4.4) as ax:
+        draw_tree(ax, layout, heights, result.k)
+        ax.set_ylim(layout.stop[2 * rows - 2], 0)
+        ax.spines["left"].set_visible(False)
+        if is_named and inches(ax)[1] / rows > 0.085:
+            name_ticks(ax.yaxis, map(layout.place.__getitem__, layout.tips), _ids(result, layout))
+            ax.tick_params(axis="y", pad=5)
+        else:
+            _name_clusters(ax, result, layout)
+        entries = marks.cluster_entries(result)
+        entries += draw_cut(ax, heights, result.k, result.tuning.height)
+        if len(layout.tips) < rows:
+            entries.append(marks.remark(f"{counted(rows, 'row')}. A wedge is a branch of several"))
+        if result.splits is None:
+            unit = result.ground.unit if result.recipe.kind == "location" and result.ground else ""
+            ax.set_xlabel(f"Height ({', '.join(filter(None, [result.settings['method'], unit]))})")
+        else:
+            _name_splits(ax, result, layout)
+        marks.legend(ax, entries)
+    return ax
+
+
+def _ids(result: Clustering, layout: Layout) -> list[str]:
+    """The rows' ids; else their index labels, or their numbers from 1 as in every message."""
+    table, positions = result.table, result.prepared.positions[layout.tips]
+    if (column := id_column(table)) is not None:
+        names = table[column].iloc[positions]
+    else:
+        names = positions + 1 if table.index.dtype.kind == "i" else table.index[positions]
+    return [shortened(name, 26) for name in names]
+
+
+def _name_clusters(ax: Axes, result: Clustering, layout: Layout) -> None:
+    middles = [(layout.start[top] + layout.stop[top]) / 2 for top in layout.tops[:300]]
+    kept = spaced(middles, 0.12 * max(ax.get_ylim()) / inches(ax)[1])
+    name_ticks(ax.yaxis, [middles[code] for code in kept], marks.short_names(result, kept))
+    ax.tick_params(axis="y", pad=5)
+    ax.set_ylabel("Cluster")
+
+
+def _name_splits(ax: Axes, result: Clustering, layout: Layout) -> None:
+    """Write mona's variables on their forks, first splits first, wherever there is room."""
+    assert result.splits is not None
+    steps = int(result.splits["step"].max()) if len(result.splits) else 0
+    shown = range(1, steps + 1, steps // 12 + 1)
+    ax.set_xticks([steps + 1 - step for step in shown], map(str, shown))
+    ax.set_xlabel("Step of splitting")
+    per_inch = np.array([ax.get_xlim()[1], max(ax.get_ylim())]) / inches(ax)
+    paper = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
+    taken = np.empty((0, 3))
+    for node, variable in zip(layout.merges[::-1], result.splits["variable"], strict=False):
+        name, point = (
+            shortened(variable, 16),
+            (layout.tree[node - layout.rows, 2], layout.place[node]),
+        )
+        right, level = point / per_inch
+        left = right - 0.06 * text_length(name) - 0.08
+        clashes = (taken[:, 0] < right) & (taken[:, 1] > left) & (abs(taken[:, 2] - level) < 0.12)
+        if left > 0 and not clashes.any():
+            taken = np.vstack([taken, [left, right, level]])
+            style = {"size": SMALL, "color": INK, "ha": "right", "va": "center", "bbox": paper}
+            ax.annotate(name, point, (-4, 0), textcoords="offset points", zorder=3, **style)
