@@ -65,6 +65,9 @@ class Scaling:
         """Place new rows by their distances to the fitted ones (Gower 1968)."""
         fitted = len(self.space)
         both = self.space.extended(new).source
-        apart = distances.between(both, fitted + np.arange(len(new)), np.arange(fitted))
+        return self.place(distances.between(both, fitted + np.arange(len(new)), np.arange(fitted)))
+
+    def place(self, apart: Floats) -> Floats:
+        """The scores of rows that lie at these distances from the fitted ones."""
         squares = (self.scores**2).sum(axis=0)
         return 0.5 * (self.offsets - apart**2) @ self.scores / np.where(squares > 0, squares, 1)
