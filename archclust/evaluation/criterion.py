@@ -1,0 +1,192 @@
+"""Read what the clusters are to be compared with, and see whether it helped to make them."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from archclust.core.compiled import Booleans, Floats
+from archclust.data import cells
+from archclust.data.columns import geometry_name, match_column, name_rows
+from archclust.data.coordinates import coordinate_columns, require_location
+from archclust.data.spelling import folded
+from archclust.errors import InputError, counted, listed
+from archclust.features.location import Ground
+from archclust.result import Clustering
+
+Kind = Literal["category", "number", "date_range", "geometry", "clustering"]
+
+#: Whole numbers with no more values than this may be codes for categories.
+_FEW_VALUES = 12
+_INSPECTED_ROWS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Criterion:
+    """One value, pair of dates or place for each row of the result's table.
+
+    Attributes
+    ----------
+    values
+        Rows by columns, NaN in the gaps. Categories are positions among `levels`.
+    circular
+        Why no test is valid, where the criterion helped to make the clusters.
+    """
+
+    name: str
+    kind: Kind
+    columns: tuple[Hashable, ...]
+    values: Floats
+    levels: tuple[Any, ...] = ()
+    notes: tuple[str, ...] = ()
+    circular: str | None = None
+
+    @property
+    def known(self) -> Booleans:
+        return ~np.isnan(self.values.sum(axis=1))
+
+
+def read_criterion(result: Clustering, column: Any, marks: cells.MissingValues) -> Criterion:
+    """Make sense of a column's name, a pair of them, "geometry", a Series or a clustering."""
+    table = result.table
+    if isinstance(column, Clustering):
+        return _other_clustering(result, column)
+    if isinstance(column, np.ndarray | pd.Categorical) and column.shape == (len(table),):
+        column = pd.Series(column, table.index)
+    if isinstance(column, pd.Series):
+        name = "the given values" if column.name is None else column.name
+        return _column(result, _aligned(column, table).to_frame(name), name, marks)
+    if not isinstance(column, Hashable):
+        raise InputError(
+            "Compare with a column's name, a (start, end) pair of them, a Series or another "
+            f"clustering, or give one value for each of the {len(table):,} rows."
+        )
+    if folded(column) not in map(folded, table.columns):
+        if isinstance(column, tuple) or ".." in str(column):
+            ends = column if isinstance(column, tuple) else tuple(str(column).split(".."))
+            return _date_range(result, ends, marks)
+        if folded(column) == "geometry":
+            return _geometry(result)
+    name = match_column(table, column)
+    return (
+        _geometry(result) if name == geometry_name(table) else _column(result, table, name, marks)
+    )
+
+
+def _aligned(values: pd.Series, table: pd.DataFrame) -> pd.Series:
+    if values.index.equals(table.index):
+        return values
+    if not values.index.is_unique or not table.index.isin(values.index).any():
+        raise InputError(
+            "The values to compare with cannot be matched to the clustered rows. They need the "
+            "table's own index, or a part of it with no label repeated."
+        )
+    return values.reindex(table.index)
+
+
+def _uses_location(result: Clustering) -> bool:
+    uses = result.recipe.ground is not None or "connectivity" in result.settings
+    return uses and "groups" not in result.settings
+
+
+def _makers(result: Clustering) -> set[str]:
+    """The folded names of the columns from which the clusters were made."""
+    settings, recipe = result.settings, result.recipe
+    if "groups" in settings:
+        return {folded(settings["groups"])}
+    names = [settings[key] for key in ("category", "sequence") if key in settings]
+    names += [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
+    if _uses_location(result):
+        axes = coordinate_columns(result.table.iloc[result.prepared.positions[:200]])
+        names += ["geometry", *axes[: 3 if settings.get("use_z") else 2]]
+    return set(map(folded, names))
+
+
+def _is_copy(result: Clustering, values: Floats) -> bool:
+    """Whether numbers are a clustered column or coordinate under another name or unit."""
+    prepared = result.prepared
+    rows = np.flatnonzero(~np.isnan(values[prepared.positions]))[:_INSPECTED_ROWS]
+    own, used = values[prepared.positions[rows]], np.hstack(prepared.rows.take(rows))
+    if "groups" in result.settings or len(np.unique(own)) <= max(result.k, 5):
+        return False
+    own, used = own - own.mean(), used - used.mean(axis=0)
+    return bool(((own @ used) ** 2 > (1 - 1e-10) * (own @ own) * (used**2).sum(axis=0)).any())
+
+
+def _circular(result: Clustering, names: tuple[Hashable, ...], is_copy: bool = False) -> str | None:
+    makers = _makers(result)
+    used = [name for name in names if is_copy or folded(name) in makers]
+    return f"the clusters were made from {listed(used)}" if used else None
+
+
+def _column(
+    result: Clustering, table: pd.DataFrame, name: Hashable, marks: cells.MissingValues
+) -> Criterion:
+    columns = (name,) if table is result.table else ()
+    held = cells.cell_type(table[name], marks)
+    is_labels = name == "cluster" and held != "empty"
+    if is_labels or held in ("category", "flag"):
+        if held == "flag" and not cells.holds_numbers(table[name]):
+            flags, notes = cells.numbers(table, name, missing_values=marks)
+            found = pd.Categorical.from_codes(
+                np.nan_to_num(flags, nan=-1).astype(int), ["no", "yes"]
+            )
+        else:
+            found, notes = cells.categories(table, name, missing_values=marks)
+        codes = np.where(found.codes < 0, np.nan, found.codes)[:, None]
+        kind: Kind = "clustering" if is_labels and not columns else "category"
+        circular = _circular(result, (name,))
+        return Criterion(str(name), kind, columns, codes, (*found.categories,), (*notes,), circular)
+    values, notes = cells.numbers(table, name, missing_values=marks)
+    distinct = pd.unique(values[~np.isnan(values)])
+    if 2 < len(distinct) <= _FEW_VALUES and not (distinct % 1).any() and np.ptp(distinct) < 100:
+        notes.append(
+            f"{name} was compared as a number. If its values are codes, make it a category "
+            'first: astype("category").'
+        )
+    circular = _circular(result, (name,), _is_copy(result, values))
+    return Criterion(str(name), "number", columns, values[:, None], (), (*notes,), circular)
+
+
+def _date_range(result: Clustering, ends: tuple[Any, ...], marks: cells.MissingValues) -> Criterion:
+    if len(ends) != 2:
+        raise InputError(
+            'A date range is two columns: ("start", "end") or "start..end". To compare with '
+            "several columns, give a list."
+        )
+    table = result.table
+    names = tuple(match_column(table, end) for end in ends)
+    (start, notes), (end, more) = (cells.numbers(table, n, missing_values=marks) for n in names)
+    # Years BP run backward, so the usual direction of the table is the right one.
+    odd = min(start > end, start < end, key=np.count_nonzero)
+    if odd.any():
+        more.append(
+            f"Left out {counted(int(odd.sum()), 'row')} in which {names[0]} and {names[1]} are "
+            f"the other way round from the rest: {name_rows(table, odd)}."
+        )
+    spans = np.column_stack([np.minimum(start, end), np.maximum(start, end)])
+    spans[odd] = np.nan
+    name = f"{names[0]}..{names[1]}"
+    return Criterion(
+        name, "date_range", names, spans, (), (*notes, *more), _circular(result, names)
+    )
+
+
+def _geometry(result: Clustering) -> Criterion:
+    table, notes = require_location(result.table)
+    places = (result.ground or Ground.fit(table.geometry)).places(table.geometry)
+    circular = "the clusters were made from it" if _uses_location(result) else None
+    return Criterion("geometry", "geometry", (), places, (), (*notes,), circular)
+
+
+def _other_clustering(result: Clustering, other: Clustering) -> Criterion:
+    codes = _aligned(other.labels, result.table).to_numpy(np.float64, na_value=np.nan) - 1
+    shared = _makers(result) & _makers(other)
+    is_same = result.prepared.space.matrix is not None and np.array_equal(
+        result.prepared.space.matrix, other.prepared.space.matrix
+    )
+    circular = "both clusterings were made from the same data" if shared or is_same else None
+    levels = other.names or tuple(range(1, other.k + 1))
+    return Criterion("the other clustering", "clustering", (), codes[:, None], levels, (), circular)

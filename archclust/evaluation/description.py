@@ -1,0 +1,125 @@
+"""What the clusters are like, and how well each row sits in its own."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from archclust.core import distances
+from archclust.core import silhouette as core
+from archclust.core.compiled import Floats, Integers
+from archclust.data.columns import geometry_name, match_columns
+from archclust.errors import whole_number
+from archclust.features.request import Columns, Request
+from archclust.features.variables import Variable, describe_columns, parse
+from archclust.result import Clustering, cluster_index
+
+#: A category with more levels shows the commonest, and the rest as one share.
+MOST_SHARES = 30
+
+
+def _level_shares(variable: Variable, cells: Floats, codes: Integers, k: int) -> dict[str, Any]:
+    known = ~np.isnan(cells)
+    levels, codes = cells[known].astype(np.int64), codes[known]
+    totals = np.bincount(codes, minlength=k).astype(np.float64)
+    totals[totals == 0] = np.nan
+    counts = np.bincount(levels, minlength=len(variable.levels))
+    shown = np.sort(np.argsort(-counts, kind="stable")[:MOST_SHARES])
+    members = {f"share_{variable.levels[level]}": levels == level for level in shown}
+    if len(shown) < len(counts):
+        members["share_(other)"] = ~np.isin(levels, shown)
+    return {name: np.bincount(codes[rows], minlength=k) / totals for name, rows in members.items()}
+
+
+def _summaries(variable: Variable, cells: Floats, codes: Integers, k: int) -> dict[str, Any]:
+    if variable.is_category:
+        return _level_shares(variable, cells, codes, k)
+    by_cluster = pd.Categorical.from_codes(codes, cluster_index(k))
+    if variable.role != "number":
+        present = pd.Series(np.sign(np.abs(cells)))
+        return {"share": present.groupby(by_cluster, observed=False).mean().to_numpy()}
+    groups = pd.Series(cells).groupby(by_cluster, observed=False)
+    found = {"mean": groups.mean(), "deviation": groups.std(), "median": groups.median()}
+    return {name: values.to_numpy() for name, values in found.items()}
+
+
+def describe(result: Clustering, columns: Columns | None = None) -> pd.DataFrame:
+    """One row for each cluster, in the user's own units.
+
+    Parameters
+    ----------
+    result
+        The clustering.
+    columns
+        Other columns to describe, besides those that were clustered.
+
+    Returns
+    -------
+    DataFrame
+        `size`; for a number such as Length, `Length_mean`, `Length_deviation` (n - 1) and
+        `Length_median`; for each level of a category, `base_share_concave`; for presence, the
+        `_share` of rows that have it; for counts, also their `_share` of the cluster's finds; and
+        for location the center's coordinates and `rms_radius`. Shares run from 0 to 1.
+
+    Examples
+    --------
+    >>> from archclust import cluster
+    >>> points = pd.DataFrame({"Length": [20, 22, 24, 50, 54]})
+    >>> describe(cluster(points, by="Length", k=2))["Length_mean"].tolist()
+    [22.0, 52.0]
+    """
+    recipe, k, clustered = result.recipe, result.k, result.codes >= 0
+    codes, values = result.codes[clustered], result.prepared.rows.values[clustered]
+    found: dict[Any, Any] = {"size": result.sizes.to_numpy()}
+    if result.names:
+        found["name"] = result.names
+    if recipe.ground and result.centers is not None:
+        found |= result.centers.iloc[:, len(recipe.variables) :].to_dict("list")
+    if result.rms_radius is not None:
+        found["rms_radius"] = result.rms_radius.to_numpy()
+    finds = np.bincount(codes, np.nansum(values, axis=1), k) if recipe.kind == "counts" else None
+    variables = list(recipe.variables)
+    if columns is not None:
+        described = [geometry_name(result.table), *(variable.name for variable in variables)]
+        names = [name for name in match_columns(result.table, columns) if name not in described]
+        others = describe_columns(result.table, names, Request(missing_values=recipe.marks))[0]
+        more = parse(result.table, others, recipe.marks, recipe.below_detection)[0]
+        values = np.hstack([values, more[result.prepared.positions[clustered]]])
+        variables += others
+    for variable, cells in zip(variables, values.T, strict=True):
+        summaries = _summaries(variable, cells, codes, k)
+        if finds is not None and variable in recipe.variables and "mean" in summaries:
+            totals = np.bincount(codes, np.nan_to_num(cells), k)
+            summaries["share"] = totals / np.where(finds > 0, finds, np.nan)
+        found |= {f"{variable.name}_{name}": column for name, column in summaries.items()}
+    return pd.DataFrame(found, index=cluster_index(k))
+
+
+def silhouette(result: Clustering, *, sample: int | None = None) -> pd.Series:
+    """How well each row sits in its cluster, from -1 to 1 (Rousseeuw 1987).
+
+    The width is (b - a) / max(a, b), where a is the row's mean distance to the rest of its cluster
+    and b the least mean distance to another. It is never proof of groups: one Gaussian cloud, cut
+    in two, can average 0.44. Noise, rows left out, and the rows of a lone cluster have none.
+
+    Parameters
+    ----------
+    result
+        The clustering.
+    sample
+        Measure only a seeded sample of this many rows. The time grows with rows squared.
+
+    Examples
+    --------
+    >>> from archclust import cluster
+    >>> silhouette(cluster([0, 1, 5], k=2)).round(2).tolist()
+    [0.8, 0.75, 0.0]
+    """
+    rows, space = np.flatnonzero(result.codes >= 0), result.prepared.space
+    if sample is not None and whole_number(sample, "sample", 2) < len(rows):
+        rows = np.sort(np.random.default_rng(result.tuning.seed).choice(rows, sample, False))
+    widths = np.full(len(result.labels), np.nan)
+    source = distances.subset(space.source, rows) if len(rows) < len(space) else space.source
+    found = core.silhouette(source, result.codes[rows], result.tuning.threads)
+    widths[result.prepared.positions[rows]] = found
+    return pd.Series(widths, result.labels.index, name="silhouette")
