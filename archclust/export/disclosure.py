@@ -122,6 +122,11 @@ class Censor:
         changed = {cell: new for cell in suspects if (new := self.text(cell)) != cell}
         return cells.map(changed).fillna(cells) if changed else column
 
+    def matches(self, numbers: pd.DataFrame) -> bool:
+        """Whether all these numbers, gaps aside, are coordinates."""
+        values = np.abs(numbers.to_numpy(np.float64))
+        return bool(np.isin(values[~np.isnan(values)], self.coordinates).all())
+
     def _numeral(self, match: re.Match[str]) -> str:
         numeral = match.group()
         if len(numeral.lstrip("0.,")) < 5:

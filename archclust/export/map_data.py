@@ -10,7 +10,7 @@ import shapely
 from archclust.core.compiled import Floats, Integers
 from archclust.data.columns import match_columns
 from archclust.data.outliers import far_outliers
-from archclust.errors import InputError, counted, listed
+from archclust.errors import InputError, counted
 from archclust.export.map_columns import (
     Json,
     cluster_codes,
@@ -19,7 +19,7 @@ from archclust.export.map_columns import (
     popup_columns,
 )
 from archclust.export.map_frame import Frame, anchors, decimals_for
-from archclust.export.masking import mask_note, masked
+from archclust.export.masking import mask_note, masked, withheld_note
 from archclust.export.shapes import center_points, outlines, radius_circles
 from archclust.export.wording import headline, subject
 from archclust.features.location import Shapes
@@ -36,13 +36,18 @@ def as_list(items: Any) -> list[Any]:
     """One item, several or None, as a list."""
     if items is None:
         return []
-    is_several = isinstance(items, Iterable) and not isinstance(items, str | pd.Series)
+    is_several = isinstance(items, Iterable) and not isinstance(items, str | pd.Series | np.ndarray)
     return list(items) if is_several else [items]
 
 
 def columns_of(table: pd.DataFrame, items: Any) -> list[Hashable]:
     """The table's attribute columns that names, or comparisons, stand for."""
-    names = [name for item in as_list(items) for name in getattr(item, "columns", [item])]
+    names = []
+    for item in as_list(items):
+        if isinstance(item, str) and item not in table:
+            names += item.split("..")  # the two ends of a date range
+        else:
+            names += getattr(item, "columns", item if isinstance(item, tuple) else [item])
     geometry = getattr(table, "active_geometry_name", None)
     return [name for name in match_columns(table, names) if name != geometry]
 
@@ -60,7 +65,7 @@ def map_data(
     result = masked(result, mask)
     notes = [] if mask is None else [mask_note(result, mask)]
     if withheld := [name for name in dict.fromkeys(compared + extra) if name not in result.table]:
-        notes.append(f"Withheld, since they would give locations away: {listed(withheld)}.")
+        notes.append(withheld_note(withheld))
     compared, extra = ([n for n in names if n not in withheld] for names in (compared, extra))
 
     shown, frame, points, said = _rows_shown(result, most_rows)

@@ -1,6 +1,6 @@
 """Coarsening locations, so that a map or a report does not lead looters to a site."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 
 import geopandas as gpd
@@ -72,6 +72,11 @@ def mask_note(result: Clustering, mask: float) -> str:
     unit = result.ground.unit if result.ground else "m"
     width = f"{mask / 1000:,.10g} km" if unit == "m" and mask >= 1000 else f"{mask:,.10g} {unit}"
     return f"Locations are coarsened to the middles of grid cells {width} wide."
+
+
+def withheld_note(names: Collection[Hashable]) -> str:
+    """The note on columns that were asked for, but that a mask does not let through."""
+    return f"Withheld, since they would give locations away: {listed(names)}."
 
 
 def _refuse_analysed(result: Clustering, dropped: list[Hashable]) -> None:

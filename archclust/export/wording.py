@@ -1,6 +1,7 @@
 """What the map and the report say about a result."""
 
 from archclust.errors import counted, listed
+from archclust.methods import METHODS
 from archclust.result import Clustering
 
 VERDICTS = {
@@ -22,6 +23,20 @@ def headline(result: Clustering) -> str:
         return "Not tested: these groups may be no more than chance."
     unbroken = p_text(result.test.p_value).replace(" ", "\N{NO-BREAK SPACE}")
     return f"{VERDICTS[result.test.verdict]} ({unbroken})."
+
+
+def opening(finding: str) -> str:
+    """The first sentence of a finding, which ends with its details in brackets."""
+    first, stop, _ = finding.partition("). ")
+    return first + stop.rstrip()
+
+
+def summary_line(result: Clustering) -> str:
+    """The rows, the clusters and the method."""
+    method = METHODS.get(result.settings["method"])
+    rows, clustered = counted(len(result.labels), "row"), result.sizes.sum()
+    rows = rows if clustered == len(result.labels) else f"{clustered:,} of {rows}"
+    return f"{rows} in {subject(result)}" + (f", using {method.description}" if method else "")
 
 
 def basis(result: Clustering, most: int = 3) -> str:
