@@ -159,5 +159,5 @@ def _crossing(along: Floats, above: Floats) -> float:
 
 def _degree_name(value: float, side: int) -> str:
     value = round((value + 180) % 360 - 180, 9)
-    hemisphere = "" if value in (0, -180) else ("WE", "SN")[side][value > 0]
+    hemisphere = "" if value in (0, -180) else ("WE", "SN")[side][int(value > 0)]
     return f"{abs(value):.10g}°{hemisphere}"
