@@ -9,6 +9,7 @@ from archclust.core.distances import STORED, Source, distances_from, row_spans, 
 from archclust.core.draws import new_stream, start_seeds
 from archclust.core.fuzzy import ROUGH_TOLERANCE, FuzzyFit, check_exponent, descend
 from archclust.core.kmedoids import kmedoids
+from archclust.core.lanes import ZERO
 from archclust.core.medoid_swaps import add_drawn, new_medoids
 from archclust.core.threads import map_threads
 from archclust.progress import task
@@ -22,7 +23,7 @@ def _weigh_distances(source: Source, weights: Floats, first: int, last: int, out
     """The weighted sum of distances from each of the rows `first:last` to each cluster."""
     buffer = np.empty(source.size)
     for row in range(first, last):
-        distances = distances_from(source, row, np.int64(0), source.size, buffer)
+        distances = distances_from(source, row, ZERO, source.size, buffer)
         for cluster in range(len(weights)):
             total = 0.0
             for other in range(source.size):

@@ -28,7 +28,7 @@ from archclust.core.kmeans_steps import (
     seed_centers,
     sum_of_squares,
 )
-from archclust.core.lanes import LANES
+from archclust.core.lanes import LANES, ZERO
 from archclust.core.threads import map_threads
 from archclust.core.weighted_rows import Rows, distinct_rows, rows_to_cluster
 from archclust.errors import InputError, choose, counted
@@ -36,7 +36,7 @@ from archclust.progress import task
 
 #: Whether each algorithm makes Hartigan's transfers.
 ALGORITHMS = {"hartigan": True, "lloyd": False}
-_SWEEP_PASSES = 100
+_SWEEP_PASSES = ZERO + 100  # Not a literal, so that `hartigan` is compiled once.
 
 
 class KMeansFit(NamedTuple):
@@ -132,7 +132,10 @@ def _search(
     brief = min(passes, max(5, 3 * passes_per_call(tried, k)))
     found = _run_starts(tried, k, seeds[1:], transfers, brief, threads)
     found.sort(key=lambda start: start.objective)
-    found[0] = _relocate(tried, found[0], relocations, seeds[0], brief)
+    if sampled:  # On a sample they cost little beside the passes over all rows.
+        relocations = max(relocations, min(2 * k, 4 * (len(seeds) - 1)))
+    if transfers and k > 4:
+        found[0] = _relocate(tried, found[0], relocations, seeds[0], brief)
 
     def on_all_rows(start: _Start) -> float:
         around = partition_around(rows, start.partition.centers, threads)
@@ -186,7 +189,7 @@ def kmeans(
     rows, places = rows_to_cluster(points, k)
     if initial_centers is None:
         affordable = int(np.clip(300_000_000 // pass_work(rows, k), 10, 1000))
-        relocations = min(affordable, k * k) if starts is None and transfers and k > 4 else 0
+        relocations = 0 if starts else min(affordable, k * k)
         starts = starts or affordable
         seeds = start_seeds(seed, starts + 1)
         partition, converged = _search(
@@ -222,7 +225,7 @@ def _sweep_table(
                     add_center(rows, partition, k, greedy_trials(k + 1), stream)
                     k += 1
                 recenter(rows, partition, k)
-                hartigan(rows, partition, k, np.int64(_SWEEP_PASSES))
+                hartigan(rows, partition, k, _SWEEP_PASSES)
             objective = sum_of_squares(rows.weights, partition.squares)
             if objective < least[step]:
                 least[step] = objective

@@ -9,6 +9,7 @@ from archclust.core.compiled import Floats, kernel
 from archclust.core.draws import Stream, uniform
 from archclust.core.lanes import (
     LANES,
+    ZERO,
     Lanes,
     bits_less,
     first_lane,
@@ -101,7 +102,7 @@ def seed_centers(rows: Rows, partition: Partition, k: int, trials: int, stream: 
     """Begin afresh with k centers, the first of them on any row."""
     for block in range(len(rows.weights)):
         store(partition.squares, (block,), spread(1.0))
-    add_center(rows, partition, np.int64(0), min(trials, 1), stream)
+    add_center(rows, partition, ZERO, min(trials, 1), stream)
     assign(rows, partition, min(k, 1))
     for cluster in range(1, k):
         add_center(rows, partition, cluster, trials, stream)
@@ -166,7 +167,7 @@ def recenter(rows: Rows, partition: Partition, k: int) -> None:
             centers[cluster, column] /= max(sizes[cluster], 1.0)
     for cluster in range(k):
         if sizes[cluster] == 0:
-            worst, largest = np.int64(0), -1.0
+            worst, largest = ZERO, -1.0
             for row in range(weights.size):
                 at = row // LANES, row % LANES
                 if 0 < weights[at] < sizes[int(labels[at])] and squares[at] > largest:

@@ -1,6 +1,8 @@
 """k-medoids: the k rows with the least sum of distances to the rows nearest to them."""
 
+import math
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ from archclust.core.distances import (
     subset,
 )
 from archclust.core.draws import new_stream, start_seeds
+from archclust.core.lanes import ZERO
 from archclust.core.medoid_swaps import (
     RUN,
     Medoids,
@@ -39,6 +42,8 @@ from archclust.progress import task
 _SMALL = 2000
 #: Beyond this many rows, the medoids are those of a sample of this size.
 _LARGE = 30_000
+#: A sample ranks starts only roughly, so this many are compared again on all rows.
+_FINALISTS = 4
 _SWEEP_SAMPLE = 320
 
 
@@ -81,14 +86,17 @@ def _random_start(source: Source, k: int, seed: int) -> tuple[float, Integers]:
     return total(medoids.nearest), medoids.rows[:count]
 
 
-def _best_start(source: Source, k: int, seeds: Integers, threads: int | None) -> Integers:
-    """The medoids of the best start on a small matrix. Of equally good ones, the first."""
+def _run_starts(source: Source, k: int, seeds: Integers, threads: int | None) -> list[Integers]:
+    """The medoids that the starts reach on a small matrix, best first; of equals, the first."""
     found = [_classic_start(source, k)] if k * source.size**2 <= 5e8 else []
     with task("Trying starts of k-medoids", len(seeds)) as advance:
         run, threads = partial(_random_start, source, k), threads if source.size > 200 else 1
         found += map_threads(run, list(seeds[len(found) :]), threads, advance)
-    least = min(objective for objective, _ in found)
-    return next(rows for objective, rows in found if objective <= least * (1 + 1e-12))
+    ranked: list[tuple[float, Integers]] = []
+    for objective, rows in found:
+        if not any(math.isclose(objective, other, rel_tol=1e-12) for other, _ in ranked):
+            ranked = sorted([*ranked, (objective, rows)], key=itemgetter(0))[:_FINALISTS]
+    return [rows for _, rows in ranked]
 
 
 def _try_best(source: Source, medoids: Medoids, k: int, labels: Integers, ranks: Floats) -> bool:
@@ -113,12 +121,23 @@ def _screen_all(source: Source, medoids: Medoids, k: int, threads: int | None) -
     return prospects
 
 
-def _refine(source: Source, k: int, rows: Integers, seed: int, threads: int | None) -> Integers:
+def _refine(
+    source: Source, k: int, finalists: list[Integers], seed: int, threads: int | None
+) -> Integers:
     """Swap until no swap gains. Likely rows go first, so that all rows are seldom screened."""
-    medoids = new_medoids(source.size, k)
-    for count, row in enumerate(rows):
-        add_medoid(source, medoids, count, row)
-    k = add_drawn(source, medoids, len(rows), k, new_stream(seed))
+
+    def carry_over(rows: Integers) -> tuple[Medoids, int]:
+        medoids = new_medoids(source.size, k)
+        for count, row in enumerate(rows):
+            add_medoid(source, medoids, count, row)
+        return medoids, add_drawn(source, medoids, len(rows), k, new_stream(seed))
+
+    def improve(rows: Integers) -> tuple[float, Integers]:
+        medoids, count = carry_over(rows)
+        _try_best(source, medoids, count, medoids.labels, medoids.nearest)
+        return total(medoids.nearest), medoids.rows[:count]
+
+    medoids, k = carry_over(min(map_threads(improve, finalists, threads), key=itemgetter(0))[1])
     while True:
         while _try_best(source, medoids, k, medoids.labels, medoids.nearest):
             pass
@@ -175,13 +194,14 @@ def kmedoids(
     sampled = source.size > _LARGE and source.metric != STORED
     pool = _drawn_rows(source.size, _LARGE if sampled else source.size, seed)
     searched = subset(source, pool) if sampled else source
-    few = _SMALL if source.size <= _SMALL else int(np.clip(30 * k, _SMALL // 2, _SMALL))
+    few = _SMALL if source.size <= _SMALL else int(np.clip(150 * k, _SMALL // 2, _SMALL))
     tried = _drawn_rows(searched.size, few, seed)
     starts = starts or int(np.clip(4e7 // source.size**2, 10, 200))
     seeds = start_seeds(seed, starts)
-    rows = tried[_best_start(_in_memory(searched, tried, threads), k, seeds, threads)]
+    finalists = _run_starts(_in_memory(searched, tried, threads), k, seeds, threads)
+    rows = finalists[0]
     if len(tried) < searched.size:
-        rows = _refine(searched, k, rows, seeds[0], threads)
+        rows = _refine(searched, k, [tried[own] for own in finalists], seeds[0], threads)
     return MedoidFit(*_label(source, pool[rows], k), starts, _LARGE if sampled else None)
 
 
@@ -195,7 +215,7 @@ def _grow(source: Source, ks: Integers, starts: int, seed: int) -> Integers:
     best, least = np.full((len(ks), ks[-1]), -1), np.full(len(ks), np.inf)
     stream = new_stream(seed)
     for start in range(starts):
-        k = np.int64(0)
+        k = ZERO
         for step in range(len(ks)):
             if start == 0 and k > 0 and prospects.added[lowest(prospects.added)] < 0:
                 add_medoid(source, medoids, k, lowest(prospects.added))
@@ -220,7 +240,7 @@ def _label_sets(source: Source, sets: Integers) -> NDArray[np.int16]:
             if row < 0:
                 break
             if step == 0 or row != sets[step - 1, medoid]:
-                fill_distances(source, row, np.int64(0), source.size, distances[medoid])
+                fill_distances(source, row, ZERO, source.size, distances[medoid])
             for other in range(source.size):
                 new, old = distances[medoid, other], nearest[other] if medoid else np.inf
                 labels[step, other] = medoid if new < old else labels[step, other]
@@ -232,7 +252,7 @@ def _label_sets(source: Source, sets: Integers) -> NDArray[np.int16]:
 def _fill_square(source: Source, matrix: Floats) -> None:
     """Like `distances.square`, for a matrix so small that Python's share of the time counts."""
     for row in range(source.size):
-        fill_distances(source, row, np.int64(0), source.size, matrix[row])
+        fill_distances(source, row, ZERO, source.size, matrix[row])
 
 
 def sweep(source: Source, ks: Integers, starts: int, seed: int) -> NDArray[np.int16]:

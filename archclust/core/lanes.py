@@ -10,18 +10,25 @@ import operator
 from collections.abc import Callable
 from typing import Any, cast
 
+import numba
+import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from archclust.core.compiled import Function
 
 LANES = 16
 Lanes = Any
+#: Passing this for a plain 0 keeps Numba from compiling the callee again for that one value.
+ZERO = cast(int, np.int64(0))
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _INDEX = ir.IntType(32)
+# Numba's stubs know neither that an intrinsic is called without its first argument, nor `_nrt`.
+intrinsic: Any = extending.intrinsic
+njit: Any = numba.njit
 
 
 def inlined(function: Function) -> Function:

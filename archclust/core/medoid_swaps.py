@@ -11,6 +11,7 @@ import numpy as np
 from archclust.core.compiled import Floats, Integers, kernel
 from archclust.core.distances import Source, distances_from, fill_distances
 from archclust.core.draws import Stream, uniform
+from archclust.core.lanes import ZERO
 
 #: Candidates screened at a time, so that their sums stay in a fast cache.
 RUN = 512
@@ -70,7 +71,7 @@ def add_medoid(source: Source, medoids: Medoids, k: int, row: int) -> None:
     """Make `row` a medoid beside the first k."""
     rows, distances, labels, nearest, second = medoids
     rows[k] = row
-    fill_distances(source, row, np.int64(0), source.size, distances[k])
+    fill_distances(source, row, ZERO, source.size, distances[k])
     for other in range(source.size):
         new, old = distances[k, other], nearest[other] if k else np.inf
         second[other] = min(max(new, old), second[other]) if k else np.inf
@@ -107,7 +108,7 @@ def try_swap(source: Source, medoids: Medoids, k: int, row: int, buffer: Floats)
     `buffer` has room for a distance to every row and a sum for every medoid.
     """
     rows, distances, labels, nearest, second = medoids
-    new, losses = distances_from(source, row, np.int64(0), source.size, buffer), buffer[-k:]
+    new, losses = distances_from(source, row, ZERO, source.size, buffer), buffer[-k:]
     for medoid in range(k):
         losses[medoid] = 0.0
     gain = objective = 0.0
@@ -169,7 +170,7 @@ def descend(source: Source, medoids: Medoids, k: int, prospects: Prospects) -> N
     """
     _, swapped, replaced = prospects
     buffer, candidates = np.empty(source.size + k), np.empty(k, np.int64)
-    start, quiet_rows = np.int64(0), 0
+    start, quiet_rows = ZERO, 0
     while quiet_rows < source.size:
         stop = min(start + RUN, source.size)
         screen(source, medoids, k, start, stop, prospects)

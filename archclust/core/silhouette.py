@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from archclust.core.compiled import Floats, Integers, kernel
 from archclust.core.distances import Source, distances_from, distances_per_call, subset
-from archclust.core.lanes import LANES, if_equal, load, spread, store
+from archclust.core.lanes import LANES, ZERO, if_equal, load, spread, store
 from archclust.core.threads import map_threads
 from archclust.progress import task
 
@@ -133,7 +133,7 @@ def pooled_dispersion(source: Source, labelings: NDArray[np.int16]) -> Floats:
                 shares[row, lane] = 1 / sizes[labelings[first + lane, row]]
         pooled = spread(0.0)
         for row in range(size):
-            distances = distances_from(source, row, np.int64(0), row, buffer)
+            distances = distances_from(source, row, ZERO, row, buffer)
             own, squares = load(labels, (row,)), spread(0.0)
             for other in range(row):
                 added = squares + distances[other] * distances[other]

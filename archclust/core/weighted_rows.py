@@ -6,6 +6,7 @@ import numpy as np
 
 from archclust.core.compiled import Floats, Integers, kernel
 from archclust.core.lanes import LANES, Lanes, inlined, load, spread
+from archclust.core.repeats import _match_rows
 from archclust.errors import InputError, counted
 
 
@@ -26,59 +27,27 @@ def empty_rows(count: int, columns: int) -> Rows:
 
 
 @kernel
-def _first_equal_rows(points: Floats) -> Integers:
-    """For each row, the first row that equals it, found in a hash table."""
-    count, columns = points.shape
-    bits = 2
-    while 1 << bits < 2 * count:
-        bits += 1
-    table = np.zeros(1 << bits, np.uint32)  # a row plus one
-    firsts = np.empty(count, np.int64)
-    for row in range(count):
-        code = np.uint64(0)
-        for column in range(columns):
-            value = points[row, column]
-            word = np.float64(value).view(np.uint64) if value != 0 else np.uint64(0)
-            code = (code ^ word ^ (word >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-            code ^= code >> np.uint64(29)
-        firsts[row] = np.int64(code >> np.uint64(64 - bits))
-    for row in range(count):  # A loop of its own, so that misses of the cache overlap.
-        slot = firsts[row]
-        while table[slot]:
-            other, column = np.int64(table[slot]) - 1, 0
-            while column < columns and points[other, column] == points[row, column]:
-                column += 1
-            if column == columns:
-                break
-            slot = (slot + 1) & (len(table) - 1)
-        else:
-            table[slot] = row + 1
-        firsts[row] = np.int64(table[slot]) - 1
-    return firsts
-
-
-@kernel
 def distinct_rows(points: Floats) -> tuple[Rows, Integers, int]:
     """The distinct rows, the place of each point among them, and their number.
 
     The first row is taken as the origin, which keeps the precision of large coordinates.
     """
-    places = _first_equal_rows(points)
-    count = 0
-    for row in range(len(points)):
-        count += places[row] == row
+    slots = 4
+    while slots < 2 * len(points):
+        slots *= 2
+    places, counts = np.empty(len(points), np.int64), np.zeros(len(points))
+    count = _match_rows(points.T, np.zeros(slots, np.int32), places, counts)
     rows = empty_rows(count, points.shape[1])
     place = 0
     for row in range(len(points)):
         if places[row] == row:
-            places[row] = place
+            places[row], rows.weights[place // LANES, place % LANES] = place, counts[row]
             for column in range(points.shape[1]):
                 offset = points[row, column] - points[0, column]
                 rows.values[place // LANES, column, place % LANES] = offset
             place += 1
         else:
             places[row] = places[places[row]]
-        rows.weights[places[row] // LANES, places[row] % LANES] += 1
     return rows, places, count
 
 
