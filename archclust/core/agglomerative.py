@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from archclust.core.boruvka import span_points
 from archclust.core.centers import place_centers
 from archclust.core.compiled import Floats, Integers
 from archclust.core.distances import (
@@ -25,7 +26,7 @@ from archclust.core.lance_williams import (
 )
 from archclust.core.merging import Clusters, in_order_of_cost, merge_all
 from archclust.core.repeats import distinct_rows, with_repeats
-from archclust.core.spanning import span_any, span_points
+from archclust.core.spanning import span_any
 from archclust.core.trees import from_merges
 from archclust.errors import choose
 
@@ -37,6 +38,7 @@ class _Linkage(NamedTuple):
     costs_rise: bool = True
 
 
+_OF_POINTS = (EUCLIDEAN, GREAT_CIRCLE)
 _LINKAGES = {
     "single": None,
     "complete": _Linkage(COMPLETE),
@@ -51,7 +53,7 @@ _LINKAGES = {
 
 def _single_merges(source: Source, threads: int | None) -> tuple[Integers, Floats]:
     # A k-d tree pays once there are many points for each corner of the space.
-    if source.metric in (EUCLIDEAN, GREAT_CIRCLE) and source.size > 600 << len(source.values):
+    if source.metric in _OF_POINTS and source.size > max(2000, 128 << len(source.values)):
         pairs, heights = span_points(source.values, threads)
         if source.metric == GREAT_CIRCLE:
             heights = paired(source, pairs)
@@ -64,7 +66,7 @@ def _merges(
     source: Source, counts: Floats, method: _Linkage, threads: int | None
 ) -> tuple[Integers, Floats]:
     clusters: Clusters
-    if method.is_squared and source.metric in (EUCLIDEAN, GREAT_CIRCLE):
+    if method.is_squared and source.metric in _OF_POINTS:
         clusters = place_centers(source.values, counts, method.rule, threads)
     else:
         clusters = open_ledger(source, counts, method.rule, method.is_squared)

@@ -19,7 +19,8 @@ from archclust.core.merging import packed, unpacked
 from archclust.core.threads import map_threads
 from archclust.core.trees import find_root
 
-_LEAVES_PER_CALL = 1024
+#: Halved for each dimension, in which a search takes about twice as long.
+_LEAVES_PER_CALL = 4096
 _EVERY_LANE = 2**LANES - 1
 _MIXED = -1
 _NO_LIMIT = sys.float_info.max
@@ -196,15 +197,15 @@ def span_points(columns: Floats, threads: int | None) -> tuple[Integers, Floats]
     part, partner = np.arange(points, dtype=np.int32), np.full(points, -1, dtype=np.int32)
     forest = _Forest(part, np.empty(nodes, np.int32), partner, np.zeros(points), np.empty(points))
     edges, lengths = np.empty(points - 1, dtype=np.int64), np.empty(points - 1)
-    chosen, made = np.empty_like(part), 0
+    chosen, made, step = np.empty_like(part), 0, max(_LEAVES_PER_CALL >> len(columns), 1)
 
     def search(first_leaf: int) -> None:
-        _find_partners(tree, forest, first_leaf, min(first_leaf + _LEAVES_PER_CALL, nodes))
+        _find_partners(tree, forest, first_leaf, min(first_leaf + step, nodes))
 
     with progress.task("Merging", math.log(points)) as advance:
         while (parts := points - made) > 1:
             _begin_round(forest, tree.depth)
-            map_threads(search, range(nodes // 2, nodes, _LEAVES_PER_CALL), threads)
+            map_threads(search, range(nodes // 2, nodes, step), threads)
             made += _join_parts(tree.names, forest, chosen, edges[made:], lengths[made:])
             if points - made == parts:
                 raise undefined_distances()

@@ -12,19 +12,13 @@ import numpy as np
 from archclust.core.compiled import Floats, Integers, exact_kernel
 from archclust.core.extremes import NOBODY, closer, least
 from archclust.core.kdtree import HIGH, LOW, KdTree, box_gap, build_tree, leaf_of, leaf_start
-from archclust.core.lance_williams import MEDIAN, WARD
+from archclust.core.lance_williams import MEDIAN, WARD, ward_factor
 from archclust.core.metrics import add_squares, clear
 
 #: The lines of `Centers.weights`: by point, by point, by node, and two of scratch.
 _SIZE, _MASS, _LIGHTEST, _COSTS, _BOUNDS = range(5)
-#: The lines of `Centers.index`: by name, by leaf, and scratch.
+#: The lines of `Centers.book`: by name, by leaf, and scratch.
 _POINT, _STOP, _STACK = range(3)
-
-
-@exact_kernel
-def ward_factor(size: float, other_size: float) -> float:
-    """Times the squared distance of two centers, this is the square of Ward's height."""
-    return 2 * size * other_size / (size + other_size)
 
 
 class Centers(NamedTuple):
@@ -33,35 +27,35 @@ class Centers(NamedTuple):
     tree: KdTree
     rule: int
     weights: Floats
-    index: Integers
+    book: Integers
 
     def nearest(self, name: int) -> tuple[float, int]:
         """The cheapest merge of one cluster: search its leaf, then each ancestor's other half."""
-        (columns, names, boxes, depth), _, weights, index = self
-        point = index[_POINT, name]
+        (columns, names, boxes, depth), _, weights, book = self
+        point = book[_POINT, name]
         mass, home = weights[_MASS, point], leaf_of(point, len(names), depth)
         best, partner = math.inf, NOBODY
         for level in range(depth + 1):
             node = (home >> (level - 1)) ^ 1 if level else home
-            index[_STACK, 0], weights[_BOUNDS, 0] = node, box_gap(boxes, node, columns, point)
+            book[_STACK, 0], weights[_BOUNDS, 0] = node, box_gap(boxes, node, columns, point)
             waiting = 1
             while waiting:
                 waiting -= 1
-                node, gap = index[_STACK, waiting], weights[_BOUNDS, waiting]
+                node, gap = book[_STACK, waiting], weights[_BOUNDS, waiting]
                 if gap > best or not gap * ward_factor(mass, weights[_LIGHTEST, node]) <= best:
                     continue  # An empty node gives NaN.
                 if node >> depth == 0:
                     left = box_gap(boxes, 2 * node, columns, point)
                     right = box_gap(boxes, 2 * node + 1, columns, point)
                     near = 2 * node + (right < left)
-                    index[_STACK, waiting], index[_STACK, waiting + 1] = near ^ 1, near
+                    book[_STACK, waiting], book[_STACK, waiting + 1] = near ^ 1, near
                     weights[_BOUNDS, waiting] = max(left, right)
                     weights[_BOUNDS, waiting + 1] = min(left, right)
                     waiting += 2
                     continue
                 start = leaf_start(node, len(names), depth)
                 costs, masses = (
-                    weights[_COSTS, : index[_STOP, node] - start],
+                    weights[_COSTS, : book[_STOP, node] - start],
                     weights[_MASS, start:],
                 )
                 clear(costs)
@@ -76,17 +70,17 @@ class Centers(NamedTuple):
 
     def merge(self, low: int, high: int, cost: float) -> None:
         """Move the larger cluster's point to the new center, and drop the other point."""
-        (columns, names, boxes, depth), rule, weights, index = self
-        kept, dropped = index[_POINT, low], index[_POINT, high]
+        (columns, names, boxes, depth), rule, weights, book = self
+        kept, dropped = book[_POINT, low], book[_POINT, high]
         if weights[_SIZE, kept] < weights[_SIZE, dropped]:
             kept, dropped = dropped, kept
         weights[_SIZE, kept] += weights[_SIZE, dropped]
         weights[_MASS, kept] = weights[_SIZE, kept] if rule == WARD else 1.0
         share = 0.5 if rule == MEDIAN else weights[_SIZE, dropped] / weights[_SIZE, kept]
-        names[kept], index[_POINT, low] = low, kept
+        names[kept], book[_POINT, low] = low, kept
         kept_leaf = leaf_of(kept, len(names), depth)
         dropped_leaf = leaf_of(dropped, len(names), depth)
-        index[_STOP, dropped_leaf] = last = index[_STOP, dropped_leaf] - 1
+        book[_STOP, dropped_leaf] = last = book[_STOP, dropped_leaf] - 1
         for variable in range(len(columns)):
             columns[variable, kept] += share * (
                 columns[variable, dropped] - columns[variable, kept]
@@ -94,11 +88,11 @@ class Centers(NamedTuple):
             _stretch(boxes, kept_leaf, variable, columns[variable, kept])
             columns[variable, dropped] = columns[variable, last]
         if dropped != last:
-            names[dropped], index[_POINT, names[last]] = names[last], dropped
+            names[dropped], book[_POINT, names[last]] = names[last], dropped
             weights[_SIZE, dropped] = weights[_SIZE, last]
             weights[_MASS, dropped] = weights[_MASS, last]
         for leaf in (kept_leaf, dropped_leaf):
-            _reweigh(weights, leaf, leaf_start(leaf, len(names), depth), index[_STOP, leaf])
+            _reweigh(weights, leaf, leaf_start(leaf, len(names), depth), book[_STOP, leaf])
 
 
 @exact_kernel
@@ -120,21 +114,21 @@ def _reweigh(weights: Floats, node: int, start: int, stop: int) -> None:
 
 @exact_kernel
 def _enter(centers: Centers, sizes: Floats) -> None:
-    (_, names, _, depth), rule, weights, index = centers
+    (_, names, _, depth), rule, weights, book = centers
     for point in range(len(names)):
-        index[_POINT, names[point]] = point
+        book[_POINT, names[point]] = point
         weights[_SIZE, point] = sizes[names[point]]
         weights[_MASS, point] = sizes[names[point]] if rule == WARD else 1.0
     for leaf in range(1 << depth, 2 << depth):
-        index[_STOP, leaf] = leaf_start(leaf + 1, len(names), depth)
-        _reweigh(weights, leaf, leaf_start(leaf, len(names), depth), index[_STOP, leaf])
+        book[_STOP, leaf] = leaf_start(leaf + 1, len(names), depth)
+        _reweigh(weights, leaf, leaf_start(leaf, len(names), depth), book[_STOP, leaf])
 
 
 def place_centers(columns: Floats, sizes: Floats, rule: int, threads: int | None) -> Centers:
     """Start with a cluster of the given size at each point of `columns[variable, row]`."""
     variables, points = columns.shape
     # Boxes exclude less in more dimensions, and long runs vectorize better.
-    tree = build_tree(columns, points if points < 500 else 32 * variables, threads)
+    tree = build_tree(columns, min(128 * variables, 1024), threads)
     width = max(points, 2)
     centers = Centers(tree, rule, np.zeros((5, width)), np.empty((3, width), dtype=np.int64))
     _enter(centers, sizes)

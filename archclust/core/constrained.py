@@ -5,20 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from archclust.core.centers import place_centers, ward_factor
+from archclust.core.centers import place_centers
 from archclust.core.compiled import Floats, Integers, exact_kernel
-from archclust.core.distances import undefined_distances
+from archclust.core.distances import computed, undefined_distances
 from archclust.core.extremes import NOBODY
-from archclust.core.lance_williams import WARD
-from archclust.core.merging import merge_all
+from archclust.core.lance_williams import WARD, ward_factor
+from archclust.core.merging import in_order_of_cost, merge_all
+from archclust.core.repeats import distinct_rows
 from archclust.core.trees import find_root, from_merges
 
-#: The lines of `_Regions.index`, by name: the cluster that took it in, the ends of its list of
+#: The lines of `_Regions.book`, by name: the cluster that took it in, the ends of its list of
 #: links, and the link by which it was last met.
 _PARENT, _HEAD, _TAIL, _MET_BY = range(4)
 #: The columns of `_Regions.links`: a row of the neighbor, and the next link or -1.
 _TO, _NEXT = range(2)
-_LONG_WORK = 200_000
+_LONG_WORK = 50_000
 
 
 class _Regions(NamedTuple):
@@ -26,24 +27,24 @@ class _Regions(NamedTuple):
 
     centers: Floats
     sizes: Floats
-    index: Integers
+    book: Integers
     links: Integers
 
     def nearest(self, name: int) -> tuple[float, int]:
         """The cheapest merge with a neighbor. Links inward, and repeated ones, are dropped."""
-        centers, sizes, index, links = self
-        parents = index[_PARENT]
+        centers, sizes, book, links = self
+        parents = book[_PARENT]
         best, partner = math.inf, NOBODY
-        link = index[_HEAD, name]
+        link = book[_HEAD, name]
         while link >= 0:
             links[link, _TO] = other = find_root(parents, links[link, _TO])
-            index[_MET_BY, other] = link
+            book[_MET_BY, other] = link
             link = links[link, _NEXT]
-        link, index[_HEAD, name] = index[_HEAD, name], -1
+        link, book[_HEAD, name] = book[_HEAD, name], -1
         while link >= 0:
             other, following = links[link, _TO], links[link, _NEXT]
-            if other != name and index[_MET_BY, other] == link:
-                _prepend(index, links, name, link)
+            if other != name and book[_MET_BY, other] == link:
+                _prepend(book, links, name, link)
                 cost = 0.0
                 for variable in range(centers.shape[1]):
                     cost += (centers[other, variable] - centers[name, variable]) ** 2
@@ -55,34 +56,58 @@ class _Regions(NamedTuple):
 
     def merge(self, low: int, high: int, cost: float) -> None:
         """Move the center, and join the lists. Neighbors' lists are never empty."""
-        centers, sizes, index, links = self
+        centers, sizes, book, links = self
         sizes[low] += sizes[high]
         share = sizes[high] / sizes[low]
         for variable in range(centers.shape[1]):
             centers[low, variable] += share * (centers[high, variable] - centers[low, variable])
-        links[index[_TAIL, low], _NEXT] = index[_HEAD, high]
-        index[_TAIL, low], index[_PARENT, high] = index[_TAIL, high], low
+        links[book[_TAIL, low], _NEXT] = book[_HEAD, high]
+        book[_TAIL, low], book[_PARENT, high] = book[_TAIL, high], low
 
 
 @exact_kernel
-def _prepend(index: Integers, links: Integers, name: int, link: int) -> None:
-    if index[_HEAD, name] < 0:
-        index[_TAIL, name] = link
-    links[link, _NEXT], index[_HEAD, name] = index[_HEAD, name], link
+def _prepend(book: Integers, links: Integers, name: int, link: int) -> None:
+    if book[_HEAD, name] < 0:
+        book[_TAIL, name] = link
+    links[link, _NEXT], book[_HEAD, name] = book[_HEAD, name], link
 
 
 @exact_kernel
-def _link(index: Integers, links: Integers) -> None:
-    """Give each link to the row at the other end of its edge."""
+def _connect(regions: _Regions, equal_edges: Integers) -> int:
+    """Merge along the edges between equal rows, and give each cluster its links.
+
+    The edges that merged something move to the front, and their number is returned.
+    """
+    _, sizes, book, links = regions
+    parents, made = book[_PARENT], 0
+    for edge in range(len(equal_edges)):
+        one, other = equal_edges[edge, 0], equal_edges[edge, 1]
+        low, high = find_root(parents, one), find_root(parents, other)
+        if low != high:
+            low, high = min(low, high), max(low, high)
+            parents[high], sizes[low] = low, sizes[low] + sizes[high]
+            equal_edges[made, 0], equal_edges[made, 1] = one, other
+            made += 1
     for link in range(len(links)):
-        _prepend(index, links, links[link ^ 1, _TO], link)
+        _prepend(book, links, find_root(parents, links[link ^ 1, _TO]), link)
+    return made
+
+
+def _merge_neighbors(regions: _Regions, edges: Integers, is_long: bool) -> tuple[Integers, Floats]:
+    """Equal neighbors merge all at once: one by one, a wide patch of them takes quadratic time."""
+    kinds = distinct_rows(computed(regions.centers)).first_equal
+    equal = np.sort(edges[kinds[edges[:, 0]] == kinds[edges[:, 1]]], axis=1)
+    equal, zeros = in_order_of_cost(equal, np.zeros(len(equal)))
+    made = _connect(regions, equal)
+    pairs, costs = merge_all(regions, len(kinds), False, is_long)
+    return np.vstack([equal[:made], pairs]), np.append(zeros[:made], costs)
 
 
 def constrained_ward(points: Floats, edges: Integers) -> Floats:
     """Merge the two neighboring clusters that add least to the sum of squares, again and again.
 
     Islands, which no edge connects, are joined last by plain Ward, so that the tree is whole.
-    Ties are broken as in `linkage`, but equal rows merge first only where they are neighbors.
+    Equal rows merge first where they are neighbors. Other ties are broken as in `linkage`.
 
     Parameters
     ----------
@@ -99,14 +124,13 @@ def constrained_ward(points: Floats, edges: Integers) -> Floats:
     rows, ends = len(points), np.asarray(edges, dtype=np.int64).reshape(-1)
     if len(ends) and not 0 <= ends.min() <= ends.max() < rows:
         raise ValueError(f"Edges must join rows from 0 to {rows - 1}.")
-    index = np.full((4, rows), -1)
-    index[_PARENT] = np.arange(rows)
+    book = np.full((4, rows), -1)
+    book[_PARENT] = np.arange(rows)
     centers = np.array(points, dtype=np.float64, order="C")
-    regions = _Regions(centers, np.ones(rows), index, np.column_stack([ends, ends]))
-    _link(index, regions.links)
-    is_long = (rows + len(ends)) * points.shape[1] > _LONG_WORK
-    pairs, costs = merge_all(regions, rows, False, is_long)
-    islands = np.flatnonzero(index[_PARENT] == np.arange(rows))
+    regions = _Regions(centers, np.ones(rows), book, np.column_stack([ends, ends]))
+    is_long = len(ends) > _LONG_WORK or points.size > _LONG_WORK
+    pairs, costs = _merge_neighbors(regions, ends.reshape(-1, 2), is_long)
+    islands = np.flatnonzero(book[_PARENT] == np.arange(rows))
     if len(islands) > 1:
         apart = place_centers(centers[islands].T, regions.sizes[islands], WARD, None)
         last_pairs, last_costs = merge_all(

@@ -198,7 +198,7 @@ def distances_per_call(source: Source) -> int:
 
 def is_long_work(source: Source) -> bool:
     """Whether reading every distance a few times may take a tenth of a second."""
-    return source.size > 100 and source.size**2 > 2 * distances_per_call(source)
+    return source.size**2 > 2 * distances_per_call(source)
 
 
 def undefined_distances() -> InputError:

@@ -22,15 +22,16 @@ from archclust.core.distances import (
     swap_columns,
     undefined_distances,
 )
-from archclust.core.extremes import first_name, greatest, position_of
+from archclust.core.extremes import NOBODY, first_name, first_place, greatest
 from archclust.core.repeats import distinct_rows, with_repeats
 from archclust.core.threads import map_threads
 from archclust.core.trees import cuts, from_merges
 from archclust.core.watched import DONE, STOP, run_watched
 
-#: The lines of `_Rows.facts`: how many equal rows it stands for, its sums of distances to its
-#: cluster and to the splinter group, and a bound above its greatest distance in its cluster.
-_COUNT, _TOTAL, _TO_SPLINTER, _FARTHEST = range(4)
+#: The lines of `_Rows.facts`: how many equal rows it stands for; its sums of distances to its
+#: cluster, to the splinter group and to all rows; and a bound above its distances to the rows of
+#: its cluster that are no more remote. So an outlier that leaves spoils no bound but its own.
+_COUNT, _TOTAL, _TO_SPLINTER, _REMOTENESS, _FARTHEST = range(5)
 #: Mean distances that differ by less than this share of the diameter are tied.
 _ROUNDING = 1e-11
 #: Subtraction loses digits, so sums are made anew when the diameter has shrunk so many times.
@@ -63,14 +64,18 @@ def _survey(rows: _Rows, first: int, last: int, start: int, stop: int, watch: In
             return
         fill_distances(rows.source, row, start, stop, distances)
         facts[_TOTAL, row] = _weighted_sum(distances, facts[_COUNT, start:])
+        own, others = facts[_REMOTENESS, row], facts[_REMOTENESS, start:]
+        for i in range(len(distances)):
+            distances[i] = distances[i] if others[i] <= own else 0.0
         facts[_FARTHEST, row] = greatest(distances)
 
 
 @exact_kernel
 def _first_greatest(values: Floats, names: Integers, slack: float) -> tuple[float, int]:
-    """The greatest value, and the place of the earliest row that is within `slack` of it."""
+    """The greatest value or 0, and the place of the earliest row within `slack` of that."""
     value = greatest(values)
-    return value, position_of(names[: len(values)], first_name(values, names, value - slack, value))
+    name = first_name(values, names, value - slack, value)
+    return value, 0 if name == NOBODY else first_place(names[: len(values)], name)
 
 
 @exact_kernel
@@ -164,7 +169,7 @@ def _top_of_tree(source: Source, splits: int, threads: int | None) -> Floats:
     size = distinct.source.size
     pairs, heights = np.empty((size - 1, 2), dtype=np.int64), np.empty(size - 1)
     if size > 1:
-        rows = _Rows(*movable_copy(distinct.source), np.empty((4, size)), np.arange(size))
+        rows = _Rows(*movable_copy(distinct.source), np.zeros((5, size)), np.arange(size))
         rows.facts[_COUNT] = distinct.counts
         spans, unwatched = row_spans(source, size, size), np.zeros(2, dtype=np.int64)
         with progress.task("Distances", len(spans)) as advance:
@@ -173,6 +178,7 @@ def _top_of_tree(source: Source, splits: int, threads: int | None) -> Floats:
             )
         if not math.isfinite(rows.facts[_TOTAL].sum()):
             raise undefined_distances()
+        rows.facts[_REMOTENESS] = rows.facts[_TOTAL]
         run_watched(
             lambda watch: _divide(rows, min(splits, size - 1), pairs, heights, watch),
             "Splitting",

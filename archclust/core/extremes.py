@@ -24,7 +24,7 @@ def least(values: Floats) -> float:
 @exact_kernel
 def greatest(values: Floats) -> float:
     """The greatest of the values and zero."""
-    bits = 0
+    bits = np.int64(0)
     for i in range(len(values)):
         own = np.float64(values[i]).view(np.int64)
         bits = own if own > bits else bits
@@ -43,12 +43,13 @@ def first_name(values: Floats, names: Integers, low: float, high: float) -> int:
 
 
 @exact_kernel
-def position_of(names: Integers, name: int) -> int:
-    """Where a name stands that occurs once."""
-    position = 0
-    for i in range(len(names)):
-        position += i if names[i] == name else 0
-    return position
+def first_place(values: Floats | Integers, wanted: float) -> int:
+    """Where a value first occurs."""
+    first = NOBODY
+    for i in range(len(values)):
+        place = i if values[i] == wanted else NOBODY
+        first = place if place < first else first
+    return first
 
 
 @exact_kernel

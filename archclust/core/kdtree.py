@@ -57,11 +57,11 @@ def _select(keys: Floats, order: Integers, rank: int) -> None:
             if edge > start:
                 break
         if np.int64(edge) <= rank:
-            start = np.int64(edge)
+            start = int(np.int64(edge))
         elif take_equal:
             return
         else:
-            stop = np.int64(edge)
+            stop = int(np.int64(edge))
 
 
 @exact_kernel

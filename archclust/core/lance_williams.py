@@ -12,20 +12,26 @@ import numpy as np
 
 from archclust.core.compiled import Floats, Integers, exact_kernel
 from archclust.core.distances import Source, fill_distances
-from archclust.core.extremes import NOBODY, least
+from archclust.core.extremes import first_place, greatest, least
 from archclust.core.memory import require_matrix
 
 COMPLETE, AVERAGE, MCQUITTY, WARD, CENTROID, MEDIAN = range(6)
 
-#: The lines of `Ledger.book`. The first four go by a cluster's name, the next four by merge.
-_COUNT, _SIZE, _SLOT, _READ_AT, _LOW, _HIGH, _LOW_SIZE, _HIGH_SIZE, _FREE, _GUEST, _TALLY = range(
-    11
-)
+#: The lines of `Ledger.book`: two by a cluster's name, two by merge, and three of slots.
+_SLOT, _READ_AT, _LOW, _HIGH, _FREE, _GUEST, _TALLY = range(7)
 #: The cells of the tally: merges made, free slots, and single rows read.
 _MADE, _FREE_SLOTS, _GUESTS = range(3)
+#: The lines of `Ledger.amounts`: by name its equal rows and its size, and three by merge.
+_COUNT, _SIZE, _COST, _LOW_SIZE, _HIGH_SIZE = range(5)
 #: So many single rows keep their distances, since a row that was read is soon read again.
 _MOST_GUESTS = 16
 _BLOCK = 256
+
+
+@exact_kernel
+def ward_factor(size: float, other_size: float) -> float:
+    """Times the squared distance of two centers, this is the square of Ward's height."""
+    return 2 * size * other_size / (size + other_size)
 
 
 @exact_kernel
@@ -52,10 +58,12 @@ class Ledger(NamedTuple):
     source: Source
     rule: int
     is_squared: bool
-    #: Slots for rows of the distance matrix.
+    #: Ward's first costs must be those of clusters whose equal rows were merged one by one.
+    weighs_repeats: bool
+    #: Room for rows of the distance matrix.
     slots: Floats
     book: Integers
-    costs: Floats
+    amounts: Floats
 
     def nearest(self, name: int) -> tuple[float, int]:
         """The cheapest merge of one cluster."""
@@ -65,41 +73,41 @@ class Ledger(NamedTuple):
             cost = least(distances[start : start + _BLOCK])
             if cost < best:
                 best, best_start = cost, start
-        for partner in range(best_start, len(distances)):
-            if distances[partner] == best:
-                return best, partner
-        return math.inf, NOBODY
+        return best, best_start + first_place(distances[best_start : best_start + _BLOCK], best)
 
     def merge(self, low: int, high: int, cost: float) -> None:
         """Write the union's row over that of `low`, and log the merge."""
-        book, rule = self.book, self.rule
-        kept = self.slots[_catch_up(self, low)]
-        low_size, high_size = book[_SIZE, low], book[_SIZE, high]
-        book[_SIZE, low] += high_size  # No longer a guest, so it keeps its slot.
-        other, sizes = self.slots[_catch_up(self, high)], book[_SIZE]
+        book, amounts, rule = self.book, self.amounts, self.rule
+        kept, sizes = self.slots[_catch_up(self, low)], amounts[_SIZE]
+        low_size, high_size = sizes[low], sizes[high]
+        sizes[low] += high_size  # No longer a guest, so it keeps its slot.
+        other = self.slots[_catch_up(self, high)]
         for i in range(len(kept)):
             kept[i] = _joined(rule, kept[i], other[i], cost, low_size, high_size, sizes[i])
         _release(book, high)
         made = book[_TALLY, _MADE]
-        book[_LOW, made], book[_HIGH, made], self.costs[made] = low, high, cost
-        book[_LOW_SIZE, made], book[_HIGH_SIZE, made] = low_size, high_size
+        book[_LOW, made], book[_HIGH, made], amounts[_COST, made] = low, high, cost
+        amounts[_LOW_SIZE, made], amounts[_HIGH_SIZE, made] = low_size, high_size
         book[_TALLY, _MADE] = book[_READ_AT, low] = made + 1
 
 
 @exact_kernel
 def _release(book: Integers, name: int) -> None:
-    if book[_SLOT, name] >= 0:
-        book[_FREE, book[_TALLY, _FREE_SLOTS]] = book[_SLOT, name]
-        book[_TALLY, _FREE_SLOTS] += 1
-        book[_SLOT, name] = -1
+    book[_FREE, book[_TALLY, _FREE_SLOTS]] = book[_SLOT, name]
+    book[_TALLY, _FREE_SLOTS] += 1
+    book[_SLOT, name] = -1
 
 
 @exact_kernel
-def _admit(book: Integers, name: int) -> None:
+def _admit(book: Integers, amounts: Floats, name: int) -> None:
     """Give a single row a slot, and take that of the oldest guest if it is still single."""
     turn = book[_TALLY, _GUESTS] % _MOST_GUESTS
     oldest = book[_GUEST, turn]
-    if oldest >= 0 and book[_SIZE, oldest] == book[_COUNT, oldest]:
+    if (
+        oldest >= 0
+        and book[_SLOT, oldest] >= 0
+        and amounts[_SIZE, oldest] == amounts[_COUNT, oldest]
+    ):
         _release(book, oldest)
     book[_GUEST, turn] = name
     book[_TALLY, _GUESTS] += 1
@@ -110,29 +118,40 @@ def _admit(book: Integers, name: int) -> None:
 @exact_kernel
 def _catch_up(ledger: Ledger, name: int) -> int:
     """Bring a cluster's distances up to date, and return their slot."""
-    source, rule, is_squared, slots, book, costs = ledger
+    source, rule, is_squared, weighs_repeats, slots, book, amounts = ledger
     is_new = book[_SLOT, name] < 0
     if is_new:
-        _admit(book, name)
-    distances, own = slots[book[_SLOT, name]], book[_SIZE, name]
+        _admit(book, amounts, name)
+    distances, own = slots[book[_SLOT, name]], amounts[_SIZE, name]
     if is_new:
         fill_distances(source, name, 0, source.size, distances)
         if is_squared:
             for i in range(len(distances)):
                 distances[i] *= distances[i]
-        if rule == WARD:  # As if the repeats of each row had been merged one by one.
+        if weighs_repeats:
             for i in range(len(distances)):
-                distances[i] *= 2 * own * book[_COUNT, i] / (own + book[_COUNT, i])
+                distances[i] *= ward_factor(own, amounts[_COUNT, i])
         distances[name] = math.inf
     for step in range(np.uint64(book[_READ_AT, name]), np.uint64(book[_TALLY, _MADE])):
         low, high = np.uint64(book[_LOW, step]), np.uint64(book[_HIGH, step])
-        low_size, high_size = book[_LOW_SIZE, step], book[_HIGH_SIZE, step]
+        low_size, high_size = amounts[_LOW_SIZE, step], amounts[_HIGH_SIZE, step]
         distances[low] = _joined(
-            rule, distances[low], distances[high], costs[step], low_size, high_size, own
+            rule, distances[low], distances[high], amounts[_COST, step], low_size, high_size, own
         )
         distances[high] = math.inf
     book[_READ_AT, name] = book[_TALLY, _MADE]
     return book[_SLOT, name]
+
+
+@exact_kernel
+def _open_book(book: Integers, amounts: Floats, counts: Floats, slots: int) -> bool:
+    """Start the records, and tell whether any row has repeats."""
+    for i in range(book.shape[1]):
+        book[_SLOT, i], book[_GUEST, i], book[_FREE, i], book[_TALLY, i] = -1, -1, slots - 1 - i, 0
+    book[_TALLY, _FREE_SLOTS] = slots
+    for name in range(len(counts)):
+        amounts[_COUNT, name] = amounts[_SIZE, name] = counts[name]
+    return greatest(counts) > 1
 
 
 def open_ledger(source: Source, counts: Floats, rule: int, is_squared: bool) -> Ledger:
@@ -140,8 +159,6 @@ def open_ledger(source: Source, counts: Floats, rule: int, is_squared: bool) -> 
     rows = source.size
     slots = rows // 2 + _MOST_GUESTS + 1
     require_matrix(rows, 8 * slots * rows)
-    book = np.full((_TALLY + 1, max(rows, slots)), -1, dtype=np.int64)
-    book[_COUNT : _SIZE + 1, :rows] = counts
-    book[_FREE, :slots] = np.arange(slots - 1, -1, -1)
-    book[_TALLY, :3] = 0, slots, 0
-    return Ledger(source, rule, is_squared, np.empty((slots, rows)), book, np.empty(rows))
+    book, amounts = np.empty((7, max(rows, slots)), dtype=np.int64), np.empty((5, rows))
+    weighs_repeats = _open_book(book, amounts, counts, slots) and rule == WARD
+    return Ledger(source, rule, is_squared, weighs_repeats, np.empty((slots, rows)), book, amounts)

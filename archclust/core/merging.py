@@ -40,6 +40,19 @@ def _merge_of_class(self: Any, low: Any, high: Any, cost: Any) -> Callable[..., 
 
 
 @exact_kernel
+def packed(name: int, other: int) -> int:
+    """Two names as one number, which sorts as their pair ranks."""
+    return name << 32 | other if name < other else other << 32 | name
+
+
+def unpacked(codes: Integers) -> Integers:
+    """The pairs that `packed` made, lower name first."""
+    pairs = np.empty((len(codes), 2), dtype=np.int64)
+    pairs[:, 0], pairs[:, 1] = codes >> 32, codes & 0xFFFFFFFF
+    return pairs
+
+
+@exact_kernel
 def _follow_chains(clusters: Clusters, pairs: Integers, costs: Floats, watch: Integers) -> int:
     """Step from each cluster to its nearest, until two are each other's, and merge those."""
     rows = len(costs) + 1
@@ -96,8 +109,7 @@ def _take_cheapest(clusters: Clusters, pairs: Integers, costs: Floats, watch: In
                 name = low
         cost, partner = _nearest(clusters, name)
         if cost < math.inf:
-            pair = name << 32 | partner if name < partner else partner << 32 | name
-            heappush(queue, (cost, pair, name, made))
+            heappush(queue, (cost, packed(name, partner), name, made))
         watch[DONE] = (unseen + 2 * made) // 3
     return made
 

@@ -16,6 +16,8 @@ NUMBER, CATEGORY, ASYMMETRIC = range(3)
 
 #: The weight of a joint absence: too small to alter any sum, but it makes 0 / 0 into 0.
 _NEGLIGIBLE = 1e-200
+#: Enough terms for every digit of a float64.
+_ARCSINE_SERIES = np.array([math.comb(2 * k, k) / 4**k / (2 * k + 1) for k in range(24)])
 
 
 @exact_kernel
@@ -93,13 +95,36 @@ def share_unmatched(columns: Floats, jaccard: bool, row: int, start: int, out: F
 
 
 @exact_kernel
+def _four_terms(x: float, first: int, later: float) -> float:
+    """Four steps of Horner's rule for the arcsine's series."""
+    terms = _ARCSINE_SERIES
+    return terms[first] + x * (
+        terms[first + 1] + x * (terms[first + 2] + x * (terms[first + 3] + x * later))
+    )
+
+
+@exact_kernel
+def _take_arcs(chords: Floats, radius: float) -> None:
+    """Replace each chord by its arc, 2r asin(chord / 2r), in steps that vectorize as asin does not.
+
+    Taylor's series serves up to a sine of 1/2, and the half-angle formula brings the rest there.
+    """
+    per_diameter = 0.5 / radius
+    for i in range(len(chords)):
+        sine = chords[i] * per_diameter
+        small = math.sqrt(0.0 if sine > 1 else abs(1 - sine) / 2) if sine > 0.5 else sine
+        x = small * small
+        later = _four_terms(x, 12, _four_terms(x, 16, _four_terms(x, 20, 0.0)))
+        angle = small * _four_terms(x, 0, _four_terms(x, 4, _four_terms(x, 8, later)))
+        chords[i] = 2 * radius * (math.pi / 2 - 2 * angle if sine > 0.5 else angle)
+
+
+@exact_kernel
 def great_circle(columns: Floats, radius: float, row: int, start: int, out: Floats) -> None:
     """The arc over the chord in the first three columns; further ones add by Pythagoras."""
     add_squares(columns[:3], row, start, out)
     take_roots(out)
-    for i in range(len(out)):
-        sine = out[i] / (2 * radius)
-        out[i] = 2 * radius * math.asin(1.0 if sine > 1 else sine)
+    _take_arcs(out, radius)
     if len(columns) > 3:
         for i in range(len(out)):
             out[i] *= out[i]
@@ -125,8 +150,10 @@ def gower(columns: Floats, settings: Floats, row: int, start: int, out: Floats) 
         match_weight = weight * _NEGLIGIBLE if is_absent else weight
         for i in range(len(out)):
             gap = abs(others[i] - own)  # NaN fails both tests below.
-            out[i] += (weight * gap if is_number else weight) if gap > 0 else 0.0
-            shared[i] += weight if gap > 0 else (match_weight if gap == 0 else 0.0)
+            differs, matches = gap > 0, gap == 0
+            difference = weight * gap if is_number else weight
+            out[i] += difference if differs else 0.0
+            shared[i] += weight if differs else (match_weight if matches else 0.0)
     for i in range(len(out)):
         out[i] /= shared[i]
 

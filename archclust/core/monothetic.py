@@ -51,7 +51,7 @@ def _most_associated(presence: Booleans, members: Integers, watch: Integers) -> 
 
 @exact_kernel
 def _divide(presence: Booleans, splits: Integers, watch: Integers) -> None:
-    """Fill `splits` with the first row of each part, the step, the variable and the group's size."""
+    """Fill `splits` with each part's first row, the step, the variable and the group's size."""
     order, present = np.arange(len(presence)), np.empty(len(presence), np.int64)
     groups = [(0, len(presence), 1)]
     made = 0

@@ -11,7 +11,7 @@ from archclust.core.compiled import Integers
 
 Answer = TypeVar("Answer")
 
-#: The two cells of a `watch`. A kernel counts its work in the first and returns if the second is set.
+#: The cells of a `watch`. A kernel counts its work in the first, and returns if the second is set.
 DONE, STOP = range(2)
 
 

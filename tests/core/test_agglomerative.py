@@ -54,7 +54,7 @@ def test_equal_rows_merge_first_and_keep_their_weight(method, metric):
 @pytest.mark.parametrize("columns", [1, 2, 3])
 def test_the_search_tree_misses_nothing_among_uneven_points(method, columns):
     random = np.random.default_rng(columns)
-    points = random.normal(size=(1500, columns)) * np.exp(2 * random.normal(size=(1500, 1)))
+    points = random.normal(size=(2100, columns)) * np.exp(2 * random.normal(size=(2100, 1)))
     assert np.allclose(linkage(computed(points), method), scipy_tree(pdist(points), method))
 
 
@@ -135,7 +135,7 @@ def test_single_linkage_on_the_globe_has_arcs_for_heights(rows):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("bad", [np.nan, -np.nan, np.inf, 1e200])
-@pytest.mark.parametrize("rows", [5, 1300])
+@pytest.mark.parametrize("rows", [5, 2100])
 def test_undefined_distances_are_an_error(method, bad, rows):
     points = column(*range(rows))
     points[3] = bad

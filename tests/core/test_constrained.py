@@ -43,3 +43,12 @@ def test_no_edges_give_plain_ward():
 def test_an_edge_to_no_row_is_refused():
     with pytest.raises(ValueError, match="from 0 to 1"):
         constrained_ward(np.zeros((2, 1)), np.array([[0, 2]]))
+
+
+def test_patches_of_equal_rows_keep_their_weight_and_stay_connected():
+    levels = np.repeat(np.random.default_rng(0).normal(size=(20, 2)), np.arange(20) % 4 + 1, axis=0)
+    chain = np.column_stack([range(49), range(1, 50)])
+    tree = constrained_ward(levels, chain[::-1, ::-1])
+    heights = ward_tree(levels, connectivity=np.eye(50, k=1), return_distance=True)[-1]
+    assert tree[:, 2] == pytest.approx(heights, abs=1e-9)
+    assert all((np.diff(cut(tree, k)) >= 0).all() for k in range(1, 51))
