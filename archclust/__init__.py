@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from archclust.export.report import report
     from archclust.export.webmap import explore
     from archclust.features.distances import Distances, distances
-    from archclust.percolation import percolation
+    from archclust.percolating import percolation
     from archclust.result import Clustering, RandomizationTest
     from archclust.typology import assign, known_groups
     from archclust.weighting import weight_curve
@@ -48,7 +48,7 @@ _NAMES_BY_MODULE = {
     "export.webmap": ["explore"],
     "features.distances": ["Distances", "distances"],
     "result": ["Clustering", "RandomizationTest"],
-    "percolation": ["percolation"],
+    "percolating": ["percolation"],
     "typology": ["assign", "known_groups"],
     "weighting": ["weight_curve"],
 }

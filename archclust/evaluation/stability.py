@@ -1,0 +1,231 @@
+"""Whether the same clusters come back when the rows are resampled (Hennig 2007)."""
+
+from collections.abc import Hashable
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from archclust import progress
+from archclust.core.compiled import Floats, Integers
+from archclust.core.threads import map_on, map_threads
+from archclust.errors import InputError, whole_number
+from archclust.evaluation.blocks import find_blocks
+from archclust.features.contiguity import islands
+from archclust.features.prepared import Prepared
+from archclust.methods import METHODS, NOISE, Tuning
+from archclust.result import Clustering, cluster_index
+
+#: A cluster whose best match is no better than this has dissolved.
+DISSOLVED = 0.5
+#: A larger table is resampled from this many of its rows; the slowest methods from fewer.
+MOST_ROWS = 5000
+#: With fewer places than this, most samples would be the whole table, so rows are drawn instead.
+FEWEST_PLACES = 5
+_REPLICATES_PER_JOB = 2
+
+
+class _Match(NamedTuple):
+    """A replicate: each cluster's best Jaccard index, the rows drawn, and those that stayed."""
+
+    jaccard: Floats
+    drawn: Integers
+    stayed: Integers
+
+
+def small_as_noise(labels: Integers, min_size: int | None) -> Integers:
+    """Turn the clusters of fewer than `min_size` rows into noise."""
+    return np.where(np.bincount(labels)[labels] < (min_size or 0), NOISE, labels)
+
+
+def _match(old: Integers, new: Integers, k: int, drawn: Integers) -> _Match:
+    """Match labels from 0. Noise is -1, which makes it the last row and column."""
+    counts = np.zeros((k + 1, new.max() + 2))
+    np.add.at(counts, (old, new), 1)
+    sizes = counts.sum(axis=1, keepdims=True)
+    jaccard = (counts / np.maximum(sizes + counts.sum(axis=0) - counts, 1))[:-1, :-1]
+    best = np.where(sizes[:-1, 0] > 0, jaccard.max(axis=1, initial=0), np.nan)
+    resembled = np.append(jaccard.argmax(axis=0), NOISE)
+    return _Match(best, drawn, drawn[resembled[new] == old])
+
+
+@dataclass(frozen=True, eq=False)
+class _Bootstrap:
+    """All that a replicate needs, in a form that can be sent to another process.
+
+    `table_rows` is how many rows were clustered, of which `prepared` may hold a sample.
+    """
+
+    prepared: Prepared
+    codes: Integers
+    blocks: Integers
+    k: int
+    tuning: Tuning
+    table_rows: int
+
+    def __call__(self, replicates: range) -> list[_Match]:
+        return [self._replicate(number) for number in replicates]
+
+    def _replicate(self, number: int) -> _Match:
+        rng, count = np.random.default_rng([self.tuning.seed, number]), self.blocks.max() + 1
+        drawn = np.flatnonzero(
+            np.bincount(rng.integers(count, size=count), None, count)[self.blocks]
+        )
+        tuning = replace(self._thinned(len(drawn)), seed=int(rng.integers(2**31)))
+        try:
+            labels = self._cluster(drawn, tuning)
+        except InputError:  # The method finds no groups in this sample, so none came back.
+            labels = np.full(len(drawn), NOISE)
+        return _match(self.codes[drawn], labels, self.k, drawn)
+
+    def _cluster(self, drawn: Integers, tuning: Tuning) -> Integers:
+        space = self.prepared.sample(drawn).space
+        k = min(self.k, space.distinct_rows(self.k))
+        if space.edges is not None:
+            k = max(k, islands(space.edges, len(space)))
+        labels = METHODS[tuning.method].fit(space, k, tuning).labels
+        return small_as_noise(labels, tuning.min_size) if tuning.height else labels
+
+    def _thinned(self, rows: int) -> Tuning:
+        """Settings that ask for the same density of a sample as they did of the whole table."""
+        tuning, share = self.tuning, rows / self.table_rows
+        dimensions = min(self.prepared.space.points.shape[1], 10) or 2
+        dimensions -= self.prepared.space.metric == "great_circle"
+        size = tuning.min_size and max(round(tuning.min_size * share), min(tuning.min_size, 4))
+        spacing = share ** (-1 / dimensions)
+        if tuning.eps and size and tuning.min_size:
+            eps = tuning.eps * spacing * (size / tuning.min_size) ** (1 / dimensions)
+            return replace(tuning, min_size=size, eps=eps)
+        return replace(tuning, min_size=size, height=tuning.height and tuning.height * spacing)
+
+
+def _tuning(result: Clustering) -> Tuning:
+    """The result's settings. A height means the same in a sample only for single linkage."""
+    chosen = {name: result.settings.get(name) for name in ("eps", "min_size")}
+    height = result.tuning.height if result.tuning.method == "single" else None
+    return replace(result.tuning, **chosen, height=height, initial_centers=None, threads=1)
+
+
+def _bootstrap(result: Clustering, block: Hashable) -> _Bootstrap:
+    if result.settings["method"] not in METHODS:
+        raise InputError(
+            "Known groups were not made by a method, so they cannot be made again. "
+            "assign(result) shows how many of their rows return to them."
+        )
+    if not result.k:
+        raise InputError("Every row is noise, so there is no cluster to resample.")
+    prepared, codes, entry = result.prepared, result.codes, METHODS[result.tuning.method]
+    most = MOST_ROWS if entry.test_rows >= 2000 else 2 * entry.test_rows
+    if len(prepared) > most:
+        rows = np.sort(np.random.default_rng(result.tuning.seed).choice(len(prepared), most, False))
+        prepared, codes = prepared.sample(rows), codes[rows]
+    blocks = find_blocks(result, prepared.positions, block, result.recipe.marks)
+    if blocks.total < FEWEST_PLACES:
+        if block not in (None, False):
+            raise InputError(
+                f"At least {FEWEST_PLACES} blocks are needed to resample them, and {block} has "
+                f"{blocks.total}. Give block=False to resample the rows."
+            )
+        blocks = find_blocks(result, prepared.positions, False, ())
+    bare = replace(prepared, table=pd.DataFrame(), status=prepared.status[:0], boundary=None)
+    return _Bootstrap(bare, codes, blocks.codes, result.k, _tuning(result), len(result.prepared))
+
+
+def _resample(
+    result: Clustering,
+    replicates: int,
+    block: Hashable,
+    executor: Executor | None,
+    threads: int | None,
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The table by cluster, and the firmness of each row."""
+    numbers = range(whole_number(replicates, "replicates", 2, 100_000))
+    threads = (
+        result.tuning.threads if threads is None else whole_number(threads, "threads", 1, 1024)
+    )
+    work = _bootstrap(result, block)
+    jobs = [numbers[at : at + _REPLICATES_PER_JOB] for at in numbers[::_REPLICATES_PER_JOB]]
+    with progress.task("Resampling", len(jobs)) as advance:
+        if executor is None:
+            done = map_threads(work, jobs, threads, advance)
+        else:
+            done = map_on(executor, work, jobs, advance)
+    jaccards, drawn, stayed = zip(*(match for job in done for match in job), strict=True)
+    times, held = (
+        np.bincount(np.concatenate(rows), None, len(work.codes)) for rows in (drawn, stayed)
+    )
+    shares = np.full(len(result.labels), np.nan)
+    shares[work.prepared.positions] = held / np.where(
+        (times > 0) & (work.codes >= 0), times, np.nan
+    )
+    by_row = pd.Series(shares, result.labels.index, name="firmness")
+    jaccard = pd.DataFrame(np.array(jaccards), columns=cluster_index(result.k))
+    columns = {
+        "jaccard": jaccard.mean(),
+        "dissolved": (jaccard <= DISSOLVED).sum() / jaccard.count(),
+        "firmness": pd.Series(shares[work.prepared.positions]).groupby(work.codes + 1).mean(),
+        "rows_resampled": np.bincount(work.codes + 1, minlength=result.k + 1)[1:],
+    }
+    return pd.DataFrame(columns, index=cluster_index(result.k)), by_row
+
+
+def stability(
+    result: Clustering,
+    *,
+    replicates: int = 100,
+    block: Hashable = None,
+    executor: Executor | None = None,
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """How well each cluster comes back in bootstrap samples (Hennig 2007).
+
+    Each sample is drawn with replacement, keeps one of each row drawn, and goes through the same
+    recipe and method. **Stability is never proof of groups**: the two halves of one long cloud
+    come back every time. Only `randomization_test` says whether there are any.
+
+    Parameters
+    ----------
+    result
+        The clustering.
+    replicates
+        The number of samples.
+    block
+        The column that names the sites whose rows are drawn together. By default rows that share
+        a location are, given five or more locations. False draws each row by itself.
+    executor, threads
+        Where the samples are clustered, such as a Dask cluster, or on how many cores. The answer
+        depends on neither.
+
+    Returns
+    -------
+    DataFrame
+        By cluster: `jaccard`, the mean overlap (shared rows over rows in either) with the most
+        similar cluster of a sample; `dissolved`, the share of samples in which that was 0.5 or
+        less; the mean `firmness` of its rows; and `rows_resampled`. That is less than its size
+        beyond 5,000 rows (fewer for the slowest methods), where a seeded sample stands in.
+
+    Examples
+    --------
+    >>> from archclust import cluster
+    >>> stability(cluster([*range(20), *range(100, 120)], k=2))["jaccard"].tolist()
+    [1.0, 1.0]
+    """
+    return _resample(result, replicates, block, executor, threads)[0]
+
+
+def firmness(
+    result: Clustering,
+    *,
+    replicates: int = 100,
+    block: Hashable = None,
+    executor: Executor | None = None,
+    threads: int | None = None,
+) -> pd.Series:
+    """How firmly each row belongs, from 0 to 1. The keywords are those of `stability`.
+
+    It is the share of the samples holding the row in which its cluster there is more like its own
+    than like any other. Noise, rows left out, and rows outside a large table's sample have none.
+    """
+    return _resample(result, replicates, block, executor, threads)[1]
