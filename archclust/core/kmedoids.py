@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from itertools import cycle
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -71,7 +72,7 @@ def _classic_start(source: Source, k: int) -> tuple[float, Integers]:
     buffer, count = np.empty(source.size + k), 1
     add_medoid(source, medoids, 0, int(source.values.sum(axis=1).argmin()))
     while True:
-        screen(source, medoids, count, 0, source.size, prospects)
+        screen(source, medoids, count, 0, source.size, 1, prospects)
         if count < k and prospects.added.min() < 0:
             add_medoid(source, medoids, count, lowest(prospects.added))
             count += 1
@@ -108,13 +109,15 @@ def _try_best(source: Source, medoids: Medoids, k: int, labels: Integers, ranks:
     return sum(try_swap(source, medoids, k, row, buffer) for row in chosen) > 0
 
 
-def _screen_all(source: Source, medoids: Medoids, k: int, threads: int | None) -> Prospects:
+def _screen_all(
+    source: Source, medoids: Medoids, k: int, stride: int, threads: int | None
+) -> Prospects:
     prospects = new_prospects(source.size)
     length = int(np.clip(30 * distances_per_call(source) // source.size, 16, RUN))
     firsts = range(0, source.size, length)
 
     def run(first: int) -> None:
-        screen(source, medoids, k, first, min(first + length, source.size), prospects)
+        screen(source, medoids, k, first, min(first + length, source.size), stride, prospects)
 
     with task("Checking every row as a medoid", len(firsts)) as advance:
         map_threads(run, firsts, threads, advance)
@@ -124,7 +127,7 @@ def _screen_all(source: Source, medoids: Medoids, k: int, threads: int | None) -
 def _refine(
     source: Source, k: int, finalists: list[Integers], seed: int, threads: int | None
 ) -> Integers:
-    """Swap until no swap gains. Likely rows go first, so that all rows are seldom screened."""
+    """Swap until no swap gains. A rough screen goes before each full one, which is then rare."""
 
     def carry_over(rows: Integers) -> tuple[Medoids, int]:
         medoids = new_medoids(source.size, k)
@@ -138,12 +141,14 @@ def _refine(
         return total(medoids.nearest), medoids.rows[:count]
 
     medoids, k = carry_over(min(map_threads(improve, finalists, threads), key=itemgetter(0))[1])
-    while True:
-        while _try_best(source, medoids, k, medoids.labels, medoids.nearest):
-            pass
-        _, swapped, replaced = _screen_all(source, medoids, k, threads)
-        if swapped.min() >= 0 or not _try_best(source, medoids, k, replaced, swapped):
-            return medoids.rows[:k]
+    for stride in cycle([max(1, min(9, source.size // (40 * k))), 1]):
+        _, swapped, replaced = _screen_all(source, medoids, k, stride, threads)
+        if _try_best(source, medoids, k, replaced, swapped):
+            while _try_best(source, medoids, k, replaced, swapped):
+                pass
+        elif stride == 1:
+            break
+    return medoids.rows[:k]
 
 
 def _label(source: Source, rows: Integers, k: int) -> tuple[Integers, Integers, float]:

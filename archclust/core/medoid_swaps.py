@@ -138,14 +138,20 @@ def try_swap(source: Source, medoids: Medoids, k: int, row: int, buffer: Floats)
 
 @kernel
 def screen(
-    source: Source, medoids: Medoids, k: int, start: int, stop: int, prospects: Prospects
+    source: Source,
+    medoids: Medoids,
+    k: int,
+    start: int,
+    stop: int,
+    stride: int,
+    prospects: Prospects,
 ) -> None:
-    """Work out the prospects of the rows `start:stop`, all at once."""
+    """Work out the prospects of the rows `start:stop`; with a stride above 1, only roughly."""
     _, _, labels, nearest, second = medoids
     length = stop - start
     losses, buffer = np.zeros((k + 1, length)), np.empty(length)
     gains = losses[k]
-    for row in range(source.size):
+    for row in range(0, source.size, stride):
         near, far, label = nearest[row], second[row], np.uint64(labels[row])
         run = distances_from(source, row, start, stop, buffer)
         for candidate in range(length):
@@ -173,7 +179,7 @@ def descend(source: Source, medoids: Medoids, k: int, prospects: Prospects) -> N
     start, quiet_rows = ZERO, 0
     while quiet_rows < source.size:
         stop = min(start + RUN, source.size)
-        screen(source, medoids, k, start, stop, prospects)
+        screen(source, medoids, k, start, stop, ZERO + 1, prospects)
         quiet_rows += stop - start
         for medoid in range(k):
             candidates[medoid], buffer[medoid] = -1, 0.0
