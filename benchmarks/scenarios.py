@@ -113,6 +113,12 @@ def among_background(random: Generator, count: int, mistyped: int = 0) -> Case:
     return _placed(points)
 
 
+def unequal_concentrations(random: Generator, background: int) -> Case:
+    rows = {(4, 5): 70, (15, 7): 50, (9, 16): 20}
+    heaps = [_heap(random, SQUARE, middle, 1.0, count) for middle, count in rows.items()]
+    return _placed(np.vstack([*heaps, _even(random, SQUARE, background)]), SQUARE)
+
+
 def shapes_under_size(random: Generator, transform: str | None) -> Case:
     shapes = np.repeat([[40, 20, 6, 12], [40, 15, 6, 15]], 45, axis=0)
     logs = random.normal(0, 0.3, (90, 1)) + random.normal(0, 0.05, (90, 4))
@@ -178,6 +184,8 @@ GROUPS: dict[str, tuple[Scenario, int]] = {
     "Four concentrations, 30% background": (partial(among_background, count=4), 4),
     "Two, background and 3 mistyped": (partial(among_background, count=2, mistyped=3), 2),
     "Four, background and 3 mistyped": (partial(among_background, count=4, mistyped=3), 4),
+    "Concentrations of 70, 50 and 20": (partial(unequal_concentrations, background=0), 3),
+    "The same, 30% background": (partial(unequal_concentrations, background=60), 3),
     "Two shapes under size": (partial(shapes_under_size, transform=None), 2),
     "Two shapes under size, transform size": (partial(shapes_under_size, transform="size"), 2),
 }

@@ -9,6 +9,9 @@ from archclust.evaluation.statistics import Statistics
 
 #: The statistics that have a value at each k.
 BY_K = ("dispersion", "determinant", "dense")
+#: Single columns depart from a bell shape for many reasons besides groups, so they count for less.
+_WEIGHTS = {"split": 0.8}
+LEVEL = 0.05
 
 
 def departures(observed: Floats, nulls: Floats) -> Floats:
@@ -20,7 +23,8 @@ def departures(observed: Floats, nulls: Floats) -> Floats:
 
 def p_value(observed: Statistics, nulls: Statistics, names: Sequence[str]) -> float:
     """The rank of the data's largest departure among each table's largest (Westfall & Young)."""
-    largest = np.hstack([departures(observed[name], nulls[name]) for name in names]).max(axis=1)
+    weighed = [_WEIGHTS.get(name, 1.0) * departures(observed[name], nulls[name]) for name in names]
+    largest = np.hstack(weighed).max(axis=1)
     return float(np.mean(largest >= largest[0] - 1e-9))
 
 
@@ -29,10 +33,39 @@ def gaps(observed: Floats, nulls: Floats) -> tuple[Floats, Floats]:
     return nulls.mean(axis=0) - observed[0], np.maximum(nulls.std(axis=0), 1e-9)
 
 
+def _first_plateau(gap: Floats, deviation: Floats) -> int:
+    """The first k with a clear gap that the next few do not clearly beat, nor any by far."""
+    clear = gap / deviation >= min(2.0, (gap / deviation).max())
+    for place in np.flatnonzero(clear):
+        rises = (gap - gap[place]) / deviation
+        if rises[place : place + 4].max() <= 2 and rises.max() <= 3:
+            return int(place)
+    return int(gap.argmax())
+
+
+def _levels_off(gap: Floats, deviation: Floats, place: int) -> bool:
+    """Whether the step up to this k stands out from all that larger k add."""
+    if place == len(gap) - 1:
+        return False
+    step = gap[place] - (gap[place - 1] if place else 0.0)
+    later = gap[place + 1 :].max() - gap[place]
+    if place == len(gap) - 2 and later > 0:
+        return False
+    return bool(step >= max(2 * later, deviation[place], 0.1 * gap[place]))
+
+
 def choose_k(observed: Statistics, nulls: Statistics, ks: Integers) -> tuple[int, bool]:
     """The number of groups, and whether the evidence levels off there. `ks` lacks 1."""
-    curves = [gaps(observed[name], nulls[name]) for name in BY_K if name in observed]
-    gap, deviation = max(curves, key=lambda curve: (curve[0] / curve[1]).max())
-    peak = int(gap.argmax())
-    best = int(np.argmax(gap >= gap[peak] - deviation[peak]))
-    return int(ks[best]), best < len(ks) - 2
+    curves = {name: gaps(observed[name], nulls[name]) for name in BY_K if name in observed}
+    strength = {name: (gap / deviation).max() for name, (gap, deviation) in curves.items()}
+    name = max(strength, key=strength.__getitem__)
+    if "split" in observed and p_value(observed, nulls, list(curves)) > LEVEL:
+        return int(ks[0]), False  # One column has two modes, and the clusters do not show more.
+    place = _first_plateau(*curves[name])
+    if strength.get("dense", 0) > 3:
+        # Background finds make weak extra clusters. A real one, too sparse to be among the
+        # densest points, shrinks the dispersion of all the points far more.
+        of_dense, gap = _first_plateau(*curves["dense"]), curves[name][0]
+        if place < of_dense or gap[place] - gap[of_dense] < 0.4:
+            name, place = "dense", of_dense
+    return int(ks[place]), _levels_off(*curves[name], place)

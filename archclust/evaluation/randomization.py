@@ -14,12 +14,14 @@ from archclust.core.threads import map_on, map_threads
 from archclust.errors import InputError, choose, whole_number
 from archclust.evaluation import inference, sentences
 from archclust.evaluation.curve import curve_table
+from archclust.evaluation.inference import LEVEL
 from archclust.evaluation.null_values import Draw
 from archclust.evaluation.nulls import NULLS, default_null, fit_null
 from archclust.evaluation.sampling import tested_rows
 from archclust.evaluation.sentences import Evidence
-from archclust.evaluation.separation import LEVEL, count_gaps
+from archclust.evaluation.separation import count_gaps
 from archclust.evaluation.statistics import Procedure, Statistics
+from archclust.evaluation.zones import zone_count
 from archclust.features.prepared import Prepared
 from archclust.methods import METHODS, Tuning
 from archclust.result import Clustering, RandomizationTest
@@ -236,8 +238,6 @@ def _with_zones(evidence: Evidence, prepared: Prepared, tuning: Tuning) -> Evide
     """Levels in sequence are counted by the broken stick, as is the custom."""
     if not prepared.in_sequence or evidence.best_k == 1:
         return evidence
-    from archclust.evaluation.zones import zone_count
-
     tree = METHODS[tuning.method].fit(prepared.space, 1, replace(tuning, height=None)).tree
     if tree is None or (zones := zone_count(tree)) < 2:
         return evidence

@@ -6,8 +6,8 @@ import numpy as np
 
 from archclust.errors import counted
 from archclust.evaluation import inference
+from archclust.evaluation.inference import LEVEL
 from archclust.evaluation.nulls import NULLS
-from archclust.evaluation.separation import LEVEL
 from archclust.evaluation.statistics import Statistics
 from archclust.features.prepared import Prepared
 from archclust.result import Verdict

@@ -7,12 +7,12 @@ import numpy as np
 
 from archclust.core import distances
 from archclust.core.compiled import Floats, Integers
+from archclust.evaluation.inference import LEVEL
 from archclust.evaluation.null_values import Draw
 from archclust.evaluation.statistics import Procedure
 from archclust.features.space import Space
 from archclust.methods import NOISE
 
-LEVEL = 0.05
 _ROWS = 600
 _NULL_TABLES = 19
 

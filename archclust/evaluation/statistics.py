@@ -22,6 +22,10 @@ _CONTINUOUS = ("measurements", "composition", "mixed", "distances")
 _LEAST_RATIO = 1e-9
 #: A division of one column leaves at least this share of the rows on each side.
 _LEAST_SIDE = 0.1
+#: The share of locations, densest first, that are clustered without the background.
+_DENSE_SHARE = 0.6
+#: Density is taken within this many RMS radii, over the fourth root of the number of rows.
+_BANDWIDTH = 1.4
 
 
 def log_ratios(dispersions: Floats) -> Floats:
@@ -125,16 +129,16 @@ class Procedure:
         if "contrast" in self.extras:
             found["contrast"] = -np.log(np.maximum(traces[:, :1], 1e-300))
         if "dense" in self.extras:
-            found |= self._of_densest_half(spaces, seeds)
+            found |= self._of_densest(spaces, seeds)
         return found
 
-    def _of_densest_half(self, spaces: Space, seeds: Integers) -> Statistics:
+    def _of_densest(self, spaces: Space, seeds: Integers) -> Statistics:
         places = self.rows.places
-        bandwidth = 1.4 * np.sqrt(places.var(axis=0).sum()) * len(places) ** -0.25
+        bandwidth = _BANDWIDTH * np.sqrt(places.var(axis=0).sum()) * len(places) ** -0.25
         crowding = scatter.densities(spaces.points, bandwidth)
         found = {"crowding": -np.log(crowding).mean(axis=1, keepdims=True)}
-        if (half := len(places) // 2) > self.ks[-1]:
-            densest = np.argpartition(-crowding, half, axis=1)[:, :half, None]
+        if (count := int(_DENSE_SHARE * len(places))) > self.ks[-1]:
+            densest = np.argpartition(-crowding, count, axis=1)[:, :count, None]
             dense = replace(spaces, points=np.take_along_axis(spaces.points, densest, axis=1))
             found["dense"] = log_ratios(self.dispersions(dense, self.labels(dense, seeds))[0])
         return found

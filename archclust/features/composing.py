@@ -95,11 +95,12 @@ def _check(recipe: Recipe, request: Request) -> None:
                     "Is it an id?"
                 )
         elif names := [v.name for v in categories if v.role == "category"]:
-            if recipe.metric != "gower" or block.steps:
-                raise InputError(
-                    f"{listed(names)}: categories cannot be used as numbers. Use "
-                    'metric="gower" with no transform on them, or transform=["zscore", "dummies"].'
-                )
+            if recipe.metric == "gower" and not block.steps:
+                continue
+            raise InputError(
+                f"{listed(names)}: categories cannot be used as numbers. Use "
+                'metric="gower" with no transform on them, or transform=["zscore", "dummies"].'
+            )
 
 
 def _useless(recipe: Recipe, values: Floats) -> list[int]:
