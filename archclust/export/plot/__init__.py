@@ -2,8 +2,9 @@
 
 from archclust.export.plot.bars import profiles
 from archclust.export.plot.criteria import criterion
-from archclust.export.plot.curves import curve
+from archclust.export.plot.curves import curve, percolation, weight_curve
 from archclust.export.plot.maps import plan, section
+from archclust.export.plot.matrices import similarity
 from archclust.export.plot.ordinations import biplot
 from archclust.export.plot.output import save
 from archclust.export.plot.rows import memberships, silhouette
@@ -19,11 +20,14 @@ __all__ = [
     "curve",
     "dendrogram",
     "memberships",
+    "percolation",
     "plan",
     "profiles",
     "render",
     "save",
     "section",
     "silhouette",
+    "similarity",
+    "weight_curve",
     "zones",
 ]

@@ -29,7 +29,7 @@ from archclust.result import Clustering
 MOST_COLUMNS = 20
 MOST_LINES = 40
 #: Numbers are written beside the bars where a column is at least this many inches wide.
-WIDTH_FOR_NUMBERS = 0.52
+WIDTH_FOR_NUMBERS = 0.58
 _KINDS_IN_PERCENT = ("counts", "neighborhoods")
 
 
@@ -45,12 +45,12 @@ def bar_table(
     values = np.nan_to_num(lengths.to_numpy()[:, :MOST_COLUMNS])
     lines, columns = values.shape
     low, high = min(values.min(), 0), max(values.max(), 0)
-    width = float(np.clip(1.15 * columns, 2.2, 5.6))
-    with drawing(ax, width, max(0.17 * lines, 0.5) + 0.1) as ax:
+    width = float(np.clip(1.2 * columns, 2.2, 5.6))
+    with drawing(ax, width, max(0.19 * lines - 0.001 * lines**2, 0.5) + 0.1) as ax:
         column_inches = inches(ax)[0] / columns
         has_numbers = column_inches >= WIDTH_FOR_NUMBERS and inches(ax)[1] / lines > 0.1
         longest = max(len(cell) for line in cells for cell in line[:columns])
-        for_text = min((0.058 * longest + 0.08) / column_inches, 0.75) if has_numbers else 0.04
+        for_text = min((0.066 * longest + 0.08) / column_inches, 0.75) if has_numbers else 0.04
         scale = (0.92 - for_text) / ((high - low) or 1.0)
         zeros = np.arange(columns) + for_text - low * scale
         boxes = [
@@ -67,6 +67,7 @@ def bar_table(
             ax.text(x, line, cells[line][column], in_layout=False, **style)
         ax.set(xlim=(0, columns), ylim=(lines - 0.45, -0.5), ylabel=title)
         name_ticks(ax.yaxis, range(lines), lengths.index)
+        ax.tick_params(axis="y", pad=6)
         _head_columns(ax, result, columns, column_inches)
         if columns < result.k:
             caption += f" The first {columns} of {result.k:,} clusters are shown."
@@ -108,7 +109,7 @@ def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
     means = values.groupby(result.codes).mean().reindex(range(result.k)).T
     deviations = values.std().to_numpy()[:, None]
     scores = (means - values.mean().to_numpy()[:, None]) / np.where(deviations > 0, deviations, 1)
-    lengths = means if is_share.all() else scores
+    lengths = means if is_share.all() else scores.round(6)
     is_counts = result.recipe.kind in _KINDS_IN_PERCENT
     contrast = (
         means.std(axis=1, ddof=0) if is_counts else (scores**2).fillna(0) @ result.sizes.array
@@ -119,8 +120,8 @@ def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
         caption = "Mean percentage of a row's total." if is_counts else "Percentage of rows."
     else:
         reach = np.nanmax(np.abs(scores.to_numpy()[kept, :MOST_COLUMNS]), initial=0)
-        caption = "Numbers are means. Bars are departures from the mean of all rows"
-        caption += f"; the longest is {reach:.1f} standard deviations."
+        caption = "Means, with bars for their departure from the mean of all rows. "
+        caption += f"The longest is {reach:.1f} standard deviations."
     if len(kept) < len(means):
         caption += f" These are the {len(kept)} of {len(means):,} variables that differ most."
     return bar_table(ax, result, lengths.iloc[kept], cells, caption)
@@ -129,7 +130,7 @@ def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
 def percentage(value: float) -> str:
     """A percentage in whole numbers, in which a trace is not taken for none."""
     return (
-        "" if np.isnan(value) else "–" if value == 0 else "<1%" if value < 0.5 else f"{value:.0f}%"
+        "" if np.isnan(value) else "–" if value == 0 else "<1%" if value <= 0.5 else f"{value:.0f}%"
     )
 
 

@@ -125,10 +125,15 @@ def round_down(value: float) -> float:
     return float(max(step for step in (1, 2, 5) if step * power <= value * (1 + 1e-9)) * power)
 
 
-def plain_numbers(axis: Any, ticks: int = 6, *, whole: bool = False) -> None:
+def plain_numbers(axis: Any, ticks: int = 6, *, whole: bool = False, grouped: bool = True) -> None:
     """Label an axis with round numbers written in full, never as an offset or a power of ten."""
+
+    def label(value: float, _: int) -> str:
+        comma = "," if grouped and max(map(abs, axis.get_view_interval())) > 100_000 else ""
+        return f"{value + 0.0:{comma}.12g}".replace("-", "−")
+
     axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.12g}".replace("-", "−")))
+    axis.set_major_formatter(FuncFormatter(label))
 
 
 def name_ticks(axis: Any, places: Iterable[float], names: Iterable[str], **style: Any) -> None:

@@ -27,7 +27,7 @@ from archclust.result import Clustering
 
 MOST_CATEGORIES = 20
 MOST_CLUSTERS = 30
-#: Up to this many rows are all drawn as symbols. Of more, only those beyond the whiskers are.
+#: Up to this many rows are all drawn as symbols. Of more, only each cluster's extremes are.
 MOST_SYMBOLS = 1000
 #: The axis stops at values that lie this many times the middle 90% beyond it.
 STRAY_REACH = 5.0
@@ -117,8 +117,11 @@ def _numbers(ax: Axes | None, result: Clustering, comparison: Comparison, source
     low, first, median, third, high = quantiles.reindex(range(shown)).to_numpy().T
     reach = STRAY_REACH * (np.nanmax(high) - np.nanmin(low)) or np.inf
     near = (values >= np.nanmin(low) - reach) & (values <= np.nanmax(high) + reach)
-    dotted = near & ((len(values) <= MOST_SYMBOLS) | (values < low[codes]) | (values > high[codes]))
+    by_cluster = pd.Series(values)[near].groupby(codes[near])
+    extremes = np.append(by_cluster.idxmin(), by_cluster.idxmax())
+    dotted = np.flatnonzero(near) if len(values) <= MOST_SYMBOLS else extremes
     caption = "Boxes hold the middle half and the median, whiskers the middle 90%."
+    caption += " Symbols are the extremes." * (len(values) > MOST_SYMBOLS)
     if not near.all():
         farthest = values[np.abs(values - np.nanmedian(median)).argmax()]
         caption += f" Beyond the axis: {np.count_nonzero(~near):,}, as far as {number(farthest)}."
@@ -135,7 +138,9 @@ def _numbers(ax: Axes | None, result: Clustering, comparison: Comparison, source
         )
         ax.hlines([*lines, *lines], [*low, *third], [*first, *high], colors=colors, linewidth=0.7)
         ax.vlines(median, lines - 0.3, lines + 0.3, color=INK, linewidth=1.3, zorder=4)
-        jitter = np.random.default_rng(0).uniform(-0.22, 0.22, np.count_nonzero(dotted))
+        jitter = np.random.default_rng(0).uniform(-0.22, 0.22, len(dotted)) * (
+            dotted is not extremes
+        )
         points = np.column_stack([values[dotted], codes[dotted] + jitter])
         marks.draw_rows(ax, points, codes[dotted], min(marks.symbol_size(len(points)), 3.2))
     return ax

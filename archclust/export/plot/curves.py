@@ -1,23 +1,27 @@
 """Curves that guide a choice: of k, of the weight of location, and of a radius."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator
+from matplotlib.transforms import ScaledTranslation
 
+from archclust import weighting
+from archclust.errors import InputError, counted
 from archclust.export import palette
 from archclust.export.plot import marks
-from archclust.export.plot.canvas import GRAY, INK, drawing, inches, plain_numbers, split
+from archclust.export.plot.canvas import GRAY, INK, drawing, number, plain_numbers, split
+from archclust.methods import METHODS
+from archclust.percolating import Percolation
 from archclust.result import Clustering, RandomizationTest
-
-if TYPE_CHECKING:
-    pass
 
 OBSERVED: dict[str, Any] = {"color": INK, "linewidth": 1.1, "marker": "o", "markersize": 3.2}
 EXPECTED: dict[str, Any] = {"color": GRAY, "linewidth": 0.8, "linestyle": (0, (4, 2))}
 CHOSEN: dict[str, Any] = {"color": palette.colors(5)[-1], "linewidth": 0.9, "linestyle": ":"}
+_SECOND = OBSERVED | {"color": palette.colors(1)[0], "marker": "s", "markerfacecolor": "white"}
 _ENVELOPE: dict[str, Any] = {"facecolor": "#cfd8e0", "linewidth": 0}
 _COLUMNS = ["dispersion", "null_low", "null_median", "null_high"]
 
@@ -52,17 +56,15 @@ def curve(result: Clustering | RandomizationTest, *, ax: Axes | None = None) -> 
     is_squares = isinstance(result, Clustering) and result.prepared.space.is_euclidean
     chosen = result.k if isinstance(result, Clustering) else test.best_k
     with drawing(ax, 3.7, 3.5) as ax:
-        upper, lower = split(ax, [3, 2], across=False, gap=0.1)
+        upper, lower = _two_panels(ax)
         for panel, values in ((upper, logs), (lower, logs.sub(logs["null_median"], axis=0))):
             _against_envelope(panel, values)
             panel.axvline(chosen, **CHOSEN)
             panel.set_xlim(0.7, max(logs.index.max(), chosen) + 0.3)
             plain_numbers(panel.yaxis, 5)
         upper.set(ylabel=f"Log percent {'SSE' if is_squares else 'dispersion'}", xticks=[])
-        lower.set(ylabel="Less the median", xlabel="Number of clusters, k")
+        lower.set(ylabel="Difference from\nthe median", xlabel="Number of clusters, k")
         plain_numbers(lower.xaxis, 12, whole=True)
-        for panel in (upper, lower):
-            panel.yaxis.set_label_coords(-0.42 / inches(panel)[0], 0.5)
         entries = [
             marks.key("Observed", **OBSERVED),
             marks.key("Randomized: median", **EXPECTED),
@@ -71,6 +73,15 @@ def curve(result: Clustering | RandomizationTest, *, ax: Axes | None = None) -> 
         ]
         marks.legend(ax, [*entries, marks.remark(_about(test, chosen))])
     return ax
+
+
+def _two_panels(ax: Axes) -> list[Axes]:
+    """One above the other, with the names of their vertical axes in line."""
+    panels = split(ax, [3, 2], across=False, gap=0.1)
+    for panel in panels:
+        beside = panel.transAxes + ScaledTranslation(-0.42, 0, panel.figure.dpi_scale_trans)
+        panel.yaxis.set_label_coords(0, 0.5, beside)
+    return panels
 
 
 def _against_envelope(ax: Axes, values: pd.DataFrame) -> None:
@@ -82,10 +93,79 @@ def _against_envelope(ax: Axes, values: pd.DataFrame) -> None:
 
 
 def _about(test: RandomizationTest, chosen: int) -> str:
-    about = f"p\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{test.p_value:.2g} over all k and statistics, "
-    about += f"from {test.replicates:,} {test.null} tables"
+    about = f"p = {test.p_value:.2g} over all k and statistics, from {test.replicates:,} tables"
     if test.verdict == "none":
         return f"{about}: no evidence of groups"
+    if not (test.curve["dispersion"] < 0.999 * test.curve["null_low"]).any():
+        about += ". The evidence comes from other statistics than this curve"
     if not test.k_determined:
-        return f"{about}. The evidence does not settle on one k"
-    return about if chosen == test.best_k else f"{about}. The evidence favors {test.best_k}"
+        return f"{about}. It does not settle on one k"
+    return about if chosen == test.best_k else f"{about}. It favors {test.best_k} clusters"
+
+
+def lacks_weight_curve(result: Clustering) -> str | None:
+    if result.recipe.location_weight is None:
+        return 'location was not weighed in. Cluster with by=[..., "geometry"]'
+    if METHODS[result.tuning.method].sweep is None:
+        return "the method settles its own number of clusters"
+    return marks.lacks_clusters(result, 2)
+
+
+def weight_curve(result: Clustering, *, ax: Axes | None = None) -> Axes:
+    """Draw what each `location_weight` costs in attribute fit and gains in compactness.
+
+    These are Q0 and Q1 of Chavent et al. (2018). The rows are clustered again at every weight.
+    """
+    marks.require(lacks_weight_curve(result), "weight_curve")
+    table, chosen = 100 * weighting.weight_curve(result), result.settings["location_weight"]
+    with drawing(ax, 3.7, 2.6) as ax:
+        ax.plot(table["attribute_fit"], clip_on=False, **OBSERVED)
+        ax.plot(table["compactness"], clip_on=False, **_SECOND)
+        ax.axvline(chosen, **CHOSEN)
+        ax.set(xlim=(-0.03, 1.03), ylim=(0, 100), xlabel="Weight of location")
+        ax.set_ylabel(f"Percent explained by {result.k} clusters")
+        plain_numbers(ax.xaxis)
+        plain_numbers(ax.yaxis)
+        entries = [marks.key("Attributes", **OBSERVED), marks.key("Location", **_SECOND)]
+        marks.legend(ax, [*entries, marks.key(f"Chosen, {chosen:g}", **CHOSEN)])
+    return ax
+
+
+def percolation(percolation: Percolation, *, ax: Axes | None = None) -> Axes:
+    """Draw the largest cluster and the number of clusters against the radius.
+
+    Jumps in the upper panel, which is returned, mark the scales at which regions join (Maddison
+    & Schmidt 2020).
+    """
+    if not isinstance(percolation, Percolation):
+        raise InputError("The percolation figure takes what percolation(sites) returns.")
+    table, unit = percolation.curve, percolation.unit
+    radii = table.index.to_numpy()
+    if unit == "m" and radii.max() >= 5000:
+        radii, unit = radii / 1000, "km"
+    style = OBSERVED | ({"marker": ""} if len(radii) > 30 else {})
+    clustered = 100 * (1 - table["noise"] / len(percolation.prepared))
+    with drawing(ax, 3.7, 3.5) as ax:
+        upper, lower = _two_panels(ax)
+        upper.plot(radii, clustered, **EXPECTED)
+        upper.plot(radii, 100 * table["largest_share"], **style)
+        lower.plot(radii, table["clusters"], **style)
+        for panel in (upper, lower):
+            plain_numbers(panel.xaxis)
+            if radii.max() > 20 * radii.min() > 0:
+                _logarithmic(panel, np.log10(radii.max() / radii.min()))
+            plain_numbers(panel.yaxis, 5, whole=True)
+        upper.set(ylabel="Percent of rows", ylim=(0, 102))
+        upper.tick_params(labelbottom=False)
+        lower.set(ylabel="Clusters", xlabel=f"Radius ({unit})", ylim=(0, None))
+        entries = [marks.key("In the largest cluster", **style), marks.key("In any", **EXPECTED)]
+        least = marks.remark(f"A cluster has {counted(percolation.min_size, 'row')} or more")
+        marks.legend(ax, [*entries, least])
+    return ax
+
+
+def _logarithmic(ax: Axes, decades: float) -> None:
+    ax.set_xscale("log")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
+    ax.xaxis.set_major_formatter(lambda value, _: number(value))
+    ax.minorticks_off()

@@ -1,6 +1,7 @@
 """What a map has besides its data: coordinates on the frame, a scale bar and a north arrow."""
 
 from itertools import pairwise
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -25,62 +26,59 @@ from archclust.export.plot.canvas import (
     round_down,
     spaced,
 )
+from archclust.export.plot.sheet import Sheet
 from archclust.features.location import EARTH_RADIUS, Ground
 
 #: The foot of a map is kept free for the scale bar and the arrow.
 STRIP_INCHES = 0.36
-#: On a wider map of the globe neither one scale nor one north holds, and the graticule serves.
-WIDEST_WITH_SCALE = 7_000_000.0
 _NEEDLE = np.array([[0, 1], [0.45, -1], [0, -0.55], [-0.45, -1], [0, 1]])
 
 
-def axis_names(ground: Ground) -> tuple[str, str]:
-    """The names of the map's two coordinates, with their unit."""
-    if ground.kind == "local":
-        return "x", "y"
-    unit = "ft" if ground.kind == "projected" and np.isclose(ground.scale, 0.3048, 1e-4) else "m"
-    unit = f" ({unit})" if unit == "ft" or ground.kind == "globe" or ground.scale == 1 else ""
-    return f"Easting{unit}", f"Northing{unit}"
+def label_coordinates(axis: Any, length: float) -> None:
+    """Put as many round coordinates on an axis as fit, reading along it if they are long."""
+    digits = max(len(f"{limit:.0f}") for limit in axis.get_view_interval())
+    plain_numbers(axis, max(int(length / (0.4 + 0.04 * digits)), 2), grouped=False)
+    if digits > 4 and axis.axis_name == "y":
+        for label in axis.get_ticklabels():
+            label.set(rotation=90, verticalalignment="center")
 
 
-def label_lengthwise(ax: Axes) -> None:
-    """Put as many round coordinates on each side as fit, reading along it."""
-    digits = max(len(f"{limit:.0f}") for limit in (*ax.get_xlim(), *ax.get_ylim()))
-    for axis, length in zip((ax.xaxis, ax.yaxis), inches(ax), strict=True):
-        plain_numbers(axis, max(int(length / (0.5 + 0.04 * digits)), 2))
-    if digits > 4:
-        ax.tick_params(axis="y", labelrotation=90)
-        for label in ax.get_yticklabels():
-            label.set_verticalalignment("center")
-
-
-def furnish(ax: Axes, ground: Ground) -> None:
-    """Finish a map whose limits are set."""
+def furnish(ax: Axes, sheet: Sheet) -> None:
+    """Finish a map whose limits are set. On a map of the world no one scale holds."""
     frame(ax)
-    if ground.kind == "globe":
-        _graticule(ax, ground)
+    if sheet.kind == "world":
+        for side, axis in enumerate((ax.xaxis, ax.yaxis)):
+            axis.set_major_locator(MaxNLocator(8, steps=[1, 3, 6, 10]))
+            axis.set_major_formatter(lambda value, _, side=side: _degree_name(value, side))
+        ax.set(xlim=np.clip(ax.get_xlim(), -180, 180), ylim=np.clip(ax.get_ylim(), -90, 90))
+        ax.grid(color=FAINT, linewidth=0.4)
+        ax.set_axisbelow(True)
+        return
+    if sheet.kind == "region":
+        _graticule(ax, sheet.ground)
     else:
-        label_lengthwise(ax)
-        ax.set(xlabel=axis_names(ground)[0], ylabel=axis_names(ground)[1])
-    if ground.kind != "globe" or np.ptp(ax.get_xlim()) < WIDEST_WITH_SCALE:
-        _scale_bar(ax, ground)
-        _north_arrow(ax, ground)
+        for axis, length, name in zip(
+            (ax.xaxis, ax.yaxis), inches(ax), sheet.axis_names, strict=True
+        ):
+            label_coordinates(axis, length)
+            axis.set_label_text(name)
+    _scale_bar(ax, sheet)
+    _north_arrow(ax, sheet.ground)
 
 
-def _scale_bar(ax: Axes, ground: Ground) -> None:
+def _scale_bar(ax: Axes, sheet: Sheet) -> None:
     (left, right), bottom = ax.get_xlim(), ax.get_ylim()[0]
     inch = (right - left) / inches(ax)[0]
-    unit = ground.scale if ground.kind == "projected" else 1.0
-    length = round_down(0.3 * (right - left) * unit)
+    length = round_down(0.3 * (right - left) * sheet.unit)
     parts = 5 if f"{length:e}".startswith("5") else 2
-    edges = left + 0.16 * inch + np.linspace(0, length / unit, parts + 1)
+    edges = left + 0.16 * inch + np.linspace(0, length / sheet.unit, parts + 1)
     low, high = bottom + 0.1 * inch, bottom + 0.145 * inch
     boxes = [box(start, end, low, high) for start, end in pairwise(edges)]
     ax.add_collection(
         PolyCollection(boxes, facecolors=[INK, "white"], edgecolors=INK, linewidths=0.5, zorder=5),
         autolim=False,
     )
-    if ground.kind == "local":
+    if sheet.ground.kind == "local":
         label = f"{number(length)} grid unit{'' if length == 1 else 's'}"
     else:
         label = f"{number(length / 1000)} km" if length >= 1000 else f"{number(length)} m"
@@ -129,7 +127,7 @@ def _graticule(ax: Axes, ground: Ground) -> None:
     for side, axis in enumerate((ax.xaxis, ax.yaxis)):
         length = inches(ax)[side]
         steps = [1, 3, 6, 10] if high[side] - low[side] > 100 else [1, 2, 5, 10]
-        values = MaxNLocator(max(int(length / 0.7), 2), steps=steps).tick_values(
+        values = MaxNLocator(max(int(length / 0.55), 2), steps=steps).tick_values(
             low[side], high[side]
         )
         along = np.linspace(low[1 - side], high[1 - side], 60)

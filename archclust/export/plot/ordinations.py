@@ -80,7 +80,7 @@ def biplot(result: Clustering, method: str | None = None, *, ax: Axes | None = N
             entries.append(marks.key("Class", color=INK, **_CLASS_STYLE))
         else:
             _draw_arrows(ax, tips.to_numpy(), per_inch)
-        _name_variables(ax, tips, points[near], per_inch)
+        _name_variables(ax, tips, points[near], per_inch, has_shafts=not is_ca)
         if len(tips) < len(found.loadings):
             which = "commonest" if is_ca else "best shown"
             entries.append(
@@ -105,16 +105,20 @@ def _draw_arrows(ax: Axes, tips: Floats, per_inch: float) -> None:
     ax.add_collection(LineCollection(lines, colors=INK, linewidths=0.6, zorder=4), autolim=False)
 
 
-def _name_variables(ax: Axes, tips: pd.DataFrame, points: Floats, per_inch: float) -> None:
+def _name_variables(
+    ax: Axes, tips: pd.DataFrame, points: Floats, per_inch: float, has_shafts: bool
+) -> None:
     """Put each name at the nearest place that is inside the frame and clear of other marks."""
     origin, size = np.array([ax.get_xlim()[0], ax.get_ylim()[0]]), np.array(inches(ax))
     ends = (tips.to_numpy() - origin) / per_inch
     rows = (points[:: len(points) // 1000 + 1] - origin) / per_inch
+    along = np.linspace(0.1, 0.95, 18 * has_shafts)[:, None, None]
+    shafts = ((along * tips.to_numpy()).reshape(-1, 2) - origin) / per_inch
     turns = np.radians([0, 30, -30, 60, -60, 90, -90, 135, -135, 180])
     taken, halves = ends, np.full_like(ends, 0.02)
     for (name, tip), end in zip(tips.iterrows(), ends, strict=True):
-        label = shortened(name, 22)
-        half = np.array([0.03 * text_length(label) + 0.02, 0.06])
+        label = shortened(name, 26)
+        half = np.array([0.027 * text_length(label) + 0.02, 0.06])
         angles = np.tile(np.arctan2(tip.iloc[1], tip.iloc[0]) + turns, 5)
         gaps = np.repeat([0.03, 0.12, 0.22, 0.35, 0.5], len(turns))
         directions = np.column_stack([np.cos(angles), np.sin(angles)])
@@ -122,8 +126,9 @@ def _name_variables(ax: Axes, tips: pd.DataFrame, points: Floats, per_inch: floa
         options = anchors + half * np.clip(1.6 * directions, -1, 1)
         clashes = (np.abs(options[:, None] - taken) < half + halves).all(axis=2).sum(axis=1)
         hidden = (np.abs(options[:, None] - rows) < half + 0.02).all(axis=2).sum(axis=1)
+        crossed = (np.abs(options[:, None] - shafts) < half).all(axis=2).any(axis=1)
         outside = ((options < half) | (options > size - half)).any(axis=1)
-        cost = 10 * (clashes + outside) + 0.12 * np.minimum(hidden, 4) + 3 * gaps
+        cost = 10 * (clashes + outside) + 0.12 * np.minimum(hidden, 4) + crossed + 3 * gaps
         best = int((cost + 0.1 * np.abs(np.tile(turns, 5))).argmin())
         taken, halves = np.vstack([taken, options[best]]), np.vstack([halves, half])
         paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5}
@@ -131,4 +136,4 @@ def _name_variables(ax: Axes, tips: pd.DataFrame, points: Floats, per_inch: floa
         ax.text(*(options[best] * per_inch + origin), label, zorder=5, **style)
         if gaps[best] > 0.1:
             leader = np.array([end, anchors[best]]) * per_inch + origin
-            ax.plot(*leader.T, color=GRAY, linewidth=0.4, linestyle=":", zorder=4)
+            ax.plot(*leader.T, color=GRAY, linewidth=0.35, zorder=4)

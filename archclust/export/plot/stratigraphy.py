@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from archclust.core.compiled import Floats, Integers
-from archclust.data import cells
 from archclust.evaluation.zones import broken_stick
 from archclust.export import palette
 from archclust.export.plot import marks
@@ -25,7 +24,14 @@ from archclust.export.plot.canvas import (
     split,
 )
 from archclust.export.plot.curves import CHOSEN, EXPECTED, OBSERVED
-from archclust.export.plot.trees import CUT_STYLE, MOST_TIPS, draw_cut, draw_tree, lay_out
+from archclust.export.plot.trees import (
+    CUT_STYLE,
+    MOST_TIPS,
+    draw_cut,
+    draw_tree,
+    lay_out,
+    sequence_values,
+)
 from archclust.features.neighborhoods import percentages
 from archclust.result import Clustering
 
@@ -48,20 +54,18 @@ def zones(result: Clustering, *, ax: Axes | None = None) -> Axes:
     total sum of squares within zones (Grimm 1987). The first of the three panels is returned.
     """
     marks.require(lacks_zones(result), "zones")
-    assert result.tree is not None
-    sequence, missing = result.settings["sequence"], result.settings.get("missing_values")
-    depths = cells.numbers(result.table, sequence, missing_values=missing)[0]
-    depths = depths[result.prepared.positions]
+    depths = sequence_values(result)
+    assert result.tree is not None and depths is not None
     order = np.argsort(depths)
     edges = _edges(depths[order])
     with drawing(ax, 6.4, float(np.clip(0.09 * len(depths), 2.4, 4.0))) as ax:
-        diagram, tree, stick = split(ax, [4.3, 0.9, 1.25], across=True, gap=0.06)
+        diagram, tree, stick = split(ax, [4.2, 0.9, 1.2], across=True, gap=0.1)
         _draw_variables(diagram, result, order, edges)
-        diagram.set_ylabel(shortened(sequence))
+        diagram.set_ylabel(shortened(result.settings["sequence"]))
         plain_numbers(diagram.yaxis, 8, whole=not (depths % 1).any())
         _draw_zones(diagram, result.codes[order], edges)
         sums = np.cumsum(result.tree[:, 2] ** 2 / 2)
-        draw_tree(tree, lay_out(result, MOST_TIPS, depths), sums, result.k)
+        draw_tree(tree, lay_out(result, MOST_TIPS, edges), sums, result.k)
         draw_cut(tree, sums, result.k)
         tree.set(yticks=[], xlabel="Sum of squares")
         tree.spines["left"].set_visible(False)

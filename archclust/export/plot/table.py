@@ -14,6 +14,7 @@ from archclust.export.plot import (
     criteria,
     curves,
     maps,
+    matrices,
     ordinations,
     rows,
     stratigraphy,
@@ -41,7 +42,10 @@ FIGURES = {
     "biplot": Kind(ordinations.biplot, ordinations.lacks_biplot),
     "profiles": Kind(bars.profiles, bars.lacks_profiles),
     "memberships": Kind(rows.memberships, rows.lacks_memberships),
+    "weight_curve": Kind(curves.weight_curve, curves.lacks_weight_curve),
     "criterion": Kind(criteria.criterion),
+    "percolation": Kind(curves.percolation),
+    "similarity": Kind(matrices.similarity),
 }
 
 # Matplotlib's settings are the whole process's, so figures are rendered one at a time.

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 
 from archclust.core.compiled import Floats, Integers
-from archclust.data.columns import id_column
-from archclust.errors import counted
+from archclust.data import cells
+from archclust.data.columns import id_column, match_column
 from archclust.export import palette
 from archclust.export.plot import marks
 from archclust.export.plot.canvas import (
@@ -27,8 +28,8 @@ from archclust.export.plot.canvas import (
 from archclust.result import Clustering
 
 MOST_NAMED_ROWS = 75
-#: A larger tree ends in this many wedges, each as wide as its share of the rows.
-MOST_TIPS = 200
+#: A larger tree ends in this many wedges, wider for more rows.
+MOST_TIPS = 120
 MOST_SPLITS_NAMED = 40
 CUT_STYLE = {"color": GRAY, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
 
@@ -84,8 +85,19 @@ def _rows_within(tree: Floats, nodes: Integers) -> Integers:
     return nodes
 
 
-def lay_out(result: Clustering, opened: int, places: Floats | None = None) -> Layout:
-    """Lay out the last `opened` merges: at the rows' own `places`, or else cluster 1 first."""
+def sequence_values(result: Clustering) -> Floats | None:
+    """Each row's depth or date, where the rows are a sequence."""
+    if "sequence" not in result.settings:
+        return None
+    name, missing = result.settings["sequence"], result.settings.get("missing_values")
+    return cells.numbers(result.table, name, missing_values=missing)[0][result.prepared.positions]
+
+
+def lay_out(result: Clustering, opened: int, edges: Floats | None = None) -> Layout:
+    """Lay out the last `opened` merges: cluster 1 first, or in the order of a sequence.
+
+    `edges` are the limits of a sequence's levels, where they are not all equally wide.
+    """
     tree = result.tree
     assert tree is not None
     rows = len(tree) + 1
@@ -95,7 +107,9 @@ def lay_out(result: Clustering, opened: int, places: Floats | None = None) -> La
     samples = _rows_within(tree, tips)
     code = dict(zip(tips.tolist(), result.codes[samples].tolist(), strict=True))
     layout = Layout(tree, first, [], {}, {}, {}, code)
-    rank = dict(code) if places is None else dict(zip(tips.tolist(), places[samples], strict=True))
+    depths = sequence_values(result)
+    ranks = result.codes if depths is None else depths
+    rank = dict(zip(tips.tolist(), ranks[samples].tolist(), strict=True))
     for node in layout.merges:
         left, right = layout.children(node)
         code[node] = code[left] if code[left] == code[right] else -1
@@ -106,11 +120,12 @@ def lay_out(result: Clustering, opened: int, places: Floats | None = None) -> La
             waiting += sorted(layout.children(node), key=rank.__getitem__)[::-1]
             continue
         # A lone row keeps some width, or the tips of a chain would all lie on one line.
-        width = max(1.0 if node < rows else tree[node - rows, 3], rows / (3 * MOST_TIPS))
+        least = rows / (1.5 * MOST_TIPS) if edges is None else 1.0
+        after = edge + max(1.0 if node < rows else tree[node - rows, 3], least)
+        start, stop = (edge, after) if edges is None else edges[[int(edge), int(after)]]
         layout.tips.append(node)
-        layout.start[node], layout.stop[node] = edge, edge + width
-        layout.place[node] = edge + width / 2 if places is None else rank[node]
-        edge += width
+        layout.start[node], layout.place[node], layout.stop[node] = start, (start + stop) / 2, stop
+        edge = after
     for node in layout.merges:
         left, right = layout.children(node)
         layout.place[node] = (layout.place[left] + layout.place[right]) / 2
@@ -145,7 +160,7 @@ def draw_tree(ax: Axes, layout: Layout, heights: Floats, k: int) -> None:
         for code, top in enumerate(layout.tops):
             ax.plot(height(top), layout.place[top], clip_on=False, zorder=4, **marks.symbol(code))
     ax.set_xlim(0, 1.03 * heights.max() or 1)
-    plain_numbers(ax.xaxis, max(int(inches(ax)[0] / 0.6), 2))
+    plain_numbers(ax.xaxis, max(int(inches(ax)[0] / (0.6 if heights.max() < 1e6 else 0.9)), 2))
 
 
 def draw_cut(ax: Axes, heights: Floats, k: int, at: float | None = None) -> list[marks.Entry]:
@@ -168,8 +183,8 @@ def lacks_tree(result: Clustering) -> str | None:
 def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
     """Draw the tree, with each cluster in its color, and the cut.
 
-    Up to 75 rows are named by their ids. With over 200 rows the lowest branches become wedges, as
-    wide as the rows that they hold. For mona, each split is named by its variable.
+    Up to 75 rows are named by their ids. With over 120 rows the lowest branches become wedges,
+    wider for more rows. For mona, each split is named by its variable.
     """
     marks.require(lacks_tree(result), "dendrogram")
     assert result.tree is not None
@@ -181,7 +196,7 @@ def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
     layout = lay_out(result, max(opened, 1))
     with drawing(ax, 4.2, max(0.115 * rows, 1.6) if is_named else 4.4) as ax:
         draw_tree(ax, layout, heights, result.k)
-        ax.set_ylim(layout.stop[2 * rows - 2], 0)
+        ax.set_ylim(1.01 * layout.stop[2 * rows - 2], 0)
         ax.spines["left"].set_visible(False)
         if is_named and inches(ax)[1] / rows > 0.085:
             name_ticks(ax.yaxis, map(layout.place.__getitem__, layout.tips), _ids(result, layout))
@@ -191,7 +206,7 @@ def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
         entries = marks.cluster_entries(result)
         entries += draw_cut(ax, heights, result.k, result.tuning.height)
         if len(layout.tips) < rows:
-            entries.append(marks.remark(f"{counted(rows, 'row')}. A wedge is a branch of several"))
+            entries.append(marks.remark(f"The top {len(layout.tips)} branches of {rows:,} rows"))
         if result.splits is None:
             unit = result.ground.unit if result.recipe.kind == "location" and result.ground else ""
             ax.set_xlabel(f"Height ({', '.join(filter(None, [result.settings['method'], unit]))})")
@@ -204,11 +219,13 @@ def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
 def _ids(result: Clustering, layout: Layout) -> list[str]:
     """The rows' ids; else their index labels, or their numbers from 1 as in every message."""
     table, positions = result.table, result.prepared.positions[layout.tips]
-    if (column := id_column(table)) is not None:
-        names = table[column].iloc[positions]
-    else:
-        names = positions + 1 if table.index.dtype.kind == "i" else table.index[positions]
-    return [shortened(name, 26) for name in names]
+    numbers = positions + 1 if table.index.dtype.kind == "i" else table.index[positions]
+    in_sequence = "sequence" in result.settings
+    column = match_column(table, result.settings["sequence"]) if in_sequence else id_column(table)
+    if column is None:
+        return [shortened(name, 26) for name in numbers]
+    ids = zip(table[column].iloc[positions], positions, strict=True)
+    return [f"row {row + 1}" if pd.isna(name) else shortened(name, 26) for name, row in ids]
 
 
 def _name_clusters(ax: Axes, result: Clustering, layout: Layout) -> None:
