@@ -167,6 +167,8 @@ def _usual_mark(sample: list[Row], separator: str) -> str | None:
     marks = marks_shown(cells)
     if not marks and separator == ";" and any("," in c and is_numeral(c) for c in cells):
         return ","  # spreadsheets write semicolons where the comma is the decimal mark
+    if marks == {","} == {separator} and sum("," in c and is_numeral(c) for c in cells) < 3:
+        return None
     return marks.pop() if len(marks) == 1 else None
 
 

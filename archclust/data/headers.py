@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from archclust.data.numerals import NOT_MEASURED, UNDETECTED, as_number, is_numeral
 from archclust.data.spelling import INVISIBLE, folded
-from archclust.errors import InputError, counted, listed, whole_number
+from archclust.errors import InputError, listed, whole_number
 
 Row = list[str]
 
@@ -45,7 +45,7 @@ def find_header(rows: list[Row], header: int | None) -> Header:
         names = _with_group_names(names, rows[at - 1])
     if header is None and any(map(any, cells[:at])):
         notes.append(
-            f"The column names were taken from row {at + 1}, and the {counted(at, 'row')} above "
+            f"The column names were taken from row {at + 1}, and what is above it was "
             "skipped. If that is wrong, give header."
         )
     start = next((row for row in range(at + 1, len(rows)) if any(cells[row])), len(rows))

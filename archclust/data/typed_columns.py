@@ -57,7 +57,10 @@ def with_numbers(
         if twofold and mark is None and not marks_shown(cells.texts):
             mark = _guess_mark(label, cells.texts, twofold[0], usual_mark)
             guesses += [f"{twofold[0]!r} in {label!r}"] * bool(mark and "," in twofold[0])
-        values, kinds, _, unit = read_numerals(cells.texts, mark)
+        values, kinds, used, unit = read_numerals(cells.texts, mark)
+        commas = column.dropna().str.contains(",").mean() if used == "," else 1
+        if commas < 0.5 and "," not in (decimal, usual_mark):
+            continue  # a rare "1,2" may be a list of layers
         known = kinds == Cell.NUMBER
         gaps = np.array(
             [not a or b in WRITTEN_GAPS for a, b in zip(cells.texts, cells.typed, strict=True)]

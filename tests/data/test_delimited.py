@@ -137,6 +137,10 @@ def test_codes_that_look_like_numbers(read_text):
     assert table.iloc[1].tolist() == ["12E4", "1.10", 2.5]
 
 
+def test_a_rare_comma_stays_as_typed(read_text):
+    assert read_text('id,layer\na,1\nb,2\nc,"1,2"\n').table["layer"].tolist() == ["1", "2", "1,2"]
+
+
 def test_the_file_settles_what_a_column_cannot(read_text):
     table = read_text("id;a;b\nx;1,5;99,837\ny;2;n.d.\nz;3;99,125\n").table
     np.testing.assert_allclose(numbers(table, "b")[0], [99.837, np.nan, 99.125])

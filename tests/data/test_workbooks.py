@@ -4,6 +4,7 @@ import pandas as pd
 import pyogrio
 import pytest
 import xlsxwriter
+import xlwt
 
 from archclust import InputError
 from archclust.data.reading import read_file
@@ -18,7 +19,7 @@ def workbook(tmp_path):
         [None, None, "mm", "mm"],
         ["007", "A", 12.5, 1 / 3, date(2019, 7, 8)],
         ["008", None, "85+", 2, date(2019, 7, 9)],
-        ["010", "None", 3, "2,5", None],
+        ["010", "None", 3, "2.5", None],
         ["Total", None, 15.5],
     ]
     with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"default_date_format": "dd/mm/yy"}) as book:
@@ -46,6 +47,17 @@ def test_sheets_by_name_or_number(workbook):
     assert len(read_file(workbook, layer=2, header=3).table) == 3
     with pytest.raises(InputError, match="Did you mean 'Finds'"):
         read_file(workbook, layer="Find")
+
+
+def test_xls(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Finds")
+    for number, row in enumerate([["Find", "Length"], ["007", 12.5], ["Écu", 3]]):
+        for column, cell in enumerate(row):
+            sheet.write(number, column, cell)
+    book.save(tmp_path / "a.xls")
+    table = read_file(tmp_path / "a.xls").table
+    assert table.to_dict("list") == {"Find": ["007", "Écu"], "Length": [12.5, 3]}
 
 
 def test_ods(tmp_path, finds):
