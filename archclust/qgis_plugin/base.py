@@ -128,8 +128,9 @@ class Tool(QgsProcessingAlgorithm):
             for name in self._layer_names():
                 source = self.parameterAsSource(parameters, name, context)
                 if source is not None:
-                    path = Path(scratch, f"{name.lower()}.gpkg")
-                    values[name] = [layers.export(source, path, context, feedback)]
+                    folder = Path(scratch, name.lower())
+                    selected = getattr(parameters.get(name), "selectedFeaturesOnly", False)
+                    values[name] = [layers.export(source, selected, folder, context, feedback)]
                 elif name == "INPUT" or parameters.get(name):
                     raise QgsProcessingException(self.invalidSourceError(parameters, name))
             self.adjust(values)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,16 @@ from qgis.core import (
 
 def export(
     source: QgsProcessingFeatureSource,
-    path: Path,
+    is_selection: bool,
+    folder: Path,
     context: QgsProcessingContext,
     feedback: QgsProcessingFeedback,
 ) -> str:
     """Save the features as QGIS has them: selected, filtered, joined, edited or only in memory."""
+    # The command's messages and the report's title name the file, so name it after the layer.
+    title = re.sub(r"[^\w ]+", "_", source.sourceName())[:50].strip() or "layer"
+    folder.mkdir()
+    path = folder / f"{title}.gpkg"
     names = {name.lower() for name in source.fields().names()}
     key, geometry = "fid", "geom"
     while {key, geometry} & names:
@@ -42,7 +48,10 @@ def export(
     )
     # A feature with a flawed shape must neither stop the run nor be skipped.
     every = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-    for feature in source.getFeatures(QgsFeatureRequest(), every):
+    request = QgsFeatureRequest()
+    if is_selection:  # Its features come in no fixed order.
+        request.addOrderBy("$id")
+    for feature in source.getFeatures(request, every):
         if feedback.isCanceled():
             raise QgsProcessingException("Canceled.")
         if writer.hasError() or not writer.addFeature(feature):
@@ -62,6 +71,7 @@ class _SavedStyle(QgsProcessingLayerPostProcessorInterface):
     """Processing loads results without the style that their file holds."""
 
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        layer.reload()  # It may be open already, from a run that this one overwrote.
         layer.loadDefaultStyle()
         layer.triggerRepaint()
 

@@ -3,6 +3,7 @@
 import json
 
 import processing
+from qgis import core
 from qgis.core import (
     QgsFeatureRequest,
     QgsProcessingAlgorithm,
@@ -10,6 +11,9 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+    QgsProcessingModelOutput,
     QgsProcessingOutputString,
     QgsProcessingParameterString,
     QgsProcessingUtils,
@@ -17,6 +21,7 @@ from qgis.core import (
     QgsRenderContext,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import Qt
 
 TOOL = "archclust:clusterbylocation"
 
@@ -33,14 +38,18 @@ def drawn_colors(layer):
 
 
 def selected_in_memory(path, folder):
+    """Cluster a selection, over an earlier result that is open in the project."""
     layer = QgsVectorLayer(path).materialize(QgsFeatureRequest())
     project, context = QgsProject.instance(), QgsProcessingContext()
     project.addMapLayer(layer)
     context.setProject(project)
     layer.selectByExpression("material = 'flint'")
     source = QgsProcessingFeatureSourceDefinition(layer.id(), True)
-    given = {"INPUT": source, "K": 3, "NO_TEST": True, "OUTPUT": f"{folder}/selected"}
-    processing.run(TOOL, given, context=context, is_child_algorithm=True)
+    given = {"INPUT": source, "NO_TEST": True, "OVERWRITE": True, "OUTPUT": f"{folder}/selected"}
+    earlier = QgsVectorLayer(processing.run(TOOL, {**given, "K": 2})["MEMBERS"])
+    project.addMapLayer(earlier)
+    drawn_colors(earlier)
+    processing.run(TOOL, {**given, "K": 3}, context=context, is_child_algorithm=True)
     loaded = {}
     for address, details in context.layersToLoadOnCompletion().items():
         result = QgsProcessingUtils.mapLayerFromString(address, context)
@@ -49,9 +58,34 @@ def selected_in_memory(path, folder):
     return loaded
 
 
+def in_a_model(path, folder):
+    """Feed the tool's outlines to one of QGIS's own, and count what comes out."""
+    source = QgsProcessingModelChildParameterSource
+    model = core.QgsProcessingModelAlgorithm()  # Imported by name, QGIS would run it as the script.
+    fixed = {"INPUT": path, "K": 5, "NO_TEST": True, "OUTPUT": f"{folder}/model"}
+    steps = {
+        TOOL: {name: source.fromStaticValue(value) for name, value in fixed.items()},
+        "native:centroids": {
+            "INPUT": source.fromChildOutput(TOOL, "OUTLINES"),
+        },
+    }
+    for algorithm, parameters in steps.items():
+        step = QgsProcessingModelChildAlgorithm(algorithm)
+        step.setChildId(algorithm)
+        for name, value in parameters.items():
+            step.addParameterSources(name, [value])
+        model.addChildAlgorithm(step)
+    output = QgsProcessingModelOutput("points")
+    output.setChildOutputName("OUTPUT")
+    model.childAlgorithm("native:centroids").setModelOutputs({"points": output})
+    model.updateDestinationParameters()
+    name = model.destinationParameterDefinitions()[0].name()
+    return processing.run(model, {name: "memory:"})[name].featureCount()
+
+
 def canceled(path, folder):
     feedback = QgsProcessingFeedback()
-    feedback.progressChanged.connect(feedback.cancel, 1)  # At once, from the listening thread.
+    feedback.progressChanged.connect(feedback.cancel, Qt.ConnectionType.DirectConnection)
     given = {"INPUT": path, "REPLICATES": 50_000, "OUTPUT": f"{folder}/canceled"}
     try:
         processing.run(TOOL, given, feedback=feedback)
@@ -78,4 +112,5 @@ class InProject(QgsProcessingAlgorithm):
     def processAlgorithm(self, parameters, context, feedback):
         places = parameters["PATH"], parameters["FOLDER"]
         seen = {"loaded": selected_in_memory(*places), "canceled": canceled(*places)}
+        seen["model"] = in_a_model(*places)
         return {"SEEN": json.dumps(seen)}

@@ -61,7 +61,9 @@ def test_by_attributes(run_tool, sample_sites, tmp_path):
     )
     expected = ac.cluster(points, by=by, k=5, method="ward", transform="log", missing="median")
     assert labels(tmp_path / "out put") == expected.labels.tolist()
-    assert pd.read_csv(results["MEMBERS"]).columns.tolist() == [*points, "cluster", "status"]
+    members = pd.read_csv(results["MEMBERS"])
+    assert members.shape == (len(points), points.shape[1] + 2)
+    assert members["fid"].equals(points["fid"])
 
 
 def test_assemblages(run_tool, sample_sites, tmp_path):
@@ -112,7 +114,7 @@ def test_an_input_is_never_replaced(qgis_process, tmp_path):
     assert path.read_text() == "a\n1.5\n2\n"
 
 
-def test_selection_memory_layers_colors_and_cancel(run_tool, finds, tmp_path):
+def test_selection_memory_layers_colors_models_and_cancel(run_tool, finds, tmp_path):
     results, _ = run_tool(Path(__file__).with_name("in_project.py"), PATH=finds[1], FOLDER=tmp_path)
     seen = json.loads(results["SEEN"])
     expected = ac.cluster(finds[0].query("material == 'flint'"), k=3)
@@ -120,4 +122,5 @@ def test_selection_memory_layers_colors_and_cancel(run_tool, finds, tmp_path):
     in_order = [list(pair) for pair in enumerate(colors(3), 1)]
     assert seen["loaded"] == dict.fromkeys(["centers", "outlines", "radii"], in_order)
     assert seen["canceled"] == "Canceled."
-    assert {path.name for path in tmp_path.iterdir()} == {"finds.gpkg", "selected"}
+    assert {path.name for path in tmp_path.iterdir()} == {"finds.gpkg", "selected", "model"}
+    assert seen["model"] == 5
