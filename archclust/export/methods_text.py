@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from archclust.errors import counted, listed
 from archclust.evaluation.criteria import Comparison
-from archclust.export.wording import opening, p_text
+from archclust.export.wording import opening, p_text, shows_only_correlation
 from archclust.features.kinds import KINDS
 from archclust.features.metrics import METRICS
 from archclust.features.transforms import TRANSFORMS
@@ -15,7 +15,7 @@ from archclust.version import __version__
 MOST_NAMES = 12
 #: Settings that are told in a few words each, after the method.
 DETAILS = {
-    "starts": "the best of {} random starts",
+    "starts": "the best of {:,} random starts",
     "initial_centers": "given starting centers",
     "fuzziness": "a fuzziness exponent of {:g}",
     "eps": "a neighborhood radius of {:.4g}",
@@ -26,12 +26,14 @@ DETAILS = {
 }
 #: Settings that are objects, which a result only marks as "given".
 GIVEN_APART = ("boundary", "initial_centers")
-KNOWN_GROUPS_KEYWORDS = ("groups", "by", "kind", "transform", "metric")
+PERCOLATION_KEYWORDS = ("min_size", "metric", "use_z", "boundary")
 FILLS = {"median": "their column's median", "zero": "zero"}
 CONCLUSIONS = {
     "none": "There was no evidence of groups ({}).",
     "groups_or_gradient": "The data divided better than the randomized tables ({}), though no "
     "clear gap separated the groups.",
+    "correlated": "The data differed from their shuffled columns ({}), which shows correlation but "
+    "not groups.",
     "separated": "The data divided better than the randomized tables ({}), with at least one gap "
     "between groups.",
 }
@@ -69,7 +71,8 @@ def _data(result: Clustering) -> list[str]:
     if ground and recipe.neighborhoods:
         basis = (
             f"the percentage of each {settings['category']} within "
-            f"{recipe.neighborhoods.radius:g} {ground.unit} (unconstrained clustering; Whallon 1984)"
+            f"{recipe.neighborhoods.radius:g} {ground.unit} "
+            "(unconstrained clustering; Whallon 1984)"
         )
     verb = "described" if "groups" in settings else "clustered"
     sentences = [f"{subject} were {verb} by {basis}."]
@@ -122,13 +125,14 @@ def _test(result: Clustering) -> list[str]:
     test = result.test
     if test is None:
         return ["The groups were not tested against randomized data."]
+    conclusion = CONCLUSIONS["correlated" if shows_only_correlation(test) else test.verdict]
     tried = ""
     if len(test.curve) > 1:
         tried = f", and one p-value covers every k tried, up to {test.curve.index.max()}"
     return [
         opening(test.sentence),
         f"Each randomized table went through the same steps{tried}.",
-        CONCLUSIONS[test.verdict].format(p_text(test.p_value)),
+        conclusion.format(p_text(test.p_value)),
         *["The test did not determine their number."] * (not test.k_determined),
     ]
 
@@ -147,23 +151,22 @@ def python_call(result: Clustering) -> str:
     """Python that repeats the analysis, once the table is read."""
     settings = dict(result.settings)
     data = "distances" if result.recipe.kind == "distances" else "table"
-    function = "cluster"
+    function, ending = "cluster", ""
     if "groups" in settings:
-        function = "known_groups"
-        settings = {name: settings[name] for name in KNOWN_GROUPS_KEYWORDS if name in settings}
+        function, data = "known_groups", f"table, {settings.pop('groups')!r}"
+        del settings["method"], settings["seed"]
+    elif settings["method"] == "single" and "min_size" in settings:
+        function, ending = "percolation", f".at({settings['height']!r})"
+        settings = {name: settings[name] for name in PERCOLATION_KEYWORDS if name in settings}
     elif "k" not in settings and "height" not in settings and result.test is None:
         settings["k"] = None
     keywords = [
-        f"    {name}={name if value == 'given' and name in GIVEN_APART else repr(value)},"
+        f"{name}={name if value == 'given' and name in GIVEN_APART else repr(value)}"
         for name, value in settings.items()
     ]
     lines = [
         "import archclust as ac",
-        "",
-        f"result = ac.{function}(",
-        f"    {data},",
-        *keywords,
-        ")",
+        f"result = ac.{function}({', '.join([data, *keywords])}){ending}",
     ]
     if result.test is not None and settings.get("k") != "auto":
         lines.append("print(ac.randomization_test(result))")

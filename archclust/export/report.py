@@ -20,11 +20,6 @@ from archclust.result import Clustering
 
 #: The report's own map draws about this many rows at most.
 MAP_ROWS = 20_000
-#: The figures that the template has a place for.
-FIGURES = (
-    *("plan", "section", "curve", "weight_curve", "dendrogram"),
-    *("biplot", "silhouette", "memberships", "zones", "profiles"),
-)
 
 
 def report(
@@ -87,7 +82,7 @@ def report(
         untested=untested,
         map=_map_page(result, comparisons, popup, mask, tiles),
         mask_note=mask and result.ground and mask_note(result, mask),
-        figures=_figures(result, mask),
+        figures=_figures(result, shown, mask),
         curve=tables.curve(result),
         overview=tables.overview(shown, result.rms_radius, with_places=mask is None),
         variables=tables.variables(shown),
@@ -95,7 +90,8 @@ def report(
         left_out=tables.left_out(shown),
         notes=[*(note for note in shown.notes if not note.startswith("Left out")), *notes],
         methods=methods_paragraph(shown, comparisons),
-        command=command or python_call(shown),
+        command=command,
+        call=python_call(shown),
         settings="; ".join(f"{name} = {_plain(value)}" for name, value in shown.settings.items()),
         versions=versions(),
     )
@@ -165,11 +161,21 @@ def _map_page(
     return page.get_root().render()
 
 
-def _figures(result: Clustering, mask: float | None) -> dict[str, str]:
+def _figures(result: Clustering, shown: Clustering, mask: float | None) -> dict[str, str]:
     from archclust.export import plot
 
-    names = [name for name in plot.applicable(result) if name in FIGURES]
-    return {name: plot.render(name, result, "svg", mask=mask).decode() for name in names}
+    def drawn(name: str) -> bytes:
+        if name in ("plan", "section"):  # These say that they are masked.
+            return plot.render(name, result, "svg", mask=mask)
+        # Silhouettes give no place away, and would be wrong for coarsened ones.
+        return plot.render(name, result if name == "silhouette" else shown, "svg")
+
+    names = plot.applicable(shown)
+    if result.k < 2 and "profiles" in names:
+        names.remove("profiles")
+    if mask is not None and "section" in names and shown.table.geometry.z.nunique() < 2:
+        names.remove("section")  # The mask has flattened it.
+    return {name: drawn(name).decode() for name in names}
 
 
 def _criterion(result: Clustering, comparison: Comparison) -> dict[str, Any]:

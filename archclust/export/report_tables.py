@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from archclust.data.columns import id_column, name_rows
+from archclust.data.columns import id_column
 from archclust.data.spelling import as_text
 from archclust.evaluation.criteria import LEVEL, Comparison
 from archclust.evaluation.description import describe
@@ -16,7 +16,7 @@ from archclust.result import Clustering
 
 MOST_LINES = 60
 MOST_CLUSTERS = 24
-#: A table with more clusters across is cut into parts, to fit on a page.
+MOST_NAMED = 100
 CLUSTERS_ACROSS = 8
 #: An adjusted residual beyond this is marked.
 MARKED_RESIDUAL = 2.0
@@ -58,10 +58,8 @@ def numerals(values: Any, like: Any = None, digits: int = 3) -> list[str]:
     decimals = int(np.clip(digits - 1 - np.floor(np.log10(largest or 1)), 0, 12))
     if not np.nansum(values % 1):
         decimals = 0
-    mark = "," if np.nanmax(np.abs(values), initial=0) >= 10_000 else ""
     return [
-        "–" if np.isnan(value) else f"{value:z{mark}.{decimals}f}".replace("-", "−")
-        for value in values
+        "–" if np.isnan(value) else f"{value:z.{decimals}f}".replace("-", "−") for value in values
     ]
 
 
@@ -88,18 +86,20 @@ def _down(result: Clustering, columns: dict[str, Sequence[str]]) -> Table:
     return Table([[_cells(["", *columns]), *body]], notes)
 
 
+def _parts(lines: list[tuple[str, list[Cell]]], count: int, most: int) -> list[list[list[Cell]]]:
+    """The first `count` columns, in parts of at most `most`, so that each fits on a page."""
+    return [
+        [[Cell(name), *(cells[column] for column in columns)] for name, cells in lines]
+        for columns in np.array_split(np.arange(count), -(-count // most))
+    ]
+
+
 def _across(result: Clustering, lines: list[tuple[str, list[Cell]]], total: int) -> Table:
     """A table with a column for each cluster, and the first `lines` of a `total`."""
     heads, count = _cluster_cells(result), min(result.k, MOST_CLUSTERS)
     if count > 5 and not result.names:
         heads = [Cell(str(number), head.color) for number, head in enumerate(heads, 1)]
-    parts = [
-        [
-            [Cell(name), *(cells[column] for column in columns)]
-            for name, cells in [("", heads), *lines]
-        ]
-        for columns in np.array_split(np.arange(count), -(-count // CLUSTERS_ACROSS))
-    ]
+    parts = _parts([("", heads), *lines], count, CLUSTERS_ACROSS)
     notes = [f"The largest {count} of {result.k:,} clusters."] * (result.k > count)
     return Table(parts, notes + [f"{len(lines)} of {total:,} lines."] * (total > len(lines)))
 
@@ -110,16 +110,19 @@ def curve(result: Clustering) -> Table | None:
         return None
     by_k = result.test.curve
     whole = by_k["dispersion"].iloc[0] / 100 or np.nan
+    by_k = by_k.iloc[1:]
     own, low, high = (
         numerals(by_k[name] / whole, like=[99]) for name in ("dispersion", "null_low", "null_high")
     )
-    is_below = by_k["dispersion"] < by_k["null_low"]
-    body = [
-        [Cell(str(k)), Cell(f"{left}%", style="strong" * below), Cell(f"{least} to {most}%")]
-        for k, left, least, most, below in zip(by_k.index, own, low, high, is_below, strict=True)
-        if k > 1
+    styles = np.where(by_k["dispersion"] < by_k["null_low"], "strong", "")
+    lines = [
+        ("k", _cells(by_k.index)),
+        ("Observed", [Cell(left, style=style) for left, style in zip(own, styles, strict=True)]),
+        ("Randomized, from", _cells(low)),
+        ("Randomized, to", _cells(high)),
     ]
-    return Table([[_cells(["k", "Observed", "Randomized"]), *body[:MOST_LINES]]])
+    caption = "Percent of the dispersion that is left. Bold values lie below the band."
+    return Table(_parts(lines, len(by_k), 10), [caption])
 
 
 def overview(result: Clustering, radii: pd.Series | None, *, with_places: bool) -> Table | None:
@@ -219,17 +222,36 @@ def _counts(comparison: Comparison, line: int) -> list[Cell]:
     return [Cell(f"{n:,}", style=styles[side]) for n, side in zip(counts, sides, strict=True)]
 
 
+def _named(result: Clustering, status: str, id_name: Any) -> str:
+    """The rows that have a status, by number and id."""
+    rows = np.flatnonzero(result.status == status)
+    names = [str(row + 1) for row in rows[:MOST_NAMED]]
+    if id_name is not None:
+        ids = result.table[id_name].iloc[rows[:MOST_NAMED]]
+        names = [
+            name if pd.isna(cell) else f"{name}\N{NO-BREAK SPACE}({as_text(cell)})"
+            for name, cell in zip(names, ids, strict=True)
+        ]
+    rest = len(rows) - len(names)
+    return ", ".join(names) + (f" and {rest:,} more" if rest else "")
+
+
 def left_out(result: Clustering) -> Table | None:
     """The rows that are in no cluster, by reason."""
     counts = result.status.value_counts(sort=False).drop("clustered", errors="ignore")
+    name = id_column(result.table) if counts.any() else None
     reasons = {"noise": "noise: too far from any dense group"}
     body = [
         [
             Cell(reasons.get(reason, reason)),
             Cell(f"{count:,}"),
-            Cell(name_rows(result.table, (result.status == reason).to_numpy()), style="words"),
+            Cell(_named(result, reason, name), style="words"),
         ]
         for reason, count in counts[counts > 0].items()
     ]
-    heads = [Cell("Reason"), Cell("Rows"), Cell("Which", style="words")]
+    heads = [
+        Cell("Reason"),
+        Cell("Count"),
+        Cell("Row" if name is None else f"Row ({name})", style="words"),
+    ]
     return Table([[heads, *body]]) if body else None

@@ -2,7 +2,7 @@
 
 from archclust.errors import counted, listed
 from archclust.methods import METHODS
-from archclust.result import Clustering
+from archclust.result import Clustering, RandomizationTest
 
 VERDICTS = {
     "none": "No evidence of groups",
@@ -17,11 +17,20 @@ def p_text(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{digits}g}"
 
 
+def shows_only_correlation(test: RandomizationTest) -> bool:
+    """Whether the data beat only their shuffled columns, as any elongated cloud does."""
+    return test.null == "permute" and test.verdict == "groups_or_gradient"
+
+
 def headline(result: Clustering) -> str:
     """The verdict in one line."""
+    if "groups" in result.settings:
+        return "Known groups: they were given, not found by clustering."
     if result.test is None:
         return "Not tested: these groups may be no more than chance."
     unbroken = p_text(result.test.p_value).replace(" ", "\N{NO-BREAK SPACE}")
+    if shows_only_correlation(result.test):
+        return f"The columns are correlated ({unbroken}), which does not show groups."
     return f"{VERDICTS[result.test.verdict]} ({unbroken})."
 
 
@@ -36,21 +45,26 @@ def summary_line(result: Clustering) -> str:
     method = METHODS.get(result.settings["method"])
     rows, clustered = counted(len(result.labels), "row"), result.sizes.sum()
     rows = rows if clustered == len(result.labels) else f"{clustered:,} of {rows}"
-    return f"{rows} in {subject(result)}" + (f", using {method.description}" if method else "")
+    if method is None:
+        return f"{rows} in {counted(result.k, 'known group')}"
+    return f"{rows}, clustered by {basis(result, 100)} with {method.description}"
 
 
-def basis(result: Clustering, most: int = 3) -> str:
-    """What the rows were clustered by."""
+def basis(result: Clustering, most_letters: int = 36) -> str:
+    """What the rows were clustered by. Columns whose names take too long are counted."""
     recipe = result.recipe
     names = [str(variable.name) for variable in recipe.variables]
     if recipe.kind == "neighborhoods":
         return f"the mix of {result.settings['category']} nearby"
     if recipe.kind == "distances":
         return "given distances"
-    names = [counted(len(names), "column")] if len(names) > most else names
-    return listed([*names, "location"] if recipe.ground else names, most + 1)
+    if len(names) > 1 and len(", ".join(names)) > most_letters:
+        names = [counted(len(names), "column")]
+    return listed([*names, "location"] if recipe.ground else names, most_letters)
 
 
 def subject(result: Clustering) -> str:
     """A title: "4 clusters by location"."""
+    if "groups" in result.settings:
+        return f"{counted(result.k, 'group')} of {result.settings['groups']}"
     return f"{counted(result.k, 'cluster')} by {basis(result)}"

@@ -22,7 +22,7 @@ const Grid = Painting.extend({
   paint(context, { min, max }) {
     const map = this._map;
     const view = map.getBounds().pad(0.1);
-    const step = roundLength(((view.getEast() - view.getWest()) * 230) / (map.getSize().x || 1));
+    const step = roundLength(((view.getEast() - view.getWest()) * 190) / (map.getSize().x || 1));
     if (!(step >= (this.isLocal ? 1e-6 : 0.005))) return;
     const ticks = (low, high) =>
       Array.from(
