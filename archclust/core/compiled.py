@@ -35,7 +35,7 @@ def kernel(function: Function) -> Function:
 
 def exact_kernel(function: Function) -> Function:
     """Compile like `kernel`, but keep the arithmetic as written, where ties depend on it."""
-    return _compile(function)
+    return _compile(function, fastmath=False)  # Left unsaid, it is inherited from the caller.
 
 
 @cache
