@@ -164,7 +164,9 @@ class Ground:
         if len(others):
             centroids = shapely.centroid(self._joined_across_180(shapes[others]))
             anchors[others, :2] = shapely.get_coordinates(centroids)
-            vertices, owner = shapely.get_coordinates(shapes[others], True, return_index=True)
+            vertices, owner = shapely.get_coordinates(
+                shapes[others], include_z=True, return_index=True
+            )
             anchors[others, 2] = np.bincount(owner, vertices[:, 2]) / np.bincount(owner)
         return anchors
 
