@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from archclust.core.compiled import Floats, Integers, exact_kernel, kernel
+from archclust.core.compiled import Floats, Integers, kernel
 from archclust.core.draws import new_stream, start_seeds, uniform
 from archclust.core.kmeans_large import (
     find_margins,
@@ -207,7 +207,7 @@ def kmeans(
     return KMeansFit(labels, partition.centers + points[0], objective, converged, starts)
 
 
-@exact_kernel
+@kernel
 def _sweep_table(
     points: Floats, ks: Integers, starts: int, seed: int, labels: NDArray[np.int16]
 ) -> None:
@@ -233,7 +233,7 @@ def _sweep_table(
                     labels[step, row] = partition.labels[places[row] // LANES, places[row] % LANES]
 
 
-@exact_kernel
+@kernel
 def sweep(tables: Floats, ks: Integers, starts: int, seeds: Integers) -> NDArray[np.int16]:
     """k-means of many tables at every k, as labels [table, k, row].
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from archclust.core.compiled import Floats, Integers, exact_kernel, kernel
+from archclust.core.compiled import Floats, Integers, kernel
 from archclust.core.lanes import LANES, Lanes, inlined, load, spread
 from archclust.core.repeats import _match_rows
 from archclust.errors import InputError, counted
@@ -26,7 +26,7 @@ def empty_rows(count: int, columns: int) -> Rows:
     return Rows(np.zeros((blocks, columns, LANES)), np.zeros((blocks, LANES)))
 
 
-@exact_kernel
+@kernel
 def distinct_rows(points: Floats) -> tuple[Rows, Integers, int]:
     """The distinct rows, the place of each point among them, and their number.
 
