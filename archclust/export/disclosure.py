@@ -117,7 +117,8 @@ class Censor:
 
     def column(self, column: pd.Series) -> pd.Series:
         """A column of text, censored cell by cell."""
-        cells = column.astype("string")
+        is_text = isinstance(column.dtype, pd.StringDtype)
+        cells = column if is_text else column.astype("string[python]")
         suspects = cells[cells.str.contains(r"\d[\d.,]{4}|[(°º]|\d{3} \d{3}", na=False)].unique()
         changed = {cell: new for cell in suspects if (new := self.text(cell)) != cell}
         return cells.map(changed).fillna(cells) if changed else column

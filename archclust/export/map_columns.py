@@ -138,7 +138,7 @@ def _analysed(result: Clustering, shown: Integers) -> Iterator[tuple[Hashable, p
         yield name, table[name].iloc[shown]
     for variable, shares in zip(recipe.variables, result.prepared.rows.values.T, strict=True):
         around = pd.Series(shares.round(1), result.prepared.positions).reindex(shown)
-        yield f"{variable.name} nearby (%)", around
+        yield f"{variable.name} nearby (%)", around.mask(around == 0)
 
 
 def popup_columns(

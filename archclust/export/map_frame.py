@@ -13,8 +13,6 @@ from archclust.features.location import Ground, Shapes
 
 #: Leaflet's Mercator projection ends at this latitude.
 LAST_LATITUDE = 85.0
-#: Coordinates are kept to about this many digits of the extent.
-DIGITS = 7
 
 
 def anchors(geometry: gpd.GeoSeries) -> Floats:
@@ -69,20 +67,17 @@ class Frame:
             layer = gpd.GeoSeries(shapely.points(coordinates))
             return self.ground.to_plane(self.ground.places(layer))
         degrees = longitudes_and_latitudes(coordinates, self.ground.crs)
-        with np.errstate(invalid="ignore"):
-            degrees[:, 0] -= 360 * np.round((degrees[:, 0] - self.middle) / 360)
+        turns = np.round((degrees[:, 0] - self.middle) / 360)
+        degrees[:, 0] -= 360 * np.where(np.isfinite(turns), turns, 0)
         return degrees
 
-    def geojson(self, shapes: Shapes, decimals: int) -> list[dict[str, Any] | None]:
-        """Shapes on the map, rounded. None stands for those that cannot be drawn."""
-        moved = shapely.transform(shapes, lambda xy: np.round(self.points(xy), decimals))
-        drawable = np.isfinite(shapely.bounds(moved)).all(axis=1)
-        return [
-            shape.__geo_interface__ if is_drawable else None
-            for shape, is_drawable in zip(moved, drawable, strict=True)
-        ]
+    def shapes(self, shapes: Shapes) -> Shapes:
+        """Shapes on the map. None stands for those that the projection cannot place."""
+        moved = shapely.transform(shapes, self.points)
+        return np.where(np.isfinite(shapely.bounds(moved)).all(axis=1), moved, None)  # type: ignore[call-overload]
 
 
-def decimals_for(points: Floats) -> int:
-    """The decimals that keep points apart at any useful zoom."""
-    return int(np.clip(DIGITS - np.ceil(np.log10(np.ptp(points, axis=0).max() or 1e-2)), 0, 10))
+def geojson(shapes: Shapes, decimals: int) -> list[dict[str, Any] | None]:
+    """Shapes as Leaflet takes them, rounded. None stays None."""
+    rounded = shapely.transform(shapes, lambda xy: np.round(xy, decimals))
+    return [None if shape is None else shape.__geo_interface__ for shape in rounded]

@@ -216,7 +216,7 @@ function styleShapes(map, finds, shapes) {
     const fill = finds.pies.has(spot) ? "#d9d9d4" : color;
     layer.setStyle({
       color: layer.isArea ? "#444" : fill,
-      weight: layer.isArea ? 0.8 : 3,
+      weight: layer.isArea ? (shapes.size > 200 ? 0.3 : 0.8) : 3,
       opacity: layer.isArea ? 0.9 : opacity,
       dashArray: hollow ? "3 4" : null,
       fillColor: fill,
