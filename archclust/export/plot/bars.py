@@ -15,6 +15,7 @@ from archclust.export.plot.canvas import (
     GRAY,
     INK,
     SMALL,
+    Style,
     box,
     drawing,
     inches,
@@ -52,7 +53,7 @@ def bar_table(
         longest = max(len(cell) for line in cells for cell in line[:columns])
         for_text = min((0.066 * longest + 0.08) / column_inches, 0.75) if has_numbers else 0.04
         scale = (0.92 - for_text) / ((high - low) or 1.0)
-        zeros = np.arange(columns) + for_text - low * scale
+        zeros = [column + for_text - low * scale for column in range(columns)]
         boxes = [
             box(zeros[column], zeros[column] + scale * value, line - 0.32, line + 0.32)
             for (line, column), value in np.ndenumerate(values)
@@ -62,7 +63,7 @@ def bar_table(
         rules = [[(0, line - 0.5), (columns, line - 0.5)] for line in range(1, lines + 1)]
         ax.add_collection(LineCollection(rules, colors=FAINT, linewidths=0.4, zorder=0))
         for line, column in np.ndindex(values.shape) if has_numbers else ():
-            style = {"size": SMALL, "color": INK, "ha": "right", "va": "center_baseline"}
+            style: Style = {"size": SMALL, "color": INK, "ha": "right", "va": "center_baseline"}
             x = column + for_text - 0.04 / column_inches
             ax.text(x, line, cells[line][column], in_layout=False, **style)
         ax.set(xlim=(0, columns), ylim=(lines - 0.45, -0.5), ylabel=title)
@@ -104,7 +105,7 @@ def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
     mean from the mean of all, in standard deviations, with the mean itself written beside it.
     Of more than 40 lines, those that differ most among the clusters are shown.
     """
-    marks.require(lacks_profiles(result), "profiles")
+    marks.require("profiles", result, lacks_profiles)
     values, is_share = _lines(result)
     means = values.groupby(result.codes).mean().reindex(range(result.k)).T
     deviations = values.std().to_numpy()[:, None]

@@ -26,6 +26,9 @@ INK, GRAY, FAINT = "#222222", "#707070", "#e2e2e2"
 NORMAL, SMALL = 8.0, 7.0
 MARGIN_INCHES = 0.08
 
+#: Keywords for one of matplotlib's artists.
+Style = dict[str, Any]
+
 _unsized: "WeakSet[Axes]" = WeakSet()
 
 
@@ -39,13 +42,13 @@ def blank() -> Axes:
 @contextmanager
 def drawing(ax: Axes | None, width: float, height: float) -> Iterator[Axes]:
     """Yield the user's axes, or new ones of so many inches, whose figure then fits its labels."""
+    if not isinstance(ax, Axes | None):
+        raise InputError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
     is_ours = ax is None or ax in _unsized
     if ax is None:
         from matplotlib import pyplot
 
         ax = pyplot.figure(layout="none").add_subplot()
-    if not isinstance(ax, Axes):
-        raise InputError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
     figure: Any = ax.figure
     _unsized.discard(ax)
     if is_ours:
@@ -103,7 +106,9 @@ def text_length(text: str) -> int:
 
 def shortened(name: object, most: int = 32) -> str:
     """A name on one line. One that is too long loses its middle, since names differ at the ends."""
+    # Control characters and the like have no glyph, and are not allowed in SVG.
     text = " ".join(str(name).split())
+    text = "".join(c for c in text if unicodedata.category(c) not in ("Cc", "Cs", "Cn"))
     if text_length(text) <= most:
         return text
     most = most * len(text) // text_length(text)
@@ -187,11 +192,8 @@ def _show_as_typed(text: Text) -> None:
     text.set_parse_math(False)
     text.set_usetex(False)
     typed = text.get_text()
-    if typed.isascii() and typed.replace("\n", "").isprintable():
+    if typed.isascii():
         return
-    # Control characters have no glyph, and are not allowed in SVG.
-    typed = "".join(c for c in typed if c == "\n" or unicodedata.category(c) not in ("Cc", "Cs"))
-    text.set_text(typed)
     own = font_manager.get_font(font_manager.findfont(text.get_fontproperties()))
     lacking = [c for c in typed if c != "\n" and not own.get_char_index(ord(c))]
     fallbacks = dict.fromkeys(filter(None, map(_family_with, lacking)))

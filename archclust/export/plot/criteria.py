@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgba
 
 from archclust.errors import InputError
 from archclust.evaluation.criteria import Comparison, compare
-from archclust.evaluation.criterion import read_criterion
+from archclust.evaluation.criterion import read_criteria
 from archclust.export import palette
 from archclust.export.plot import marks
 from archclust.export.plot.bars import bar_table, percentage
@@ -46,7 +46,7 @@ def criterion(result: Clustering, comparison: object, *, ax: Axes | None = None)
     ax
         The axes to draw on. By default a new figure.
     """
-    marks.require(marks.lacks_clusters(result), "criterion")
+    marks.require("criterion", result, marks.lacks_clusters)
     # The figure shows no p-value, so the fewest shuffles will do.
     found = comparison
     if not isinstance(found, Comparison):
@@ -107,7 +107,8 @@ def _height(lines: int, each: float) -> float:
 def _numbers(ax: Axes | None, result: Clustering, comparison: Comparison, source: object) -> Axes:
     if isinstance(source, Comparison):
         raise InputError("That comparison was of a Series. Give the Series itself to draw it.")
-    values = read_criterion(result, source, result.settings.get("missing_values")).values[:, 0]
+    (read,) = read_criteria(result, [source], result.settings.get("missing_values"))
+    values = read.values[:, 0]
     codes, shown = marks.row_codes(result), min(result.k, MOST_CLUSTERS)
     # The comparison may know of more marks for missing cells than the result does.
     least, most = comparison.table["minimum"].min(), comparison.table["maximum"].max()

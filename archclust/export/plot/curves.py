@@ -13,16 +13,20 @@ from archclust import weighting
 from archclust.errors import InputError, counted
 from archclust.export import palette
 from archclust.export.plot import marks
-from archclust.export.plot.canvas import GRAY, INK, drawing, number, plain_numbers, split
+from archclust.export.plot.canvas import GRAY, INK, Style, drawing, number, plain_numbers, split
 from archclust.methods import METHODS
 from archclust.percolating import Percolation
 from archclust.result import Clustering, RandomizationTest
 
-OBSERVED: dict[str, Any] = {"color": INK, "linewidth": 1.1, "marker": "o", "markersize": 3.2}
-EXPECTED: dict[str, Any] = {"color": GRAY, "linewidth": 0.8, "linestyle": (0, (4, 2))}
-CHOSEN: dict[str, Any] = {"color": palette.colors(5)[-1], "linewidth": 0.9, "linestyle": ":"}
-_SECOND = OBSERVED | {"color": palette.colors(1)[0], "marker": "s", "markerfacecolor": "white"}
-_ENVELOPE: dict[str, Any] = {"facecolor": "#cfd8e0", "linewidth": 0}
+OBSERVED: Style = {"color": INK, "linewidth": 1.1, "marker": "o", "markersize": 3.2}
+EXPECTED: Style = {"color": GRAY, "linewidth": 0.8, "linestyle": (0, (4, 2))}
+CHOSEN: Style = {"color": palette.colors(5)[-1], "linewidth": 0.9, "linestyle": ":"}
+_SECOND: Style = OBSERVED | {
+    "color": palette.colors(1)[0],
+    "marker": "s",
+    "markerfacecolor": "white",
+}
+_ENVELOPE: Style = {"facecolor": "#cfd8e0", "linewidth": 0}
 _COLUMNS = ["dispersion", "null_low", "null_median", "null_high"]
 
 
@@ -49,7 +53,10 @@ def curve(result: Clustering | RandomizationTest, *, ax: Axes | None = None) -> 
     ax
         The axes whose room the two panels share. The upper panel is returned.
     """
-    marks.require(lacks_curve(result), "curve")
+    if not isinstance(result, RandomizationTest):
+        marks.require("curve", result, lacks_curve)
+    elif lack := lacks_curve(result):
+        raise InputError(f"The curve figure does not apply: {lack}.")
     test: Any = result.test if isinstance(result, Clustering) else result
     table = test.curve[_COLUMNS]
     logs = np.log10(100 * table.where(table > 0) / table["dispersion"].iloc[0])
@@ -116,7 +123,7 @@ def weight_curve(result: Clustering, *, ax: Axes | None = None) -> Axes:
 
     These are Q0 and Q1 of Chavent et al. (2018). The rows are clustered again at every weight.
     """
-    marks.require(lacks_weight_curve(result), "weight_curve")
+    marks.require("weight_curve", result, lacks_weight_curve)
     table, chosen = 100 * weighting.weight_curve(result), result.settings["location_weight"]
     with drawing(ax, 3.7, 2.6) as ax:
         ax.plot(table["attribute_fit"], clip_on=False, **OBSERVED)
@@ -143,7 +150,7 @@ def percolation(percolation: Percolation, *, ax: Axes | None = None) -> Axes:
     radii = table.index.to_numpy()
     if unit == "m" and radii.max() >= 5000:
         radii, unit = radii / 1000, "km"
-    style = OBSERVED | ({"marker": ""} if len(radii) > 30 else {})
+    style: Style = OBSERVED | ({"marker": ""} if len(radii) > 30 else {})
     clustered = 100 * (1 - table["noise"] / len(percolation.prepared))
     with drawing(ax, 3.7, 3.5) as ax:
         upper, lower = _two_panels(ax)

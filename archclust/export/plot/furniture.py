@@ -1,5 +1,6 @@
 """What a map has besides its data: coordinates on the frame, a scale bar and a north arrow."""
 
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -49,7 +50,7 @@ def furnish(ax: Axes, sheet: Sheet) -> None:
     if sheet.kind == "world":
         for side, axis in enumerate((ax.xaxis, ax.yaxis)):
             axis.set_major_locator(MaxNLocator(8, steps=[1, 3, 6, 10]))
-            axis.set_major_formatter(lambda value, _, side=side: _degree_name(value, side))
+            axis.set_major_formatter(partial(_degree_name, side))
         ax.set(xlim=np.clip(ax.get_xlim(), -180, 180), ylim=np.clip(ax.get_ylim(), -90, 90))
         ax.grid(color=FAINT, linewidth=0.4)
         ax.set_axisbelow(True)
@@ -120,7 +121,9 @@ def _on_plane(ground: Ground, degrees: Floats) -> Floats:
 def _graticule(ax: Axes, ground: Ground) -> None:
     """Meridians and parallels, each named where it meets the bottom or the left of the frame."""
     limits = np.array([ax.get_xlim(), ax.get_ylim()])
-    grid = np.stack(np.meshgrid(*np.linspace(*limits.T, 41).T), axis=-1).reshape(-1, 2)
+    grid = np.stack(np.meshgrid(*np.linspace(limits[:, 0], limits[:, 1], 41).T), axis=-1).reshape(
+        -1, 2
+    )
     seen = _degrees(ground, grid[np.hypot(*grid.T) < 2 * EARTH_RADIUS])
     low, high = seen.min(axis=0), seen.max(axis=0)
     lines = []
@@ -137,7 +140,7 @@ def _graticule(ax: Axes, ground: Ground) -> None:
             lines.append(line)
             crossing = _crossing(line[:, side], line[:, 1 - side] - limits[1 - side, 0])
             if limits[side, 0] <= crossing <= limits[side, 1]:
-                ticks[crossing] = _degree_name(value, side)
+                ticks[crossing] = _degree_name(side, value)
         places = list(ticks)
         kept = spaced(places, np.ptp(limits[side]) / length * (0.2 if side else 0.5))
         axis.set_ticks([places[i] for i in kept], [ticks[places[i]] for i in kept])
@@ -155,7 +158,7 @@ def _crossing(along: Floats, above: Floats) -> float:
     return along[first] + share * (along[first + 1] - along[first])
 
 
-def _degree_name(value: float, side: int) -> str:
+def _degree_name(side: int, value: float, _position: int = 0) -> str:
     value = round((value + 180) % 360 - 180, 9)
     hemisphere = "" if value in (0, -180) else ("WE", "SN")[side][int(value > 0)]
     return f"{abs(value):.10g}°{hemisphere}"

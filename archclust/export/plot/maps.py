@@ -67,7 +67,7 @@ def plan(
     ax
         The axes to draw on. By default a new figure.
     """
-    marks.require(lacks_plan(result), "plan")
+    marks.require("plan", result, lacks_plan)
     result = masked(result, mask)
     ground, geometry = _ground(result), result.table.geometry
     plane, codes = ground.to_plane(ground.places(geometry)), marks.row_codes(result)
@@ -132,7 +132,7 @@ def section(
     ax
         The axes to draw on. By default a new figure.
     """
-    marks.require(lacks_section(result), "section")
+    marks.require("section", result, lacks_section)
     result = masked(result, mask)
     ground, geometry = _ground(result), result.table.geometry
     places = replace(ground, use_z=True).places(geometry)
@@ -156,7 +156,7 @@ def section(
         ax.set(xlabel=sheet.axis_names[side], ylabel="z")
         entries = marks.cluster_entries(result, codes)
         entries += marks.point_to_strays(ax, points[~near], codes[~near])
-        entries += marks.absent(np.count_nonzero(~located), "with no height")
+        entries += marks.absent(len(located) - len(codes), "with no height")
         if stretch > 1:
             entries.append(marks.remark(f"Vertical exaggeration {number(stretch)}×"))
         marks.legend(ax, entries + _mask_remark(result, mask))
@@ -175,7 +175,7 @@ def _distinct(rows: Integers, points: Floats, codes: Integers) -> Integers:
 
 def _around(sheet: Sheet, layer: Any, in_view: Booleans) -> Shapes:
     """A convex shape for each cluster that is in view, made whole where 180° had cut it."""
-    drawn = np.where(in_view, sheet.shapes(layer.geometry), None)
+    drawn = sheet.shapes(layer.geometry.where(in_view))
     return shapely.convex_hull(drawn) if sheet.kind == "region" else drawn
 
 

@@ -1,7 +1,7 @@
 """The symbols of rows and clusters, and the legend that explains them."""
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from archclust.core.compiled import Booleans, Floats, Integers
 from archclust.errors import InputError, counted
 from archclust.export import palette
-from archclust.export.plot.canvas import GRAY, INK, NORMAL, SMALL, inches, shortened
+from archclust.export.plot.canvas import GRAY, INK, NORMAL, SMALL, Style, inches, shortened
 from archclust.result import Clustering
 
 NOISE, LEFT_OUT = -1, -2
@@ -37,9 +37,9 @@ def row_codes(result: Clustering) -> Integers:
     return codes
 
 
-def symbol(code: int, size: float = 5.5) -> dict[str, Any]:
+def symbol(code: int, size: float = 5.5) -> Style:
     """The Line2D properties of a cluster's symbol, or of noise, or of rows left out."""
-    style: dict[str, Any] = {"linestyle": "none", "markeredgewidth": 0.6}
+    style: Style = {"linestyle": "none", "markeredgewidth": 0.6}
     if code == NOISE:
         return style | {"marker": "x", "markersize": 0.65 * size, "color": palette.NOISE_COLOR}
     if code == LEFT_OUT:
@@ -62,7 +62,7 @@ def symbol_size(count: int) -> float:
 
 def draw_rows(ax: Axes, points: Floats, codes: Integers, size: float | None = None) -> None:
     """One symbol for each row, on axes whose limits are set. Small clusters lie on top."""
-    size = size or symbol_size(len(points))
+    size = (size or symbol_size(len(points))) * min(max(inches(ax)) / 4, 1) ** 0.5
     if len(points) > MOST_SYMBOLS:
         shown = _thinned(ax, points, 0.75 * size)
         points, codes = points[shown], codes[shown]
@@ -102,7 +102,7 @@ def point_to_strays(ax: Axes, points: Floats, codes: Integers) -> list[Entry]:
     for first in np.unique(np.round(edges * 25), axis=0, return_index=True)[1]:
         x, y = edges[first]
         arrow = "^" if y == 1 else "v" if y == 0 else ">" if x == 1 else "<"
-        style = {"markeredgecolor": symbol(codes[beyond][first])["color"], "color": "white"}
+        style: Style = {"markeredgecolor": symbol(codes[beyond][first])["color"], "color": "white"}
         ax.plot(x, y, arrow, transform=ax.transAxes, clip_on=False, zorder=7, **style)
     if not beyond.any():
         return []
@@ -174,9 +174,13 @@ def short_names(result: Clustering, codes: Iterable[int], most: int = 20) -> lis
     ]
 
 
-def require(lack: str | None, figure: str) -> None:
+def require(figure: str, result: Any, lacks: Callable[[Clustering], str | None]) -> None:
     """Refuse a figure for which the result lacks something."""
-    if lack:
+    if not isinstance(result, Clustering):
+        raise InputError(
+            f"The {figure} figure takes what cluster returns, not a {type(result).__name__}."
+        )
+    if lack := lacks(result):
         raise InputError(f"The {figure} figure does not apply: {lack}.")
 
 

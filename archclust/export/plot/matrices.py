@@ -1,5 +1,7 @@
 """The Brainerd-Robinson matrix, shaded, with like assemblages side by side."""
 
+from itertools import combinations
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
@@ -11,6 +13,7 @@ from archclust.export.plot.canvas import (
     INK,
     NORMAL,
     SMALL,
+    Style,
     drawing,
     frame,
     inches,
@@ -56,9 +59,9 @@ def similarity(similarity: Similarity, *, ax: Axes | None = None) -> Axes:
         name_ticks(ax.xaxis, range(len(names)), names, rotation=90)
         name_ticks(ax.yaxis, range(len(names)), names)
         if cell > 0.2:
-            for line, column in zip(*np.tril_indices(len(order), -1), strict=True):
+            for column, line in combinations(range(len(order)), 2):
                 value = values[line, column]
-                style = {"size": SMALL - 1, "ha": "center", "va": "center_baseline"}
+                style: Style = {"size": SMALL - 1, "ha": "center", "va": "center_baseline"}
                 color = "white" if value > 150 else INK
                 ax.text(column, line, f"{value:.0f}", color=color, in_layout=False, **style)
         bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.25, 0.1 / side, 0.5)))
@@ -70,7 +73,7 @@ def similarity(similarity: Similarity, *, ax: Axes | None = None) -> Axes:
             write_caption(ax, f"{count:,} assemblages, with like ones side by side.")
         elif similarity.p_values is not None:
             alike = np.triu(similarity.p_values.to_numpy()[np.ix_(order, order)] > 0.05, 1)
-            dot = {"color": "white", "markeredgecolor": INK, "markeredgewidth": 0.4}
+            dot: Style = {"color": "white", "markeredgecolor": INK, "markeredgewidth": 0.4}
             ax.plot(*np.nonzero(alike.T), "o", markersize=min(40 * cell, 4), **dot)
             write_caption(ax, "A dot: the pair differs by no more than sampling error (p > 0.05).")
     return ax

@@ -13,6 +13,7 @@ from archclust.export.plot.canvas import (
     GRAY,
     INK,
     SMALL,
+    Style,
     drawing,
     frame,
     inches,
@@ -25,7 +26,7 @@ from archclust.result import Clustering
 
 SIDE = 4.2
 MOST_ARROWS, MOST_CLASSES = 10, 20
-_CLASS_STYLE = {"marker": "+", "markersize": 5, "markeredgewidth": 0.8, "linestyle": "none"}
+_CLASS_STYLE: Style = {"marker": "+", "markersize": 5, "markeredgewidth": 0.8, "linestyle": "none"}
 
 
 def lacks_biplot(result: Clustering) -> str | None:
@@ -49,7 +50,7 @@ def biplot(result: Clustering, method: str | None = None, *, ax: Axes | None = N
     ax
         The axes to draw on. By default a new figure.
     """
-    marks.require(lacks_biplot(result), "biplot")
+    marks.require("biplot", result, lacks_biplot)
     found = ordination(result, method)
     points, codes = found.scores.to_numpy()[:, :2], marks.row_codes(result)
     known = np.isfinite(points).all(axis=1)
@@ -132,8 +133,9 @@ def _name_variables(
         best = int((cost + 0.1 * np.abs(np.tile(turns, 5))).argmin())
         taken, halves = np.vstack([taken, options[best]]), np.vstack([halves, half])
         paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5}
-        style = {"size": SMALL, "color": INK, "ha": "center", "va": "center", "bbox": paper}
-        ax.text(*(options[best] * per_inch + origin), label, zorder=5, **style)
+        style: Style = {"size": SMALL, "color": INK, "ha": "center", "va": "center", "bbox": paper}
+        x, y = options[best] * per_inch + origin
+        ax.text(x, y, label, zorder=5, **style)
         if gaps[best] > 0.1:
             leader = np.array([end, anchors[best]]) * per_inch + origin
             ax.plot(*leader.T, color=GRAY, linewidth=0.35, zorder=4)

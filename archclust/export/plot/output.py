@@ -6,6 +6,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.text import Text
 
 from archclust.errors import InputError, choose, real_number
 from archclust.export.files import Pathish, atomic
@@ -26,6 +27,8 @@ def as_bytes(ax: Axes, format: str, dpi: float = DOTS_PER_INCH) -> bytes:
     metadata, buffer = choose(FORMATS, format, "figure format"), BytesIO()
     figure: Any = ax.figure.figure
     with matplotlib.rc_context(_SETTINGS):
+        if format == "pdf" and any(len(text.get_fontfamily()) > 1 for text in figure.findobj(Text)):
+            matplotlib.rcParams["pdf.fonttype"] = 3  # A fallback font may not be TrueType.
         figure.savefig(buffer, format=format, dpi=dpi, metadata=metadata)
     content = buffer.getvalue()
     if format == "svg":

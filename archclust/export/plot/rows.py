@@ -52,7 +52,7 @@ def silhouette(result: Clustering, *, ax: Axes | None = None) -> Axes:
     A width near 1 is a row well inside its cluster, and a negative one lies nearer to another.
     High widths are no proof of groups. Over 5,000 rows, a seeded sample is drawn.
     """
-    marks.require(lacks_silhouette(result), "silhouette")
+    marks.require("silhouette", result, lacks_silhouette)
     sample = SILHOUETTE_SAMPLE if result.sizes.sum() > SILHOUETTE_SAMPLE else None
     widths = description.silhouette(result, sample=sample).to_numpy(float, na_value=np.nan)
     known = np.isfinite(widths)
@@ -93,7 +93,7 @@ def memberships(result: Clustering, *, ax: Axes | None = None) -> Axes:
 
     Rows are grouped by cluster, the surest first, with their own cluster's share at the bottom.
     """
-    marks.require(lacks_memberships(result), "memberships")
+    marks.require("memberships", result, lacks_memberships)
     assert result.membership is not None
     shares, positions = result.membership.to_numpy(), result.prepared.positions
     colors, total = np.array(palette.colors(result.k)), int(result.sizes.sum())

@@ -14,7 +14,7 @@ from archclust.core.compiled import Floats, Integers
 from archclust.errors import counted
 from archclust.export import palette
 from archclust.export.plot import marks
-from archclust.export.plot.canvas import GRAY, INK, SMALL
+from archclust.export.plot.canvas import GRAY, INK, SMALL, Style
 from archclust.features.location import Shapes
 
 #: Up to this many lines or polygons have an edge of their own.
@@ -42,7 +42,7 @@ def _add(ax: Axes, layer: Shapes, **style: Any) -> None:
 
 
 def draw_boundary(ax: Axes, boundary: Shapes) -> list[marks.Entry]:
-    style: dict[str, Any] = {"facecolor": "#f6f5f1", "edgecolor": INK, "linewidth": 0.8}
+    style: Style = {"facecolor": "#f6f5f1", "edgecolor": INK, "linewidth": 0.8}
     _add(ax, boundary, zorder=0.5, **style)
     return [(Patch(**style), "Boundary")] * len(boundary)
 
@@ -92,7 +92,7 @@ def draw_outlines(ax: Axes, hulls: Shapes) -> list[marks.Entry]:
 def draw_circles(ax: Axes, circles: Shapes) -> list[marks.Entry]:
     if shapely.is_missing(circles).all():
         return []
-    style: dict[str, Any] = {"color": INK, "linewidth": 0.7, "linestyle": (0, (3.5, 2))}
+    style: Style = {"color": INK, "linewidth": 0.7, "linestyle": (0, (3.5, 2))}
     _add(ax, circles, fill=False, zorder=4, **style)
     return [marks.key("RMS radius", **style)]
 

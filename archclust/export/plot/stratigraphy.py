@@ -14,6 +14,7 @@ from archclust.export.plot import marks
 from archclust.export.plot.canvas import (
     INK,
     SMALL,
+    Style,
     box,
     drawing,
     inches,
@@ -53,7 +54,7 @@ def zones(result: Clustering, *, ax: Axes | None = None) -> Axes:
     own range. The sequence increases downward, as depths and years BP do. The tree's axis is the
     total sum of squares within zones (Grimm 1987). The first of the three panels is returned.
     """
-    marks.require(lacks_zones(result), "zones")
+    marks.require("zones", result, lacks_zones)
     depths = sequence_values(result)
     assert result.tree is not None and depths is not None
     order = np.argsort(depths)
@@ -107,7 +108,11 @@ def _draw_variables(ax: Axes, result: Clustering, order: Integers, edges: Floats
     )
     ax.vlines(starts, edges[0], edges[-1], color=INK, linewidth=0.4)
     ax.set_xlim(0, 1.04 * widths.sum())
-    above = {"transform": ax.get_xaxis_transform(), "rotation": 40, "rotation_mode": "anchor"}
+    above: Style = {
+        "transform": ax.get_xaxis_transform(),
+        "rotation": 40,
+        "rotation_mode": "anchor",
+    }
     for column in table:
         name = shortened(result.recipe.variables[column].name, 22)
         ax.text(starts[column] + 0.01 * total, 1.015, name, size=SMALL, color=INK, **above)
@@ -135,8 +140,14 @@ def _percent_ticks(ax: Axes, starts: pd.Series, highs: pd.Series) -> None:
 def _draw_zones(ax: Axes, codes: Integers, edges: Floats) -> None:
     firsts = np.flatnonzero(np.diff(codes, prepend=-1))
     limits = edges[[*firsts, -1]]
-    ax.hlines(limits[1:-1], *ax.get_xlim(), **CUT_STYLE)
-    style = {"size": SMALL, "weight": "bold", "ha": "right", "va": "center_baseline", "color": INK}
+    ax.hlines(limits[1:-1], 0, ax.get_xlim()[1], **CUT_STYLE)
+    style: Style = {
+        "size": SMALL,
+        "weight": "bold",
+        "ha": "right",
+        "va": "center_baseline",
+        "color": INK,
+    }
     for code, (top, bottom) in zip(codes[firsts], pairwise(limits), strict=True):
         if (bottom - top) / np.ptp(edges) * inches(ax)[1] > 0.09:
             ax.text(ax.get_xlim()[1], (top + bottom) / 2, str(code + 1), **style)

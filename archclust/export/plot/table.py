@@ -48,6 +48,8 @@ FIGURES = {
     "similarity": Kind(matrices.similarity),
 }
 
+# The other figures hold no location, and would be wrong if measured on coarse ones.
+_MAY_SHOW_COORDINATES = ("dendrogram", "zones", "biplot", "profiles", "criterion")
 # Matplotlib's settings are the whole process's, so figures are rendered one at a time.
 _rendering = Lock()
 
@@ -84,10 +86,11 @@ def render(
     keywords = {} if comparison is None else {"comparison": comparison}
     if name in ("plan", "section"):
         keywords["mask"] = mask
-    elif mask is not None and isinstance(result, Clustering):
+    elif mask is not None and name in _MAY_SHOW_COORDINATES:
         result = masked(result, mask)
         if columns := getattr(comparison, "columns", None):  # They may be coordinates.
             keywords["comparison"] = columns[0] if len(columns) == 1 else columns
     with _rendering, matplotlib.rc_context():
         matplotlib.rcdefaults()
+        matplotlib.rcParams["font.sans-serif"] = ["DejaVu Sans", "Arial"]  # SVG lists them all.
         return as_bytes(draw(result, ax=blank(), **keywords), format)

@@ -17,6 +17,7 @@ from archclust.export.plot.canvas import (
     GRAY,
     INK,
     SMALL,
+    Style,
     drawing,
     inches,
     name_ticks,
@@ -31,7 +32,7 @@ MOST_NAMED_ROWS = 75
 #: A larger tree ends in this many wedges, wider for more rows.
 MOST_TIPS = 120
 MOST_SPLITS_NAMED = 40
-CUT_STYLE = {"color": GRAY, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
+CUT_STYLE: Style = {"color": GRAY, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
 
 
 @dataclass(frozen=True)
@@ -186,7 +187,7 @@ def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
     Up to 75 rows are named by their ids. With over 120 rows the lowest branches become wedges,
     wider for more rows. For mona, each split is named by its variable.
     """
-    marks.require(lacks_tree(result), "dendrogram")
+    marks.require("dendrogram", result, lacks_tree)
     assert result.tree is not None
     heights, rows = result.tree[:, 2], len(result.tree) + 1
     is_named = rows <= MOST_NAMED_ROWS
@@ -256,5 +257,11 @@ def _name_splits(ax: Axes, result: Clustering, layout: Layout) -> None:
         clashes = (taken[:, 0] < right) & (taken[:, 1] > left) & (abs(taken[:, 2] - level) < 0.12)
         if left > 0 and not clashes.any():
             taken = np.vstack([taken, [left, right, level]])
-            style = {"size": SMALL, "color": INK, "ha": "right", "va": "center", "bbox": paper}
+            style: Style = {
+                "size": SMALL,
+                "color": INK,
+                "ha": "right",
+                "va": "center",
+                "bbox": paper,
+            }
             ax.annotate(name, point, (-4, 0), textcoords="offset points", zorder=3, **style)
