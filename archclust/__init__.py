@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from archclust.analysis import cluster
     from archclust.data.assemblages import assemblages
     from archclust.data.joins import join
+    from archclust.data.notices import DataWarning
     from archclust.data.reading import read
     from archclust.evaluation.criteria import compare
     from archclust.evaluation.description import describe, silhouette
@@ -35,6 +36,7 @@ _NAMES_BY_MODULE = {
     "analysis": ["cluster"],
     "data.assemblages": ["assemblages"],
     "data.joins": ["join"],
+    "data.notices": ["DataWarning"],
     "data.reading": ["read"],
     "evaluation.criteria": ["compare"],
     "evaluation.description": ["describe", "silhouette"],
@@ -56,6 +58,7 @@ _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for nam
 
 __all__ = [
     "Clustering",
+    "DataWarning",
     "Distances",
     "InputError",
     "RandomizationTest",

@@ -12,6 +12,7 @@ import pandas as pd
 from archclust.core import trees
 from archclust.core.compiled import Floats, Integers
 from archclust.core.fuzzy import partition_coefficient
+from archclust.data.notices import Unplaced
 from archclust.errors import InputError, counted, listed
 from archclust.features.centers import centers
 from archclust.features.location import Ground
@@ -122,7 +123,8 @@ class Clustering:
     def notes(self) -> tuple[str, ...]:
         """Every choice made for the user, and every row left out."""
         of_test = self.test.notes if self.test else ()
-        return tuple(dict.fromkeys((*self.prepared.notes, *self.fit_notes, *of_test)))
+        notes = dict.fromkeys((*self.prepared.notes, *self.fit_notes, *of_test))
+        return tuple(n for n in notes if not (self.recipe.ground and isinstance(n, Unplaced)))
 
     @property
     def boundary(self) -> gpd.GeoSeries | None:

@@ -22,7 +22,8 @@ from archclust.features.request import Request
 
 def inspect(given: Given) -> None:
     given = given | {"missing_values": split(given.get("missing_values", []))}
-    show(inspect_text(read_file(given["input"], **pick(given, options.READING))).splitlines())
+    reading = read_file(given["input"], **pick(given, options.READING))
+    show(inspect_text(reading, given["missing_values"]).splitlines())
 
 
 def _check_output(given: Given, sort: type) -> None:

@@ -17,6 +17,7 @@ from archclust.data.axes import Pair, height_name, named_axis, named_crs, usual_
 from archclust.data.cells import MissingValues, cell_type, holds_numbers, numbers
 from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
 from archclust.data.crs import align, check_degrees, check_one_zone, crs_name, parse_crs
+from archclust.data.notices import Unplaced
 from archclust.data.numerals import is_numeral
 from archclust.data.outliers import far_outliers
 from archclust.data.shapes import shape_column, shapes_in
@@ -27,6 +28,7 @@ __all__ = [
     "align",
     "coordinate_columns",
     "coordinate_pair",
+    "far_locations",
     "far_outliers",
     "locate",
     "require_location",
@@ -279,17 +281,25 @@ def _check(table: pd.DataFrame, bounds: NDArray[np.float64], crs: CRS | None) ->
         )
     elif crs.is_geographic and not missing.all():
         check_degrees(table, bounds)
-        usual = np.median(middle[0, ~missing][:: len(missing) // SAMPLE + 1])
-        middle[0] -= 360 * np.round((middle[0] - usual) / 360)  # neighbors across 180°
     if missing.any():
-        notes.append(f"There is no location for {name_rows(table, missing)}.")
-    if (far := far_outliers(middle.T)).any():
+        notes.append(Unplaced(f"There is no location for {name_rows(table, missing)}."))
+    if (far := far_locations(middle.T, crs)).any():
         places = dict.fromkeys(f"({x:.10g}, {y:.10g})" for x, y in bounds[far, :2])
         notes.append(
             f"{counted(far.sum(), 'location lies', 'locations lie')} far from all others, and may "
             f"be mistyped: {name_rows(table, far)}, at {listed(places, 5)}."
         )
     return notes
+
+
+def far_locations(points: NDArray[np.float64], crs: CRS | None) -> NDArray[np.bool_]:
+    """`far_outliers` for a layer's own coordinates. Neighbors across 180° are near."""
+    known = points[~np.isnan(points[:, 0]), 0]
+    if crs is None or not crs.is_geographic or not len(known):
+        return far_outliers(points)
+    usual = np.quantile(known[:: len(known) // SAMPLE + 1], 0.5, method="lower")
+    turns = np.round((points[:, 0] - usual) / 360)
+    return far_outliers(np.column_stack([points[:, 0] - 360 * turns, points[:, 1]]))
 
 
 def coordinate_columns(table: pd.DataFrame) -> tuple[Any, ...]:

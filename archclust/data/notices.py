@@ -12,6 +12,10 @@ class Notice(str):
     """A note that matters enough to be a warning where notes are not shown."""
 
 
+class Unplaced(str):
+    """The note on rows without a location, which an analysis of location words for itself."""
+
+
 def warn(notes: Iterable[str]) -> None:
     """Raise each `Notice` as a warning, at the line that called the public function."""
     for note in notes:

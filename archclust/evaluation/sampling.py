@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from archclust.core.compiled import Booleans, Floats
-from archclust.data.coordinates import far_outliers
+from archclust.data.coordinates import far_locations
 from archclust.errors import InputError, counted
 from archclust.features.boundary import flat_boundary
 from archclust.features.location import Ground
@@ -35,7 +35,8 @@ def _outside(prepared: Prepared, ground: Ground) -> Booleans:
 
 def _strays(prepared: Prepared, ground: Ground) -> Booleans:
     """Far outliers, unless the boundary vouches for them."""
-    strays = far_outliers(on_plane(ground, prepared.rows.places))
+    coordinates = ground.coordinates(prepared.rows.places).round(7)  # (0, 0) must stay itself.
+    strays = far_locations(coordinates, ground.crs)
     if strays.any() and prepared.boundary is not None:
         strays &= _outside(prepared, ground)
     return strays

@@ -121,6 +121,8 @@ def _square_frame(frame: pd.DataFrame) -> pd.DataFrame:
     rows, columns = frame.index.map(folded), frame.columns.map(folded)
     if not rows.equals(columns) and columns.is_unique and set(rows) == set(columns):
         return frame.iloc[:, columns.get_indexer(rows)]
+    if (rows == columns).any() and len(odd := frame.columns[~columns.isin(rows)]):
+        raise InputError(f"The matrix has columns for {listed(odd)}, but no such rows.")
     return frame
 
 

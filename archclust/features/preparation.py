@@ -12,6 +12,7 @@ import shapely
 
 from archclust.core.memory import require_matrix
 from archclust.data import cells
+from archclust.data.axes import usual_pairs
 from archclust.data.columns import match_column, match_columns, name_rows
 from archclust.data.coordinates import coordinate_columns, coordinate_pair, locate, require_location
 from archclust.errors import InputError, choose, counted, listed
@@ -123,6 +124,13 @@ def _choose_columns(
     names = list(dict.fromkeys(match_columns(table, others))) if others else []
     geometry = getattr(table, "active_geometry_name", None)
     if len(others) < len(asked) or geometry in names:
+        if request.by is None and not geometry and not usual_pairs(table.columns):
+            table = locate(table)[0]  # It may still have a column of WKT.
+            if not isinstance(table, gpd.GeoDataFrame):
+                raise InputError(
+                    "The table has no coordinates, so by must name the columns to cluster by. "
+                    f"There are {listed(table.columns, 30)}. If two are coordinates, give x and y."
+                )
         table, notes = require_location(table)
         return table, [name for name in names if name != geometry], True, request, notes
     plain = request.transform in (None, "none", ["none"], ("none",))
