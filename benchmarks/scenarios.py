@@ -151,6 +151,12 @@ def mixed_columns(random: Generator) -> Case:
     return table, {"by": "a:f"}
 
 
+def copied_rows(random: Generator) -> Case:
+    """The measurements of 40 sites, repeated beside each of their finds."""
+    sites = np.round(400 + 50 * _correlated(random, 40), 1)
+    return _measured(np.repeat(sites, np.ceil(random.lognormal(0.5, 1, 40)).astype(int), axis=0))
+
+
 NO_GROUPS: dict[str, Scenario] = {
     "Gaussian cloud, n 23": partial(gaussian, rows=23),
     "Gaussian cloud, n 90": partial(gaussian, rows=90),
@@ -169,6 +175,7 @@ NO_GROUPS_OTHER_KINDS: dict[str, Scenario] = {
     "Unconstrained, classes mixed alike": mixed_classes,
     "Location weight 0.3, clumped sites": partial(weighted, weight=0.3),
     "Location weight 0.8, clumped sites": partial(weighted, weight=0.8),
+    "Site values repeated for each find": copied_rows,
     "Unrelated presences": unrelated_presences,
     "Numbers and unrelated categories": mixed_columns,
 }

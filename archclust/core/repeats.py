@@ -31,7 +31,7 @@ def _are_equal(columns: Floats, row: int, other: int) -> bool:
 
 
 @exact_kernel
-def _match_rows(columns: Floats, table: Integers, first_equal: Integers, counts: Floats) -> int:
+def match_rows(columns: Floats, table: Integers, first_equal: Integers, counts: Floats) -> int:
     """Enter the rows, plus one, in an empty hash table, and return how many are distinct."""
     for row in range(len(counts)):
         code = np.uint64(0)
@@ -61,7 +61,7 @@ def distinct_rows(source: Source) -> Distinct:
         return Distinct(source, np.ones(rows), np.arange(rows))
     first_equal, counts = np.empty(rows, dtype=np.int64), np.zeros(rows)
     table = np.zeros(4 << rows.bit_length(), dtype=np.int32)
-    if _match_rows(source.values, table, first_equal, counts) == rows:
+    if match_rows(source.values, table, first_equal, counts) == rows:
         return Distinct(source, counts, first_equal)
     kept = np.flatnonzero(counts)
     return Distinct(subset(source, kept), counts[kept], first_equal)

@@ -6,7 +6,7 @@ import numpy as np
 
 from archclust.core.compiled import Floats, Integers, kernel
 from archclust.core.lanes import LANES, Lanes, inlined, load, spread
-from archclust.core.repeats import _match_rows
+from archclust.core.repeats import match_rows
 from archclust.errors import InputError, counted
 
 
@@ -36,7 +36,7 @@ def distinct_rows(points: Floats) -> tuple[Rows, Integers, int]:
     while slots < 2 * len(points):
         slots *= 2
     places, counts = np.empty(len(points), np.int64), np.zeros(len(points))
-    count = _match_rows(points.T, np.zeros(slots, np.int32), places, counts)
+    count = match_rows(points.T, np.zeros(slots, np.int32), places, counts)
     rows = empty_rows(count, points.shape[1])
     place = 0
     for row in range(len(points)):

@@ -15,6 +15,7 @@ from archclust.errors import InputError
 from archclust.features.kinds import are_whole
 from archclust.features.neighborhoods import percentages
 from archclust.features.prepared import Prepared
+from archclust.features.recipe import Recipe
 
 #: Takes a generator and a number of tables, and returns (table, row, column).
 Draw = Callable[[Generator, int], Floats]
@@ -96,7 +97,32 @@ class _Cloud:
 
 
 def gaussian(sample: Prepared) -> Draw:
+    """One cloud. Copies of a row, as of a site's values beside each of its finds, move together."""
     recipe, values = sample.recipe, sample.rows.values
+    _, first_rows, of_row = np.unique(np.nan_to_num(values), True, True, axis=0)
+    if 8 <= len(first_rows) < 0.8 * len(values):
+        cloud = _fit_cloud(recipe, values[first_rows])
+        if _are_isolated(cloud):
+            return partial(_draw_copies, cloud, of_row.ravel())
+    return _fit_cloud(recipe, values)
+
+
+def _are_isolated(cloud: _Cloud) -> bool:
+    """Whether distinct rows lie many recording units apart, so that equal ones are no accident."""
+    from scipy.spatial import KDTree
+
+    if not cloud.numeric.any():
+        return False
+    numbers = np.nan_to_num(cloud.values[:, cloud.numeric])
+    steps = numbers / np.where(cloud.units > 0, cloud.units, 1e-12)
+    return bool(np.median(KDTree(steps).query(steps, [2], p=np.inf)[0]) > 3)
+
+
+def _draw_copies(draw: Draw, of_row: Integers, generator: Generator, count: int) -> Floats:
+    return draw(generator, count)[:, of_row]
+
+
+def _fit_cloud(recipe: Recipe, values: Floats) -> _Cloud:
     numeric = np.array([variable.role == "number" for variable in recipe.variables])
     numeric &= (~np.isnan(values)).sum(axis=0) > 2
     positive, counted = recipe.columns_needing("positive"), recipe.columns_needing("total")
@@ -168,7 +194,7 @@ def margins(sample: Prepared) -> Draw:
     return partial(_draw_presence, values > 0)
 
 
-def _draw_mixes(members: Any, classes: Floats, generator: Generator, count: int) -> Floats:
+def _draw_mixes(members: Any, classes: Any, generator: Generator, count: int) -> Floats:
     counts = [members @ classes[generator.permutation(len(classes))] for _ in range(count)]
     return percentages(np.array(counts, np.float64))
 
