@@ -37,6 +37,8 @@ WRITTEN_LOCATION = re.compile(
     re.IGNORECASE,
 )
 NUMERAL = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?![\d,])|\d+(?:[.,]\d+)?")
+#: Text that is worth a closer look. Digits after a letter are an id, unless it names an axis.
+SUSPECT = rf"{WRITTEN_LOCATION.pattern}|\d[.,]\d|(?:^|[^a-z0-9]|[enxy])\d{{5}}"
 HIDDEN = "…"
 
 
@@ -117,9 +119,8 @@ class Censor:
 
     def column(self, column: pd.Series) -> pd.Series:
         """A column of text, censored cell by cell."""
-        is_text = isinstance(column.dtype, pd.StringDtype)
-        cells = column if is_text else column.astype("string[python]")
-        suspects = cells[cells.str.contains(r"\d[\d.,]{4}|[(°º]|\d{3} \d{3}", na=False)].unique()
+        cells = column.astype("string")
+        suspects = cells[cells.str.contains(SUSPECT, case=False, na=False)].unique()
         changed = {cell: new for cell in suspects if (new := self.text(cell)) != cell}
         return cells.map(changed).fillna(cells) if changed else column
 

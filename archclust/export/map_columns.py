@@ -115,11 +115,14 @@ def _encoded(name: object, column: pd.Series) -> Json:
             whole = np.nan_to_num(values).astype(np.int64)
             numbers = whole if (whole == values)[~gaps].all() else _shortened(values, 6)
             return {"name": str(name), "values": np.where(gaps, None, numbers).tolist()}
-    distinct = cells.distinct_cells(column.astype("string") if column.dtype == "f4" else column)
-    levels = np.array([as_text(cell) or None for cell in distinct.typed], object)
+    if column.dtype in (object, np.float32):  # lists cannot be hashed, and 0.1 stays 0.1
+        column = column.astype(str).mask(column.isna())
+    codes, distinct = pd.factorize(column)
+    levels = np.array([*(as_text(cell) or None for cell in distinct.tolist()), None], object)
+    codes[codes < 0] = len(distinct)
     if 2 * len(levels) > len(column):
-        return {"name": str(name), "values": levels[distinct.codes].tolist()}
-    return {"name": str(name), "levels": levels.tolist(), "values": distinct.codes.tolist()}
+        return {"name": str(name), "values": levels[codes].tolist()}
+    return {"name": str(name), "levels": levels.tolist(), "values": codes.tolist()}
 
 
 def _analysed(result: Clustering, shown: Integers) -> Iterator[tuple[Hashable, pd.Series]]:

@@ -9,13 +9,14 @@ import pandas as pd
 from archclust.core.compiled import Integers
 from archclust.data.columns import match_columns
 from archclust.errors import InputError
+from archclust.export.globe import repaired
 from archclust.export.map_columns import (
     Json,
     cluster_scheme,
     criterion_scheme,
     popup_columns,
 )
-from archclust.export.map_frame import Frame, geojson
+from archclust.export.map_frame import geojson
 from archclust.export.map_spots import Spots
 from archclust.export.masking import mask_note, masked, withheld_note
 from archclust.export.shapes import center_points, outlines, radius_circles
@@ -84,7 +85,7 @@ def map_data(
         ],
         "membership": membership,
         "columns": columns,
-        "overlays": _overlays(result, frame, spots.decimals),
+        "overlays": _overlays(result, spots),
     }
 
 
@@ -96,11 +97,13 @@ def _membership(result: Clustering, shown: Integers) -> list[int | None] | None:
     return np.where(np.isnan(strongest), None, whole).tolist()  # type: ignore[call-overload]
 
 
-def _overlays(result: Clustering, frame: Frame, decimals: int) -> list[Json]:
+def _overlays(result: Clustering, spots: Spots) -> list[Json]:
     """The layers that can be switched. Clusters of attributes overlap, so theirs start off."""
     is_compact = result.recipe.kind == "location" and 1 < result.k <= MOST_LABELS
     is_mosaic = result.prepared.space.edges is not None and "connectivity" in result.settings
     has_medoids = result.medoid_positions is not None
+    # A number goes beside its center where it would hide a medoid, a lone row or a stack.
+    is_beside = has_medoids or len(spots.points) < 10 * result.k
     layers = [
         ("outlines", "Outlines", outlines(result), is_compact or is_mosaic),
         ("circles", "RMS circles", radius_circles(result), False),
@@ -116,12 +119,14 @@ def _overlays(result: Clustering, frame: Frame, decimals: int) -> list[Json]:
     for kind, name, layer, is_shown in layers:
         if layer is None:
             continue
-        geometries = geojson(frame.shapes(np.asarray(layer.geometry.array)), decimals)
+        shapes = spots.frame.shapes(np.asarray(layer.geometry.array))
+        # The two pieces of a polygon that was cut at 180° meet again here.
+        geometries = geojson(shapes if kind == "centers" else repaired(shapes), spots.decimals)
         features = [
             {"code": None if kind == "boundary" else code, "label": code + 1, "geometry": geometry}
             for code, geometry in enumerate(geometries)
-            if geometry
+            if geometry and geometry.get("coordinates")
         ]
-        overlay = {"kind": kind, "name": name, "shown": is_shown, "beside": has_medoids}
+        overlay = {"kind": kind, "name": name, "shown": is_shown, "beside": is_beside}
         overlays += [overlay | {"features": features}] * bool(features)
     return overlays

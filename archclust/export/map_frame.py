@@ -56,6 +56,8 @@ class Frame:
         # The map's edge goes in the widest gap between the longitudes.
         longitudes = np.sort((degrees[:, 0] + 180) % 360 - 180)
         gaps = np.diff(longitudes, append=longitudes[0] + 360)
+        if gaps.max() < 90:  # The whole world keeps the edge at which its outlines are cut.
+            return cls("degrees", ground, 180.0 * (degrees[:, 0].max() > 180))
         opposite = longitudes[gaps.argmax()] + gaps.max() / 2
         return cls("degrees", ground, float(opposite % 360 - 180))
 

@@ -14,7 +14,7 @@ from archclust.export.disclosure import Censor, location_columns
 from archclust.export.globe import in_degrees
 from archclust.export.map_frame import anchors
 from archclust.features.centers import centers
-from archclust.features.location import EARTH_RADIUS, Ground
+from archclust.features.location import EARTH_RADIUS, Ground, Shapes
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Rows
 from archclust.features.space import Space
@@ -100,6 +100,16 @@ def _on_globe(degrees: Floats, mask: float) -> Floats:
     return np.column_stack([_middles((degrees[:, 0] + 180) % 360, width) - 180, latitude])
 
 
+def _points(coordinates: Floats) -> Shapes:
+    """A point for each row, or None. The rows of one cell share one object."""
+    cells = pd.DataFrame(coordinates)
+    numbers = cells.groupby(list(cells), sort=False, dropna=False).ngroup().to_numpy()
+    distinct = coordinates[np.unique(numbers, return_index=True)[1]]
+    points = shapely.points(distinct)
+    points[~np.isfinite(distinct).all(axis=1)] = None
+    return points[numbers]
+
+
 def _coarse_coordinates(geometry: gpd.GeoSeries, ground: Ground, mask: float) -> Floats:
     """x, y and z of the middle of each shape's cell, in the layer's units."""
     exact = anchors(geometry)
@@ -109,7 +119,7 @@ def _coarse_coordinates(geometry: gpd.GeoSeries, ground: Ground, mask: float) ->
     # Not the data's own middle, which would leave its trace in the last digits.
     neutral = replace(ground, origin=(0.0, 0.0), use_z=False)
     degrees = in_degrees(neutral).coordinates(neutral.places(geometry))
-    cells = gpd.GeoSeries(shapely.points(_on_globe(degrees, mask)))
+    cells = gpd.GeoSeries(_points(_on_globe(degrees, mask)))
     return np.column_stack([neutral.coordinates(in_degrees(neutral).places(cells)), heights])
 
 
@@ -117,10 +127,9 @@ def _coarsened_table(
     table: gpd.GeoDataFrame, ground: Ground, mask: float, axes: dict[Hashable, int]
 ) -> gpd.GeoDataFrame:
     coarse = _coarse_coordinates(table.geometry, ground, mask)
-    points = np.full(len(table), None, object)
-    located, has_height = np.isfinite(coarse[:, :2]).all(axis=1), np.isfinite(coarse[:, 2])
-    for rows, width in ((located & has_height, 3), (located & ~has_height, 2)):
-        points[rows] = shapely.points(coarse[rows, :width])
+    has_height = np.isfinite(coarse[:, 2])
+    points = _points(coarse[:, :2])
+    points[has_height] = _points(coarse[has_height])
     table[table.active_geometry_name] = gpd.array.from_shapely(points, crs=table.crs)
     for name, axis in axes.items():
         if axis == 2 and not has_height.any():  # flat points, with their heights in a column

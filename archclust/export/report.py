@@ -138,7 +138,8 @@ def _discreet(
         if is_coordinate or revealing.keys() & one.columns:
             withheld.append(one.column)
             continue
-        names = censor.texts(map(str, one.table.columns))
+        names = one.table.columns
+        names = censor.texts(names) if one.kind == "category" else names
         kept.append(
             replace(
                 one,
@@ -171,11 +172,16 @@ def _figures(result: Clustering, shown: Clustering, mask: float | None) -> dict[
         return plot.render(name, result if name == "silhouette" else shown, "svg")
 
     names = plot.applicable(shown)
-    if result.k < 2 and "profiles" in names:
-        names.remove("profiles")
-    if mask is not None and "section" in names and shown.table.geometry.z.nunique() < 2:
-        names.remove("section")  # The mask has flattened it.
-    return {name: drawn(name).decode() for name in names}
+    is_needless = {
+        "profiles": result.k < 2,
+        "dendrogram": "zones" in names,  # which has the tree in it
+        "section": mask is not None and "section" in names and _is_flattened(shown),
+    }
+    return {name: drawn(name).decode() for name in names if not is_needless.get(name)}
+
+
+def _is_flattened(shown: Clustering) -> bool:
+    return bool(shown.table.geometry.z.nunique() < 2)
 
 
 def _criterion(result: Clustering, comparison: Comparison) -> dict[str, Any]:

@@ -173,7 +173,11 @@ def variables(result: Clustering) -> Table | None:
             )
             has_means = True
     table = _across(result, [(name, _cells(x)) for name, x in lines[:MOST_LINES]], len(lines))
-    whole = "all that was counted in the cluster" if result.recipe.kind == "counts" else "its rows"
+    whole = (
+        "all that was counted in the cluster"
+        if result.recipe.kind == "counts"
+        else "the cluster's rows"
+    )
     captions = ["Mean ± standard deviation, in the table's own units."] * has_means
     captions += [f"Percentages are of {whole}."] * any("%" in "".join(x) for _, x in lines)
     table.notes = captions + table.notes
@@ -198,13 +202,18 @@ def criterion(result: Clustering, comparison: Comparison) -> Table:
         table = _down(result, {"Rows": [f"{count:,}" for count in values["count"]], **columns})
     else:
         kept = np.sort(np.argsort(-values.sum().to_numpy(), kind="stable")[:MOST_LINES])
-        lines = [(str(values.columns[line]), _counts(comparison, line)) for line in kept]
+        lines = [(_label(values.columns[line]), _counts(comparison, line)) for line in kept]
         table = _across(result, lines, values.shape[1])
     caption = CRITERION_CAPTIONS.get(comparison.kind, CRITERION_CAPTIONS["category"])
     if comparison.residuals is not None and not _is_linked(comparison):
         caption = "Rows of each kind."
     table.notes = [caption] * bool(caption) + table.notes
     return table
+
+
+def _label(value: Any) -> str:
+    is_period = isinstance(value, pd.Interval)
+    return " to ".join(numerals([value.left, value.right])) if is_period else str(value)
 
 
 def _is_linked(comparison: Comparison) -> bool:

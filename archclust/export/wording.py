@@ -6,7 +6,7 @@ from archclust.result import Clustering, RandomizationTest
 
 VERDICTS = {
     "none": "No evidence of groups",
-    "groups_or_gradient": "More structure than chance: groups, or a gradient",
+    "groups_or_gradient": "Evidence of groups, or of a gradient",
     "separated": "Evidence of separate groups",
 }
 
@@ -31,7 +31,12 @@ def headline(result: Clustering) -> str:
     unbroken = p_text(result.test.p_value).replace(" ", "\N{NO-BREAK SPACE}")
     if shows_only_correlation(result.test):
         return f"The columns are correlated ({unbroken}), which does not show groups."
-    return f"{VERDICTS[result.test.verdict]} ({unbroken})."
+    line = f"{VERDICTS[result.test.verdict]} ({unbroken})."
+    if result.test.verdict != "none" and not result.test.k_determined:
+        return f"{line} Their number is not determined."
+    if result.test.verdict != "none" and result.test.best_k != result.k:
+        return f"{line} The test favors {result.test.best_k}, not {result.k}."
+    return line
 
 
 def opening(finding: str) -> str:

@@ -62,6 +62,11 @@ def test_the_verdict_comes_first_and_every_section_says_its_part(finds, written)
     assert result.test is None
 
 
+def test_the_headline_does_not_vouch_for_another_k(finds, written):
+    page = written(ac.cluster(finds, k=5, replicates=39))
+    assert "The test favors 2, not 5." in words(page, "verdict")
+
+
 def test_only_the_sections_that_apply(written):
     cloud = pd.DataFrame(np.random.default_rng(1).normal(size=(30, 2)), columns=["a", "b"])
     page = written(ac.cluster(cloud.assign(c="x"), by="a:b", replicates=39), compare="c")

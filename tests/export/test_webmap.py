@@ -167,6 +167,22 @@ def test_the_first_view_leaves_far_strays_out(visit):
     assert seen.map("map.getBounds().getEast()") > 90_000
 
 
+def test_a_row_that_the_projection_cannot_place_is_counted(map_json, finds):
+    finds = finds.set_crs(32633)
+    finds.loc[0, "geometry"] = shapely.Point(5e12, 1e13)
+    data = map_json(ac.explore(ac.cluster(finds, by="weight", k=2)))
+    assert data["row_numbers"] == [2, 3, 4, 5, 6, 7]
+    assert "for want of a location: 1 row" in data["notes"][0]
+
+
+def test_an_outline_across_180_is_one_small_polygon(map_json):
+    table = layer([179.8, -179.8, 179.9, 170, 170.4], [-17, -17, -16.8, -17, -17], 4326)
+    outline = map_json(ac.explore(ac.cluster(table, k=2)))["overlays"][0]["features"][0]
+    shape = shapely.geometry.shape(outline["geometry"])
+    assert shape.geom_type == "Polygon"
+    assert shape.bounds[2] - shape.bounds[0] == pytest.approx(0.4, abs=0.01)
+
+
 def test_no_tile_is_fetched_until_asked(visit, finds):
     result = ac.cluster(finds.set_crs(4326), k=2)
     seen = visit(ac.explore(result))
