@@ -149,9 +149,10 @@ def install(
 @qgis.command()
 def package(
     output: Annotated[Path, typer.Option("-o", "--output")] = Path("archclust-qgis.zip"),
+    overwrite: Annotated[bool, typer.Option("--overwrite")] = False,
 ) -> None:
     """Build the zip for QGIS's "Install from ZIP"."""
-    print(f"Wrote {_load('qgis_setup.package')(output)}.")
+    print(f"Wrote {_load('qgis_setup.package')(output, overwrite=overwrite)}.")
 
 
 def _show_version(asked: bool) -> None:

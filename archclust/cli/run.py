@@ -29,7 +29,7 @@ from archclust.result import Clustering
 from archclust.weighting import weight_curve
 
 _ALWAYS = ("clusters.gpkg", "members.csv", "map.html", "report.html", "result.json")
-_EXPORTS = {"shp": "shp shx dbf prj cpg qml", "geojson": "geojson", "kml": "kml", "xlsx": "xlsx"}
+_EXPORTS = {"shp": "shp shx dbf prj cpg", "geojson": "geojson", "kml": "kml", "xlsx": "xlsx"}
 _FIGURE_FORMATS = dict.fromkeys(("png", "svg", "pdf"))
 
 

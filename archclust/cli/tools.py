@@ -9,6 +9,7 @@ import archclust as ac
 from archclust.cli import options
 from archclust.cli.arguments import Given, input_paths, number, pick, read_input, split
 from archclust.cli.run import figure_files, output_folder, result_files, show, write_result, written
+from archclust.data.columns import unused_name
 from archclust.data.inspection import inspect_text
 from archclust.data.reading import read_file
 from archclust.errors import InputError, counted
@@ -62,7 +63,8 @@ def assign(given: Given) -> None:
         f"Assigned {found['nearest'].count():,} of {counted(len(rows), 'row')}; "
         f"{found['outside'].sum():,} lie outside every group."
     )
-    _write(rows.join(found, rsuffix="_assigned"), given, heading, [*notes, *known.notes])
+    found = found.rename(columns=lambda name: unused_name(str(name), rows.columns))
+    _write(rows.join(found), given, heading, [*notes, *known.notes])
 
 
 def _draw(name: str, subject: object, folder: Path, given: Given) -> None:
@@ -74,10 +76,11 @@ def similarity(given: Given) -> None:
     names = ["similarity.csv", "p_values.csv", *figure_files(given, "similarity")]
     with output_folder(given, *names) as folder:
         table, notes, given = read_input(given)
-        keywords = pick(given, ("by", "missing", "missing_values", "replicates", "seed"))
-        found = ac.brainerd_robinson(table, **{"by": None, **keywords})
+        keywords = pick(given, ("missing", "missing_values", "replicates", "seed"))
+        found = ac.brainerd_robinson(table, by=given.get("by"), **keywords)
         for name, square in zip(names, (found.similarity, found.p_values), strict=False):
-            write_quietly(square.reset_index(allow_duplicates=True), folder / name)
+            if square is not None:
+                write_quietly(square.reset_index(allow_duplicates=True), folder / name)
         _draw("similarity", found, folder, given)
         lines = [*(f"- {note}" for note in (*notes, *found.notes)), written(folder, given)]
     show(lines)

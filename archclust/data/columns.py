@@ -46,7 +46,7 @@ def match_column(table: pd.DataFrame, name: Hashable) -> Any:
     )
 
 
-def match_columns(table: pd.DataFrame, names: str | Iterable[Hashable]) -> list[Any]:
+def match_columns(table: pd.DataFrame, names: Hashable | Iterable[Hashable]) -> list[Any]:
     """Find the labels of several columns, each once. "first:last" is a run of them."""
     wanted = [names] if isinstance(names, str) or not isinstance(names, Iterable) else names
     labels = [label for name in wanted for label in _run(table, name)]

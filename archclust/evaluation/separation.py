@@ -40,7 +40,7 @@ def _borders(apart: Floats) -> list[tuple[int, int]]:
     joined, pairs = [0], []
     while len(joined) < len(apart):
         rest = np.setdiff1d(np.arange(len(apart)), joined)
-        old, new = divmod(int(apart[np.ix_(joined, rest)].argmin()), len(rest))
+        old, new = divmod(int(apart[joined][:, rest].argmin()), len(rest))
         pairs.append((joined[old], int(rest[new])))
         joined.append(int(rest[new]))
     return pairs

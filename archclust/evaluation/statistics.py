@@ -93,7 +93,7 @@ class Procedure:
         points = spaces.points
         if spaces.metric != "gower" and not np.isfinite(points.sum()):
             points = np.nan_to_num(points, posinf=0.0, neginf=0.0)
-        return replace(spaces, points=np.require(points, requirements="CW"), edges=self.edges)
+        return replace(spaces, points=np.require(points, requirements=["C", "W"]), edges=self.edges)
 
     def labels(self, spaces: Space, seeds: Integers) -> Integers:
         """(table, k, row); a method that finds its own k has just one."""

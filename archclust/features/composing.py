@@ -109,7 +109,7 @@ def _useless(recipe: Recipe, values: Floats) -> list[int]:
         return []
     head = values[:200]
     suspects = np.flatnonzero(~(np.fmax.reduce(head) > np.fmin.reduce(head)))
-    constant = [c for c in suspects if not np.nanmax(values[:, c]) > np.nanmin(values[:, c])]
+    constant = [int(c) for c in suspects if not np.nanmax(values[:, c]) > np.nanmin(values[:, c])]
     useless = []
     for block in recipe.blocks:
         chain = recipe.chain(block)

@@ -196,7 +196,8 @@ class Ground:
         if self.crs is None or self.crs.is_geographic:
             return xy
         transformer = Transformer.from_crs(self.crs, self.crs.geodetic_crs, always_xy=True)
-        return np.column_stack(transformer.transform(*xy.T.copy(), direction=direction))
+        x, y = xy.T.copy()
+        return np.column_stack(transformer.transform(x, y, direction=direction))
 
     def _axes(self) -> Floats:
         """East, north and up at the origin, as rows."""

@@ -1,11 +1,12 @@
 """Which rows cannot take part, and why."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from archclust.core.compiled import Booleans, Floats, Integers
+from archclust.core.compiled import Floats, Integers
 from archclust.data.columns import name_rows
 from archclust.errors import InputError, counted, listed
 from archclust.features.location import Ground
@@ -18,7 +19,7 @@ def _reasons(
     ground: Ground | None,
     complete: list[int],
     totals: list[list[int]],
-) -> Iterator[tuple[str, Booleans]]:
+) -> Iterator[tuple[str, Any]]:
     if ground and not np.isfinite(places.sum()):
         yield "no geometry", ~np.isfinite(places[:, 0])
         yield "missing z", ~np.isfinite(places[:, -1])

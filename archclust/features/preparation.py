@@ -116,8 +116,8 @@ def _choose_columns(
     table: pd.DataFrame, request: Request
 ) -> tuple[pd.DataFrame, list[Hashable], bool, Request, list[str]]:
     """The table, located if need be; its attribute columns; and whether location is used."""
-    by = "geometry" if request.by is None else request.by
-    asked = list(by) if pd.api.types.is_list_like(by) else [by]  # type: ignore[arg-type]
+    by: Any = "geometry" if request.by is None else request.by
+    asked = list(by) if pd.api.types.is_list_like(by) else [by]
     if not asked:
         raise InputError("by is empty. Name the columns to cluster by.")
     others = [name for name in asked if str(name).strip().casefold() != "geometry"]

@@ -132,4 +132,4 @@ class Space:
 def _without_rounding_error(rows: Floats) -> Floats:
     """Rows that a transform made equal, such as 1:3 and 2:6, may differ in their last bits."""
     largest = np.nanmax(np.abs(rows), initial=0.0)
-    return np.round(rows / (largest or 1.0), 14)
+    return (rows / float(largest or 1.0)).round(14)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def fit_kmedoids(space: Space, k: int, tuning: Tuning) -> Fit:
     notes = []
     if fit.sample_size:
         notes.append(
-            f"The table is very large, so medoids were sought in samples of {fit.sample_size:,} "
+            f"The table is very large, so medoids were sought in a sample of {fit.sample_size:,} "
             "rows, as in CLARA. Every row was then given to its nearest medoid."
         )
     chosen = (("starts", fit.starts),)
@@ -58,7 +59,11 @@ def cuts_of_kmedoids(space: Space, ks: Integers, tuning: Tuning) -> Integers:
 
 
 def _fuzzy_run(space: Space, tuning: Tuning) -> FuzzyRun:
-    effort = {"seed": tuning.seed, "starts": tuning.starts, "threads": tuning.threads}
+    effort: dict[str, Any] = {
+        "seed": tuning.seed,
+        "starts": tuning.starts,
+        "threads": tuning.threads,
+    }
     if tuning.max_iterations:
         effort["max_iterations"] = tuning.max_iterations
     if tuning.method == "fanny":
@@ -120,7 +125,12 @@ def fit_gmm(space: Space, k: int, tuning: Tuning) -> Fit:
 
 
 def cuts_of_gmm(space: Space, ks: Integers, tuning: Tuning) -> Integers:
-    effort = {"seed": tuning.seed, "starts": 1, "max_iterations": 5, "tolerance": 1e-2}
+    effort: dict[str, Any] = {
+        "seed": tuning.seed,
+        "starts": 1,
+        "max_iterations": 5,
+        "tolerance": 1e-2,
+    }
     return _hardened(partial(mixtures.gaussian_mixture, space.points, **effort), space, ks)
 
 
