@@ -98,7 +98,10 @@ def _curve(tree: Floats, radii: Floats, min_size: int) -> pd.DataFrame:
         changes = of_groups[rows:] - of_groups[tree[:, :2].astype(np.int64)].sum(axis=1)
         return np.cumsum(np.append(of_groups[:rows].sum(), changes))[done].astype(np.int64)
 
-    clusters, members = total(1.0 * (sizes >= min_size)), total(sizes * (sizes >= min_size))
+    clusters, members = (
+        total(np.where(sizes >= min_size, 1.0, 0.0)),
+        total(sizes * (sizes >= min_size)),
+    )
     largest = np.maximum.accumulate(sizes[rows - 1 :])[done].astype(np.int64) * (clusters > 0)
     columns = {
         "clusters": clusters,

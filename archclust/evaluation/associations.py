@@ -1,6 +1,6 @@
 """How a criterion differs between clusters: the table, the effect, and what stands out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +16,18 @@ MOST_CELLS = 20_000_000
 MOST_PERIODS = 20
 NEIGHBORS = 8
 
+#: What a sentence calls each cluster.
+Names = Sequence[str]
+
 
 class Association(NamedTuple):
-    """`features` gives chosen rows as columns from 0 to 1, for the permutation test."""
+    """`features` takes some rows and their weights, and gives columns from 0 to 1 to test."""
 
     table: pd.DataFrame
     effect: float | None
     effect_name: str
     finding: str = ""
-    features: Callable[[Integers], Floats] | None = None
+    features: Callable[[Integers, Floats], Floats] | None = None
     residuals: pd.DataFrame | None = None
     adjusted_rand: float | None = None
 
@@ -52,8 +55,11 @@ def _cramers_v(counts: Floats, expected: Floats) -> float | None:
     return float(np.sqrt(np.clip(excess / room, 0, 1))) if room > 0 else 0.0
 
 
-def of_categories(criterion: Criterion, values: Floats, codes: Integers, k: int) -> Association:
+def of_categories(
+    criterion: Criterion, values: Floats, codes: Integers, called: Names
+) -> Association:
     """The cross-table, with adjusted residuals (Haberman 1973)."""
+    k = len(called)
     present = np.bincount(values[:, 0].astype(np.int64), minlength=len(criterion.levels)) > 0
     levels = (present.cumsum() - 1)[values[:, 0].astype(np.int64)]
     names = pd.Index(criterion.levels, name=criterion.name)[present]
@@ -74,7 +80,7 @@ def of_categories(criterion: Criterion, values: Floats, codes: Integers, k: int)
         row, column = np.unravel_index(excess.argmax(), excess.shape)
         level = f"its cluster {names[column]}" if criterion.kind == "clustering" else names[column]
         finding = (
-            f"The clearest excess is of {level} in cluster {row + 1}: "
+            f"The clearest excess is of {level} in {called[row]}: "
             f"{counts[row, column] / sizes[row, 0]:.0%}, against {shares[column]:.0%} overall."
         )
     return Association(
@@ -82,7 +88,7 @@ def of_categories(criterion: Criterion, values: Floats, codes: Integers, k: int)
         _cramers_v(counts, expected),
         "Cramér's V",
         finding,
-        lambda rows: indicators(levels[rows]),
+        lambda rows, weights: indicators(levels[rows]),
         pd.DataFrame(residuals, table.index, names),
         adjusted_rand(counts) if len(codes) > 1 else None,
     )
@@ -98,27 +104,38 @@ def _explained(features: Floats, codes: Integers) -> float | None:
     return float(max(1 - within / (len(codes) - len(present)) / total, 0.0))
 
 
-def _extremes(medians: pd.Series, what: str) -> str:
+def _extremes(medians: pd.Series, what: str, called: Names) -> str:
     if medians.nunique() < 2:
         return ""
     low, high = (f"{float(f'{value:.5g}'):.10g}" for value in (medians.min(), medians.max()))
     return (
-        f"The median {what} runs from {low} in cluster {medians.idxmin()} to {high} in cluster "
-        f"{medians.idxmax()}."
+        f"The median {what} runs from {low} in {called[medians.idxmin() - 1]} to {high} in "
+        f"{called[medians.idxmax() - 1]}."
     )
 
 
-def of_numbers(criterion: Criterion, values: Floats, codes: Integers, k: int) -> Association:
+def _ranks(numbers: Floats, weights: Floats) -> Floats:
+    """One column: the share of the weight below each number, and half of that on it."""
+    places = np.unique(numbers, return_inverse=True)[1]
+    shares = np.bincount(places, weights) / weights.sum()
+    return (shares.cumsum() - shares / 2)[places, None]
+
+
+def of_numbers(criterion: Criterion, values: Floats, codes: Integers, called: Names) -> Association:
     """Summaries by cluster. The effect and the test use ranks, which no outlier can sway."""
+    k = len(called)
     numbers = pd.Series(values[:, 0])
     summaries = ["count", "mean", "std", "min", "median", "max"]
     table = numbers.groupby(codes + 1).agg(summaries).reindex(cluster_index(k))
     table.columns = ["count", "mean", "deviation", "minimum", "median", "maximum"]
     table["count"] = table["count"].fillna(0).astype(np.int64)
-    ranks = numbers.rank(pct=True).to_numpy()[:, None]
-    finding = _extremes(table["median"], criterion.name)
-    effect = _explained(ranks, codes)
-    return Association(table, effect, "eta squared of ranks", finding, ranks.__getitem__)
+    return Association(
+        table,
+        _explained(_ranks(values[:, 0], np.ones(len(values))), codes) if len(values) else None,
+        "eta squared of ranks",
+        _extremes(table["median"], criterion.name, called),
+        lambda rows, weights: _ranks(values[rows, 0], weights),
+    )
 
 
 def _before(spans: Floats, year: float) -> Floats:
@@ -126,6 +143,14 @@ def _before(spans: Floats, year: float) -> Floats:
     start, end = spans.T
     lasting = end > start
     return np.where(lasting, np.clip((year - start) / (end - start + ~lasting), 0, 1), start < year)
+
+
+def _shares_before_deciles(spans: Floats, weights: Floats) -> Floats:
+    """Measuring at the dates' own deciles keeps one very early date from blurring the rest."""
+    years, shares = np.append(spans.T, spans.mean(axis=1)), np.arange(1, 10) / 10
+    cuts = np.unique(np.quantile(years, shares, method="inverted_cdf", weights=np.tile(weights, 3)))
+    cuts = np.append(cuts, np.nextafter(cuts[-1], np.inf))
+    return np.column_stack([_before(spans, year) for year in cuts])
 
 
 def _period_edges(spans: Floats) -> Floats:
@@ -141,22 +166,27 @@ def _period_edges(spans: Floats) -> Floats:
     return np.arange(np.floor(first / step), stop + 1) * step + 0.0
 
 
-def of_date_ranges(criterion: Criterion, spans: Floats, codes: Integers, k: int) -> Association:
+def of_date_ranges(
+    criterion: Criterion, spans: Floats, codes: Integers, called: Names
+) -> Association:
     """Aoristic weights (Ratcliffe 2000): each row's weight of 1, spread evenly over its range."""
-    edges = _period_edges(spans)
-    reached = [np.bincount(codes, _before(spans, year), k) for year in edges[1:-1]]
-    reached = [np.zeros(k), *reached, np.bincount(codes, minlength=k)][: len(edges)]
-    periods = pd.IntervalIndex.from_breaks(edges, closed="left", name="period")
+    k, edges = len(called), _period_edges(spans)
+    inner = [np.bincount(codes, _before(spans, year), k) for year in edges[1:-1]]
+    reached = [np.zeros(k), *inner, np.bincount(codes, minlength=k)][: len(edges)]
+    is_whole = not (edges % 1).any() and np.abs(edges).max() < 2**53
+    breaks = edges.astype(np.int64) if is_whole else edges
+    periods = pd.IntervalIndex.from_breaks(breaks, closed="left", name="period")
     table = pd.DataFrame(np.diff(reached, axis=0).T, cluster_index(k), periods)
-    middles = spans.mean(axis=1)
-    # Sharing out at the data's own quantiles keeps one very early date from blurring the rest.
-    years = np.append(spans, middles) if len(spans) else edges
-    cuts = np.unique(np.quantile(years, np.arange(1, 10) / 10, method="lower"))
-    cuts = np.append(cuts, np.nextafter(cuts[-1], np.inf))
-    features = np.column_stack([_before(spans, year) for year in cuts])
-    finding = _extremes(pd.Series(middles).groupby(codes + 1).median(), "middle of the ranges")
-    effect = _explained(features, codes)
-    return Association(table, effect, "eta squared of dates", finding, features.__getitem__)
+    effect = None
+    if len(spans):
+        effect = _explained(_shares_before_deciles(spans, np.ones(len(spans))), codes)
+    return Association(
+        table,
+        effect,
+        "eta squared of dates",
+        _extremes(pd.Series(spans.mean(axis=1)).groupby(codes + 1).median(), "date", called),
+        lambda rows, weights: _shares_before_deciles(spans[rows], weights),
+    )
 
 
 def nearest_blocks(places: Floats, blocks: Integers, seed: int) -> Integers:

@@ -15,7 +15,7 @@ from archclust.errors import InputError, counted, whole_number
 from archclust.evaluation import associations, permutation
 from archclust.evaluation.associations import Association
 from archclust.evaluation.blocks import find_blocks
-from archclust.evaluation.criterion import Criterion, Kind, read_criterion
+from archclust.evaluation.criterion import Criterion, Kind, read_criteria
 from archclust.result import Clustering
 
 LEVEL = 0.05
@@ -143,9 +143,13 @@ def _obstacle(result: Clustering, criterion: Criterion, codes: Integers, values:
 
 
 def _weigh(
-    result: Clustering, column: Any, block: Hashable, permutations: int, marks: MissingValues
+    result: Clustering,
+    criterion: Criterion,
+    block: Hashable,
+    permutations: int,
+    marks: MissingValues,
 ) -> _Evidence:
-    criterion, seed = read_criterion(result, column, marks), result.settings.get("seed", 0)
+    seed = result.tuning.seed
     labels = result.labels.to_numpy(np.int64, na_value=0) - 1
     used = criterion.known & (labels >= 0)
     codes, values = labels[used], criterion.values[used]
@@ -159,7 +163,8 @@ def _weigh(
             neighbors = associations.nearest_blocks(values[tested], blocks.codes, seed)
         association = associations.of_places(codes[tested], result.k, blocks.codes, neighbors)
     else:
-        association = _ASSOCIATIONS[criterion.kind](criterion, values, codes, result.k)
+        called = result.names or [f"cluster {number}" for number in result.sizes.index]
+        association = _ASSOCIATIONS[criterion.kind](criterion, values, codes, called)
     if len(tested) < len(codes) and (not obstacle or criterion.kind == "geometry"):
         notes.append(
             f"The {'comparison' if criterion.kind == 'geometry' else 'p-value'} is of a random "
@@ -168,9 +173,9 @@ def _weigh(
     if obstacle:
         return _Evidence(criterion, association, None, obstacle, notes)
     if association.features:
-        shuffles = permutation.link_shuffles(
-            codes[tested], association.features(tested), blocks.codes
-        )
+        # Each block weighs the same in the ranks. If rows did, the largest would rank as middling.
+        features = association.features(tested, 1 / np.bincount(blocks.codes)[blocks.codes])
+        shuffles = permutation.link_shuffles(codes[tested], features, blocks.codes)
     elif neighbors is not None:
         shuffles = permutation.neighbor_shuffles(codes[tested], neighbors, blocks.codes)
     p_value, least = permutation.significance(shuffles, permutations, seed)
@@ -188,6 +193,7 @@ def _weigh(
 def _sentence(evidence: _Evidence, p_adjusted: float | None, tests: int) -> str:
     criterion, association = evidence.criterion, evidence.association
     name = "location" if criterion.kind == "geometry" else criterion.name
+    name = f"date ({name})" if criterion.kind == "date_range" else name
     figures = []
     if criterion.kind == "clustering" and association.adjusted_rand is not None:
         figures.append(f"adjusted Rand {association.adjusted_rand:.2f}")
@@ -225,7 +231,8 @@ def compare_all(
         permutations = max(PERMUTATIONS, 100 * len(columns) - 1)
     permutations = whole_number(permutations, "permutations", 19, 1_000_000)
     marks = result.settings.get("missing_values") if missing_values is None else missing_values
-    weighed = [_weigh(result, column, block, permutations, marks) for column in columns]
+    criteria = read_criteria(result, columns, marks)
+    weighed = [_weigh(result, criterion, block, permutations, marks) for criterion in criteria]
     p_values = [evidence.p_value for evidence in weighed if evidence.p_value is not None]
     corrected = iter(permutation.holm(np.array(p_values)).tolist())
     comparisons = []

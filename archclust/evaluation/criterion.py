@@ -1,7 +1,7 @@
 """Read what the clusters are to be compared with, and see whether it helped to make them."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -48,8 +48,24 @@ class Criterion:
         return ~np.isnan(self.values.sum(axis=1))
 
 
-def read_criterion(result: Clustering, column: Any, marks: cells.MissingValues) -> Criterion:
-    """Make sense of a column's name, a pair of them, "geometry", a Series or a clustering."""
+def read_criteria(
+    result: Clustering, columns: Sequence[Any], marks: cells.MissingValues
+) -> Iterator[Criterion]:
+    """Make sense of columns' names, pairs of them, "geometry", Series and clusterings."""
+    makers = _makers(result)
+    for column in columns:
+        criterion = _read(result, column, marks)
+        used = [name for name in criterion.columns or [criterion.name] if folded(name) in makers]
+        if not used and criterion.kind == "number" and _is_copy(result, criterion.values[:, 0]):
+            used = [f"the values of {criterion.name}"]
+        circular = f"the clusters were made from {listed(used)}" if used else None
+        if isinstance(column, Clustering):
+            is_shared = makers & _makers(column) or _same_distances(result, column)
+            circular = "both clusterings were made from the same data" if is_shared else None
+        yield replace(criterion, circular=circular)
+
+
+def _read(result: Clustering, column: Any, marks: cells.MissingValues) -> Criterion:
     table = result.table
     if isinstance(column, Clustering):
         return _other_clustering(result, column)
@@ -86,11 +102,6 @@ def _aligned(values: pd.Series, table: pd.DataFrame) -> pd.Series:
     return values.reindex(table.index)
 
 
-def _uses_location(result: Clustering) -> bool:
-    uses = result.recipe.ground is not None or "connectivity" in result.settings
-    return uses and "groups" not in result.settings
-
-
 def _makers(result: Clustering) -> set[str]:
     """The folded names of the columns from which the clusters were made."""
     settings, recipe = result.settings, result.recipe
@@ -98,7 +109,7 @@ def _makers(result: Clustering) -> set[str]:
         return {folded(settings["groups"])}
     names = [settings[key] for key in ("category", "sequence") if key in settings]
     names += [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
-    if _uses_location(result):
+    if recipe.ground or "connectivity" in settings:
         axes = coordinate_columns(result.table.iloc[result.prepared.positions[:200]])
         names += ["geometry", *axes[: 3 if settings.get("use_z") else 2]]
     return set(map(folded, names))
@@ -115,10 +126,9 @@ def _is_copy(result: Clustering, values: Floats) -> bool:
     return bool(((own @ used) ** 2 > (1 - 1e-10) * (own @ own) * (used**2).sum(axis=0)).any())
 
 
-def _circular(result: Clustering, names: tuple[Hashable, ...], is_copy: bool = False) -> str | None:
-    makers = _makers(result)
-    used = [name for name in names if is_copy or folded(name) in makers]
-    return f"the clusters were made from {listed(used)}" if used else None
+def _same_distances(result: Clustering, other: Clustering) -> bool:
+    own, theirs = result.prepared.space.matrix, other.prepared.space.matrix
+    return own is not None and theirs is not None and np.array_equal(own, theirs)
 
 
 def _column(
@@ -137,8 +147,7 @@ def _column(
             found, notes = cells.categories(table, name, missing_values=marks)
         codes = np.where(found.codes < 0, np.nan, found.codes)[:, None]
         kind: Kind = "clustering" if is_labels and not columns else "category"
-        circular = _circular(result, (name,))
-        return Criterion(str(name), kind, columns, codes, (*found.categories,), (*notes,), circular)
+        return Criterion(str(name), kind, columns, codes, (*found.categories,), (*notes,))
     values, notes = cells.numbers(table, name, missing_values=marks)
     distinct = pd.unique(values[~np.isnan(values)])
     if 2 < len(distinct) <= _FEW_VALUES and not (distinct % 1).any() and np.ptp(distinct) < 100:
@@ -146,8 +155,7 @@ def _column(
             f"{name} was compared as a number. If its values are codes, make it a category "
             'first: astype("category").'
         )
-    circular = _circular(result, (name,), _is_copy(result, values))
-    return Criterion(str(name), "number", columns, values[:, None], (), (*notes,), circular)
+    return Criterion(str(name), "number", columns, values[:, None], (), (*notes,))
 
 
 def _date_range(result: Clustering, ends: tuple[Any, ...], marks: cells.MissingValues) -> Criterion:
@@ -169,24 +177,16 @@ def _date_range(result: Clustering, ends: tuple[Any, ...], marks: cells.MissingV
     spans = np.column_stack([np.minimum(start, end), np.maximum(start, end)])
     spans[odd] = np.nan
     name = f"{names[0]}..{names[1]}"
-    return Criterion(
-        name, "date_range", names, spans, (), (*notes, *more), _circular(result, names)
-    )
+    return Criterion(name, "date_range", names, spans, (), (*notes, *more))
 
 
 def _geometry(result: Clustering) -> Criterion:
     table, notes = require_location(result.table)
     places = (result.ground or Ground.fit(table.geometry)).places(table.geometry)
-    circular = "the clusters were made from it" if _uses_location(result) else None
-    return Criterion("geometry", "geometry", (), places, (), (*notes,), circular)
+    return Criterion("geometry", "geometry", (), places, (), (*notes,))
 
 
 def _other_clustering(result: Clustering, other: Clustering) -> Criterion:
     codes = _aligned(other.labels, result.table).to_numpy(np.float64, na_value=np.nan) - 1
-    shared = _makers(result) & _makers(other)
-    is_same = result.prepared.space.matrix is not None and np.array_equal(
-        result.prepared.space.matrix, other.prepared.space.matrix
-    )
-    circular = "both clusterings were made from the same data" if shared or is_same else None
-    levels = other.names or tuple(range(1, other.k + 1))
-    return Criterion("the other clustering", "clustering", (), codes[:, None], levels, (), circular)
+    levels = tuple(other.names or other.sizes.index)
+    return Criterion("the other clustering", "clustering", (), codes[:, None], levels)

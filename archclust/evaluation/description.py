@@ -1,5 +1,6 @@
 """What the clusters are like, and how well each row sits in its own."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from archclust.core import silhouette as core
 from archclust.core.compiled import Floats, Integers
 from archclust.data.columns import geometry_name, match_columns
 from archclust.errors import whole_number
-from archclust.features.request import Columns, Request
+from archclust.features.request import Request
 from archclust.features.variables import Variable, describe_columns, parse
 from archclust.result import Clustering, cluster_index
 
@@ -43,7 +44,7 @@ def _summaries(variable: Variable, cells: Floats, codes: Integers, k: int) -> di
     return {name: values.to_numpy() for name, values in found.items()}
 
 
-def describe(result: Clustering, columns: Columns | None = None) -> pd.DataFrame:
+def describe(result: Clustering, columns: str | Iterable[Hashable] | None = None) -> pd.DataFrame:
     """One row for each cluster, in the user's own units.
 
     Parameters

@@ -1,6 +1,6 @@
 """How near rows lie to existing groups, and how likely a member is to lie so far out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -79,7 +79,7 @@ def to_nearest_points(points: Floats, codes: Integers, new: Floats | None) -> Fl
     return apart
 
 
-def to_members(between: Between, rows: Integers, groups: list[Integers], rule: Rule) -> Floats:
+def to_members(between: Between, rows: Integers, groups: Sequence[Integers], rule: Rule) -> Floats:
     """Rows by groups: the least or the mean distance to the members, other than the row itself.
 
     A medoid is a group of one, which keeps its distance of 0 from itself.

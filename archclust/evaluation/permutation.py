@@ -46,7 +46,7 @@ def indicators(codes: Integers) -> Floats:
     """A column of 0 and 1 for each code, with the rarest together in the last."""
     counts = np.bincount(codes)
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    width = min(np.count_nonzero(counts), MOST_LEVELS)
+    width = min(int(np.count_nonzero(counts)), MOST_LEVELS)
     return np.eye(width)[np.minimum(ranks, width - 1)[codes]]
 
 
@@ -136,7 +136,7 @@ def link_shuffles(codes: Integers, features: Floats, blocks: Integers) -> list[S
 
     if len(sizes) < len(blocks):
         own, theirs = (_block_sums(part.offsets**2, blocks) for part in (clusters, criterion))
-        if (mixed := own.any(axis=1) & theirs.any(axis=1)).any():
+        if (mixed := own.sum(axis=1) * theirs.sum(axis=1) > 0).any():
             variances = (own[mixed] / (sizes[mixed, None] - 1)).T @ theirs[mixed]
             rows = mixed[blocks]
             statistic = _squared_products(members[rows], None, criterion.offsets[rows], variances)

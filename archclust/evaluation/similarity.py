@@ -13,6 +13,7 @@ from archclust.core.compiled import Floats, Integers
 from archclust.core.threads import map_threads
 from archclust.errors import InputError, whole_number
 from archclust.features.distances import distances
+from archclust.features.kinds import are_whole
 from archclust.features.prepared import Prepared
 from archclust.features.request import Columns
 
@@ -69,15 +70,20 @@ def _p_values(counts: Integers, replicates: int, seed: int, pairs: Integers) -> 
     return [_p_value(counts[one], counts[other], replicates, rng) for one, other in pairs]
 
 
-def _whole_counts(prepared: Prepared) -> Integers:
-    values = prepared.rows.values
-    odd = (values % 1 != 0).any(axis=1) | (values.sum(axis=1) > _MOST_FINDS)
-    if odd.any():
+def _whole_counts(prepared: Prepared) -> tuple[Integers, tuple[str, ...]]:
+    """The counts and notes on them. A few may be fractions, for finds of doubtful type."""
+    values, notes = prepared.rows.values, []
+    totals = values.sum(axis=1)
+    if not are_whole(values) or totals.max() > _MOST_FINDS:
         raise InputError(
-            f"The probabilities need counts of finds, and {prepared.name(np.flatnonzero(odd))} "
-            "cannot be such. For percentages or weights, replicates=0 gives the similarities alone."
+            f"The probabilities need counts of finds: whole numbers, up to {_MOST_FINDS:,} a row. "
+            "For percentages or weights, replicates=0 gives the similarities alone."
         )
-    return values.astype(np.int64)
+    if len(rows := np.flatnonzero((values % 1).any(axis=1))):
+        notes.append(f"For the probabilities, fractions were rounded in {prepared.name(rows)}.")
+    if (np.abs(totals - 100) <= 2).all():
+        notes.append("Every row adds up to about 100. If these are percentages, p_values are void.")
+    return (values + 0.5).astype(np.int64), (*prepared.notes, *notes)
 
 
 def _square_of_p_values(
@@ -148,8 +154,6 @@ def brainerd_robinson(
     similarity = (200 - apart.to_frame()).clip(lower=0)
     if not replicates:
         return Similarity(similarity, None, apart.notes)
-    counts, notes = _whole_counts(apart.prepared), apart.notes
-    if (np.abs(counts.sum(axis=1) - 100) <= 2).all():
-        notes += ("Every row adds up to about 100. If these are percentages, p_values are void.",)
+    counts, notes = _whole_counts(apart.prepared)
     square = _square_of_p_values(counts, replicates, seed, threads)
     return Similarity(similarity, pd.DataFrame(square, similarity.index, similarity.columns), notes)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -103,7 +103,7 @@ class _Bootstrap:
 
 def _tuning(result: Clustering) -> Tuning:
     """The result's settings. A height means the same in a sample only for single linkage."""
-    chosen = {name: result.settings.get(name) for name in ("eps", "min_size")}
+    chosen: Any = {name: result.settings.get(name) for name in ("starts", "eps", "min_size")}
     height = result.tuning.height if result.tuning.method == "single" else None
     return replace(result.tuning, **chosen, height=height, initial_centers=None, threads=1)
 

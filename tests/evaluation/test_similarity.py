@@ -40,6 +40,14 @@ def test_weights_have_similarities_but_no_probabilities():
     assert brainerd_robinson(weights, replicates=0).similarity.iloc[0, 1] == pytest.approx(100)
 
 
+def test_a_few_half_finds_are_rounded_for_the_probabilities_alone():
+    whole = np.arange(1.0, 41).reshape(2, 20)
+    found, rounded = map(brainerd_robinson, (whole - 0.5 * (whole == 3), whole))
+    assert found.p_values.equals(rounded.p_values)
+    assert found.similarity.iloc[0, 1] != rounded.similarity.iloc[0, 1]
+    assert "rounded in row 1" in found.notes[-1]
+
+
 def test_an_empty_assemblage_is_reported():
     with pytest.warns(Warning, match="row 2"):
         assert list(brainerd_robinson([[1, 2], [0, 0], [3, 1]]).p_values) == [0, 2]
