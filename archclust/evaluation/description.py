@@ -101,7 +101,7 @@ def silhouette(result: Clustering, *, sample: int | None = None) -> pd.Series:
 
     The width is (b - a) / max(a, b), where a is the row's mean distance to the rest of its cluster
     and b the least mean distance to another. It is never proof of groups: one Gaussian cloud, cut
-    in two, can average 0.44. Noise, rows left out, and the rows of a lone cluster have none.
+    in two, can score well. Noise, rows left out, and the rows of a lone cluster have none.
 
     Parameters
     ----------
