@@ -132,3 +132,12 @@ def test_the_section_states_its_exaggeration():
     assert symbols(ax, 1) == pytest.approx(np.column_stack([x, 40 + 0.05 * y])[result.codes == 1])
     assert legend(ax)[-1] == f"Vertical exaggeration {ax.get_aspect():g}×"
     assert ac.plot.section(result, along="x", ax=blank()).get_xlabel() == "x"
+
+
+def test_thousands_of_clusters_need_few_artists():
+    x, y = np.random.default_rng(0).uniform(size=(2, 6000))
+    result = ac.cluster(layer(x, y), method="single", k=3000)
+    ax = ac.plot.plan(result, ax=blank())
+    assert len(ax.lines) < 710 and sum(len(line.get_xdata()) for line in ax.lines[:-1]) == 6000
+    assert legend(ax)[12].startswith("and 2,988 more")
+    assert len(ac.plot.dendrogram(result, ax=blank()).collections[0].get_paths()) == 499

@@ -116,7 +116,9 @@ def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
         means.std(axis=1, ddof=0) if is_counts else (scores**2).fillna(0) @ result.sizes.array
     )
     kept = np.sort(np.argsort(-np.asarray(contrast, float), kind="stable")[:MOST_LINES])
-    cells = [[_cell(mean, is_share[line]) for mean in means.iloc[line]] for line in kept]
+    cells = [
+        [_cell(mean, is_share[line]) for mean in means.iloc[line, :MOST_COLUMNS]] for line in kept
+    ]
     if is_share.all():
         caption = "Mean percentage of a row's total." if is_counts else "Percentage of rows."
     else:

@@ -130,9 +130,9 @@ def _graticule(ax: Axes, ground: Ground) -> None:
     for side, axis in enumerate((ax.xaxis, ax.yaxis)):
         length = inches(ax)[side]
         steps = [1, 3, 6, 10] if high[side] - low[side] > 100 else [1, 2, 5, 10]
-        values = MaxNLocator(max(int(length / 0.55), 2), steps=steps).tick_values(
-            low[side], high[side]
-        )
+        values = MaxNLocator(
+            max(int(length / (0.55 if side else 0.75)), 2), steps=steps
+        ).tick_values(low[side], high[side])
         along = np.linspace(low[1 - side], high[1 - side], 60)
         ticks = {}
         for value in values[(values >= low[side]) & (values <= high[side])]:

@@ -88,7 +88,7 @@ def plan(
         if by_location and circles
         else drawn[:0]
     )
-    corners = _corners(points[shown], drawn, [boundary, rings])
+    corners = _corners(points[shown], drawn, [boundary, rings], (mask or 0) / sheet.unit)
     width, height = np.ptp(corners, axis=0) / np.max(np.ptp(corners, axis=0) / [WIDTH, HEIGHT])
 
     with drawing(ax, max(width, 2.4), max(height, 1.2) + STRIP_INCHES) as ax:
@@ -99,7 +99,7 @@ def plan(
         if by_location and outlines and not len(drawn):
             entries += shapes.draw_outlines(ax, _around(sheet, layers.outlines(result), in_view))
         entries += shapes.draw_circles(ax, rings)
-        if by_location and sheet.kind != "world":
+        if by_location and sheet.kind != "world" and not result.names:
             shapes.number_clusters(ax, points[shown], codes[shown], per_inch)
         entries += marks.point_to_strays(ax, points[strays], codes[strays])
         if len(drawn) <= shapes.MOST_WITH_SYMBOLS:
@@ -156,7 +156,7 @@ def section(
         ax.set(xlabel=sheet.axis_names[side], ylabel="z")
         entries = marks.cluster_entries(result, codes)
         entries += marks.point_to_strays(ax, points[~near], codes[~near])
-        entries += marks.absent(len(located) - len(codes), "with no height")
+        entries += marks.absent(len(geometry) - len(codes), "with no height")
         if stretch > 1:
             entries.append(marks.remark(f"Vertical exaggeration {number(stretch)}×"))
         marks.legend(ax, entries + _mask_remark(result, mask))
@@ -179,7 +179,7 @@ def _around(sheet: Sheet, layer: Any, in_view: Booleans) -> Shapes:
     return shapely.convex_hull(drawn) if sheet.kind == "region" else drawn
 
 
-def _corners(points: Floats, rows: Shapes, others: list[Shapes]) -> Floats:
+def _corners(points: Floats, rows: Shapes, others: list[Shapes], cell: float) -> Floats:
     """The lower and upper corner of the view: the rows, and other layers that do not dwarf them."""
     corners = np.array([points.min(axis=0), points.max(axis=0)])
     for layer in (rows, *others):
@@ -187,7 +187,7 @@ def _corners(points: Floats, rows: Shapes, others: list[Shapes]) -> Floats:
         reach = 2 * marks.STRAY_REACH * np.ptp(corners, axis=0).max() or np.inf
         if layer is rows or np.ptp(both, axis=0).max() < reach:
             corners = np.array([both.min(axis=0), both.max(axis=0)])
-    room = 0.04 * np.ptp(corners, axis=0).max() or 1.0
+    room = max(0.04 * np.ptp(corners, axis=0).max(), cell / 2) or 1.0
     return corners + np.array([[-room], [room]])
 
 

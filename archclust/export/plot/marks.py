@@ -55,6 +55,11 @@ def symbol(code: int, size: float = 5.5) -> Style:
     }
 
 
+def looks(codes: Integers) -> Integers:
+    """For each row the first cluster with the same color and shape, so that few need drawing."""
+    return np.where(codes < 0, codes, codes % (palette.DISTINCT_COLORS * len(palette.QGIS_SHAPES)))
+
+
 def symbol_size(count: int) -> float:
     """The width in points at which so many symbols can still be told apart."""
     return float(np.clip(13 * max(count, 1) ** -0.2, 1.9, 6.0))
@@ -66,7 +71,7 @@ def draw_rows(ax: Axes, points: Floats, codes: Integers, size: float | None = No
     if len(points) > MOST_SYMBOLS:
         shown = _thinned(ax, points, 0.75 * size)
         points, codes = points[shown], codes[shown]
-    is_image = len(points) > MOST_VECTOR_SYMBOLS
+    is_image, codes = len(points) > MOST_VECTOR_SYMBOLS, looks(codes)
     for code in np.unique(codes).tolist():
         x, y = points[codes == code].T
         ax.add_line(Line2D(x, y, zorder=3, rasterized=is_image, **symbol(code, size)))

@@ -129,7 +129,7 @@ def _name_variables(
         hidden = (np.abs(options[:, None] - rows) < half + 0.02).all(axis=2).sum(axis=1)
         crossed = (np.abs(options[:, None] - shafts) < half).all(axis=2).any(axis=1)
         outside = ((options < half) | (options > size - half)).any(axis=1)
-        cost = 10 * (clashes + outside) + 0.12 * np.minimum(hidden, 4) + crossed + 3 * gaps
+        cost = 10 * (clashes + outside) + 0.3 * np.minimum(hidden, 3) + crossed + 3 * gaps
         best = int((cost + 0.1 * np.abs(np.tile(turns, 5))).argmin())
         taken, halves = np.vstack([taken, options[best]]), np.vstack([halves, half])
         paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5}

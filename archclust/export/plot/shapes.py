@@ -51,6 +51,7 @@ def draw_shapes(ax: Axes, layer: Shapes, codes: Integers, per_inch: float) -> No
     """The rows that are polygons, lines or sets of points."""
     has_edges, dimensions = len(layer) <= MOST_WITH_EDGES, shapely.get_dimensions(layer)
     layer = shapely.simplify(layer, per_inch / 600) if has_edges else layer
+    codes = marks.looks(codes)
     for code in np.unique(codes).tolist():
         color, own = marks.symbol(code)["color"], codes == code
         fill = to_rgba(color, 0.4 if len(layer) <= MOST_WITH_SYMBOLS else 1.0)

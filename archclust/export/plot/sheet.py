@@ -10,7 +10,7 @@ import shapely
 from archclust.core.compiled import Floats
 from archclust.export.globe import in_degrees
 from archclust.features.boundary import flat_boundary
-from archclust.features.location import Ground, Shapes
+from archclust.features.location import EARTH_RADIUS, Ground, Shapes
 
 #: Data that reach farther than this from their middle, in metres, need a map of the world.
 WIDEST_REGION = 7_000_000.0
@@ -58,7 +58,7 @@ class Sheet:
     @property
     def unit(self) -> float:
         """Ground units in one unit of the sheet."""
-        return self.ground.scale if self.kind == "grid" else 1.0
+        return {"grid": self.ground.scale, "region": 1.0}.get(self.kind, EARTH_RADIUS * np.pi / 180)
 
     @property
     def axis_names(self) -> tuple[str, str]:

@@ -29,9 +29,12 @@ from archclust.export.plot.canvas import (
 from archclust.result import Clustering
 
 MOST_NAMED_ROWS = 75
+MOST_WHOLE = 200
 #: A larger tree ends in this many wedges, wider for more rows.
 MOST_TIPS = 120
 MOST_SPLITS_NAMED = 40
+#: Of more clusters than this, several share a wedge.
+MOST_OPENED = 500
 CUT_STYLE: Style = {"color": GRAY, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
 
 
@@ -102,11 +105,12 @@ def lay_out(result: Clustering, opened: int, edges: Floats | None = None) -> Lay
     tree = result.tree
     assert tree is not None
     rows = len(tree) + 1
-    first = max(rows - 1 - max(opened, result.k - 1), 0)
+    first = max(rows - 1 - max(opened, min(result.k, MOST_OPENED) - 1), 0)
     children = tree[first:, :2].astype(np.int64).ravel()
     tips = children[children < rows + first]
     samples = _rows_within(tree, tips)
-    code = dict(zip(tips.tolist(), result.codes[samples].tolist(), strict=True))
+    codes = np.where(tips < 2 * rows - result.k, result.codes[samples], -1)
+    code = dict(zip(tips.tolist(), codes.tolist(), strict=True))
     layout = Layout(tree, first, [], {}, {}, {}, code)
     depths = sequence_values(result)
     ranks = result.codes if depths is None else depths
@@ -121,7 +125,7 @@ def lay_out(result: Clustering, opened: int, edges: Floats | None = None) -> Lay
             waiting += sorted(layout.children(node), key=rank.__getitem__)[::-1]
             continue
         # A lone row keeps some width, or the tips of a chain would all lie on one line.
-        least = rows / (1.5 * MOST_TIPS) if edges is None else 1.0
+        least = rows / MOST_WHOLE if edges is None else 1.0
         after = edge + max(1.0 if node < rows else tree[node - rows, 3], least)
         start, stop = (edge, after) if edges is None else edges[[int(edge), int(after)]]
         layout.tips.append(node)
@@ -169,8 +173,12 @@ def draw_cut(ax: Axes, heights: Floats, k: int, at: float | None = None) -> list
     if k < 2:
         return []
     made, undone = heights[: len(heights) + 1 - k].max(initial=0.0), heights[1 - k :].min()
-    if made > undone:
-        return [marks.remark("Heights fall in places, so the tree is cut in the order of merging")]
+    if made >= undone:
+        return [
+            marks.remark(
+                "No one height parts the clusters, so the tree is cut in the order of merging"
+            )
+        ]
     ax.axvline((made + undone) / 2 if at is None else at, **CUT_STYLE)
     return [marks.key(f"Cut into {k:,}", **CUT_STYLE)]
 
@@ -184,14 +192,14 @@ def lacks_tree(result: Clustering) -> str | None:
 def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
     """Draw the tree, with each cluster in its color, and the cut.
 
-    Up to 75 rows are named by their ids. With over 120 rows the lowest branches become wedges,
+    Up to 75 rows are named by their ids. With over 200 rows the lowest branches become wedges,
     wider for more rows. For mona, each split is named by its variable.
     """
     marks.require("dendrogram", result, lacks_tree)
     assert result.tree is not None
     heights, rows = result.tree[:, 2], len(result.tree) + 1
     is_named = rows <= MOST_NAMED_ROWS
-    opened = MOST_TIPS - 1
+    opened = rows if rows <= MOST_WHOLE else MOST_TIPS - 1
     if result.splits is not None and not is_named:
         opened = min(len(result.splits), MOST_SPLITS_NAMED)
     layout = lay_out(result, max(opened, 1))
@@ -202,12 +210,14 @@ def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
         if is_named and inches(ax)[1] / rows > 0.085:
             name_ticks(ax.yaxis, map(layout.place.__getitem__, layout.tips), _ids(result, layout))
             ax.tick_params(axis="y", pad=5)
-        else:
+        elif result.k <= MOST_OPENED:
             _name_clusters(ax, result, layout)
+        else:
+            ax.set_yticks([])
         entries = marks.cluster_entries(result)
         entries += draw_cut(ax, heights, result.k, result.tuning.height)
         if len(layout.tips) < rows:
-            entries.append(marks.remark(f"The top {len(layout.tips)} branches of {rows:,} rows"))
+            entries.append(marks.remark(f"The top {len(layout.tips):,} branches of {rows:,} rows"))
         if result.splits is None:
             unit = result.ground.unit if result.recipe.kind == "location" and result.ground else ""
             ax.set_xlabel(f"Height ({', '.join(filter(None, [result.settings['method'], unit]))})")
@@ -230,7 +240,7 @@ def _ids(result: Clustering, layout: Layout) -> list[str]:
 
 
 def _name_clusters(ax: Axes, result: Clustering, layout: Layout) -> None:
-    middles = [(layout.start[top] + layout.stop[top]) / 2 for top in layout.tops[:300]]
+    middles = [(layout.start[top] + layout.stop[top]) / 2 for top in layout.tops]
     kept = spaced(middles, 0.12 * max(ax.get_ylim()) / inches(ax)[1])
     name_ticks(ax.yaxis, [middles[code] for code in kept], marks.short_names(result, kept))
     ax.tick_params(axis="y", pad=5)
