@@ -203,13 +203,16 @@ class Clustering:
 
     def summary(self) -> str:
         """The clusters in one line."""
+        groups = f"{counted(self.k, 'cluster')} by {self.settings['method']}"
         return (
-            f"{counted(self.k, 'cluster')} by {self.settings['method']}, from "
+            f"{counted(self.k, 'known group') if self.names else groups}, from "
             f"{self.sizes.sum():,} of {counted(len(self.labels), 'row')}"
             + (f". Sizes: {listed(self.sizes.map('{:,}'.format), 15)}." if self.k > 1 else ".")
         )
 
     def _paragraphs(self) -> list[str]:
+        if self.names:
+            return [self.summary()]
         untested = "Not tested: randomization_test says whether these groups are real."
         return [self.summary(), self.test.sentence if self.test else untested]
 

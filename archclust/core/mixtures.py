@@ -27,7 +27,8 @@ def gaussian_mixture(
     for start in range(starts):
         means = kmeans(offsets, k, seed=seed + start, starts=1 if start else 10, threads=1).centers
         nearest = np.argmin([((offsets - mean) ** 2).sum(axis=1) for mean in means], axis=0)
-        pooled = np.atleast_2d(np.cov((offsets - means[nearest]).T)) + 1e-4 * np.eye(len(means.T))
+        within = offsets - means[nearest]
+        pooled = within.T @ within / len(within) + 1e-4 * np.eye(within.shape[1])
         sizes = np.bincount(nearest, minlength=k) + 1e-9
         model = GaussianMixture(
             k,

@@ -332,6 +332,10 @@ def coordinate_columns(table: pd.DataFrame) -> tuple[Any, ...]:
 
 
 def _holds(table: pd.DataFrame, label: Hashable, axis: NDArray[np.float64]) -> bool:
+    if not holds_numbers(table[label]):
+        filled = table[label].dropna().iloc[:5]
+        if not any(re.match(r"\W*[NSEW]?\W*\d", str(cell)) for cell in filled):
+            return False  # Words, which would take long to fail as numbers.
     try:
         return bool(len(axis)) and np.allclose(_coordinate(table, label, ())[0], axis, 1e-12, 1e-9)
     except InputError:

@@ -70,10 +70,10 @@ def of_categories(
         )
     whole = np.bincount(codes * len(names) + levels, minlength=k * len(names))
     table = pd.DataFrame(whole.reshape(k, len(names)), cluster_index(k), names)
-    counts = table.to_numpy(np.float64)
-    sizes, shares = counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / len(codes)
+    counts, rows = table.to_numpy(np.float64), max(len(codes), 1)
+    sizes, shares = counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / rows
     expected = sizes * shares
-    deviations = np.sqrt(expected * (1 - sizes / len(codes)) * (1 - shares))
+    deviations = np.sqrt(expected * (1 - sizes / rows) * (1 - shares))
     residuals = (counts - expected) / np.where(deviations > 0, deviations, np.nan)
     finding = ""
     if (excess := np.nan_to_num(residuals) * (counts >= 3)).max(initial=0) > 0:

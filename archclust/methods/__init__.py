@@ -2,7 +2,7 @@
 
 from archclust.methods.fitting import NOISE, Fit, Tuning, check_k
 from archclust.methods.hierarchies import cut_tree
-from archclust.methods.table import METHODS, Method, check_method, default_method
+from archclust.methods.table import METHODS, Method, check_method, default_method, each_table
 
 __all__ = [
     "METHODS",
@@ -14,4 +14,5 @@ __all__ = [
     "check_method",
     "cut_tree",
     "default_method",
+    "each_table",
 ]

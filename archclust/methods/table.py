@@ -59,12 +59,13 @@ def _table_by_table(
     )
 
 
-def _each(cuts: Cuts) -> Sweep:
+def each_table(cuts: Cuts) -> Sweep:
+    """A sweep that labels the tables of a stack one by one."""
     return partial(_table_by_table, cuts)
 
 
 def _linkage(description: str, reference: str) -> Method:
-    sweep = _each(hierarchies.cuts_of_agglomerative)
+    sweep = each_table(hierarchies.cuts_of_agglomerative)
     return Method(description, reference, hierarchies.fit_agglomerative, sweep, ("height",))
 
 
@@ -84,14 +85,14 @@ METHODS = {
         "k-medoids",
         "Schubert & Rousseeuw 2021",
         partitions.fit_kmedoids,
-        _each(partitions.cuts_of_kmedoids),
+        each_table(partitions.cuts_of_kmedoids),
         ("starts",),
     ),
     "fanny": Method(
         "fuzzy analysis (FANNY)",
         _BOOK,
         partitions.fit_fuzzy,
-        _each(partitions.cuts_of_fuzzy),
+        each_table(partitions.cuts_of_fuzzy),
         _FUZZY,
         most_rows=20_000,
         test_rows=300,
@@ -100,7 +101,7 @@ METHODS = {
         "fuzzy c-means",
         "Bezdek 1981",
         partitions.fit_fuzzy,
-        _each(partitions.cuts_of_fuzzy),
+        each_table(partitions.cuts_of_fuzzy),
         _FUZZY,
         needs_points=True,
         test_rows=1000,
@@ -117,12 +118,15 @@ METHODS = {
         "divisive analysis (DIANA)",
         _BOOK,
         hierarchies.fit_diana,
-        _each(hierarchies.cuts_of_diana),
+        each_table(hierarchies.cuts_of_diana),
         ("height",),
         most_rows=200_000,
     ),
     "mona": Method(
-        "monothetic analysis (MONA)", _BOOK, hierarchies.fit_mona, _each(hierarchies.cuts_of_mona)
+        "monothetic analysis (MONA)",
+        _BOOK,
+        hierarchies.fit_mona,
+        each_table(hierarchies.cuts_of_mona),
     ),
     "dbscan": Method(
         "DBSCAN", "Ester et al. 1996", densities.fit_dbscan, None, ("eps", "min_size")
@@ -140,7 +144,7 @@ METHODS = {
         "a Gaussian mixture",
         "Dempster et al. 1977",
         partitions.fit_gmm,
-        _each(partitions.cuts_of_gmm),
+        each_table(partitions.cuts_of_gmm),
         ("starts", "max_iterations"),
         needs_points=True,
         test_rows=500,
@@ -149,7 +153,7 @@ METHODS = {
         "spectral clustering",
         "Shi & Malik 2000",
         partitions.fit_spectral,
-        _each(partitions.cuts_of_spectral),
+        each_table(partitions.cuts_of_spectral),
         ("starts",),
         most_rows=100_000,
         test_rows=500,
