@@ -4,10 +4,12 @@
 
 Both pages are opened from disk in headless Chromium, with no network. The peer's Leaflet and jQuery
 are served from the local XStatic copies and its other CDN files as empty, which can only favor it.
+It is given no basemap and no legend, which needs jQuery UI.
 Load time runs from the start of navigation to the second frame after the load event.
 """
 
 import argparse
+import re
 import shutil
 import tempfile
 import time
@@ -48,8 +50,8 @@ def serve_locally(route: Route) -> None:
 
 def load_seconds(browser: Browser, path: Path, patience: float) -> float:
     """The time to show a page, or `patience` if it takes longer."""
-    page = browser.new_page()
-    page.route("http*://**", serve_locally)
+    page = browser.new_page(offline=True)
+    page.route(re.compile("^https?:"), serve_locally)
     errors: list[object] = []
     page.on("pageerror", lambda error: errors.append(error))
     start = time.perf_counter()
@@ -75,7 +77,7 @@ def main() -> None:
     labeled = finds.assign(cluster=result.labels.astype(str))
     makers = {
         "archclust": lambda: ac.explore(result),
-        "GeoDataFrame.explore": lambda: labeled.explore("cluster", tiles=None),
+        "GeoDataFrame.explore": lambda: labeled.explore("cluster", tiles=None, legend=False),
     }
     loads = []
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:

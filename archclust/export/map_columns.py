@@ -106,15 +106,20 @@ def _shortened(values: Floats, digits: int) -> Floats:
         return np.where(typed, values, np.round(values * 10**decimals) / 10**decimals)
 
 
+def json_numbers(values: Floats) -> list[float | None]:
+    """Numbers as JSON writes them shortest: whole ones without decimals, and gaps as None."""
+    gaps, filled = np.isnan(values), np.nan_to_num(values)
+    numbers = (filled if (filled % 1).any() else filled.astype(np.int64)).astype(object)
+    numbers[gaps] = None
+    return numbers.tolist()
+
+
 def _encoded(name: object, column: pd.Series) -> Json:
     """Numbers as they are, and other cells as text: by code where they repeat."""
     if column.dtype.kind in "iuf" and column.dtype != np.float32:
         values = column.to_numpy(np.float64, na_value=np.nan)
-        gaps = np.isnan(values)
-        if (np.abs(values[~gaps]) < 2**53).all():
-            whole = np.nan_to_num(values).astype(np.int64)
-            numbers = whole if (whole == values)[~gaps].all() else _shortened(values, 6)
-            return {"name": str(name), "values": np.where(gaps, None, numbers).tolist()}
+        if not (np.abs(values) >= 2**53).any():
+            return {"name": str(name), "values": json_numbers(_shortened(values, 6))}
     if column.dtype in (object, np.float32):  # lists cannot be hashed, and 0.1 stays 0.1
         column = column.astype(str).mask(column.isna())
     codes, distinct = pd.factorize(column)

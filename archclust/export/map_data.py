@@ -14,6 +14,7 @@ from archclust.export.map_columns import (
     Json,
     cluster_scheme,
     criterion_scheme,
+    json_numbers,
     popup_columns,
 )
 from archclust.export.map_frame import geojson
@@ -89,12 +90,10 @@ def map_data(
     }
 
 
-def _membership(result: Clustering, shown: Integers) -> list[int | None] | None:
+def _membership(result: Clustering, shown: Integers) -> list[float | None] | None:
     if result.membership is None:
         return None
-    strongest = 100 * result.membership.to_numpy()[shown].max(axis=1)
-    whole = np.nan_to_num(strongest).round().astype(int)
-    return np.where(np.isnan(strongest), None, whole).tolist()  # type: ignore[call-overload]
+    return json_numbers(np.round(100 * result.membership.to_numpy()[shown].max(axis=1)))
 
 
 def _overlays(result: Clustering, spots: Spots) -> list[Json]:

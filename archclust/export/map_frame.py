@@ -20,7 +20,7 @@ def anchors(geometry: gpd.GeoSeries) -> Floats:
     return Ground("local", geometry.crs, use_z=True).places(geometry)
 
 
-def longitudes_and_latitudes(coordinates: Floats, crs: CRS) -> Floats:
+def longitudes_and_latitudes(coordinates: Floats, crs: CRS | None) -> Floats:
     """Rows of x and y in WGS 84. Those that the projection cannot place are not finite."""
     transformer = Transformer.from_crs(crs, 4326, always_xy=True)
     return np.column_stack(transformer.transform(*coordinates.T.copy()))
@@ -76,7 +76,8 @@ class Frame:
     def shapes(self, shapes: Shapes) -> Shapes:
         """Shapes on the map. None stands for those that the projection cannot place."""
         moved = shapely.transform(shapes, self.points)
-        return np.where(np.isfinite(shapely.bounds(moved)).all(axis=1), moved, None)  # type: ignore[call-overload]
+        moved[~np.isfinite(shapely.bounds(moved)).all(axis=1)] = None
+        return moved
 
 
 def geojson(shapes: Shapes, decimals: int) -> list[dict[str, Any] | None]:

@@ -59,10 +59,11 @@ class Spots:
         corners = shapely.bounds(shapes)[:, :2]
         frame = Frame.fit(result.ground, corners)
         points, is_point = frame.points(corners), _is_point(shapes)
-        shapes = frame.shapes(np.where(is_point, None, shapes))  # type: ignore[call-overload]
+        shapes[is_point] = None
+        shapes = frame.shapes(shapes)
         # The centroid of a bent line or polygon may lie outside it.
         points[~is_point] = shapely.bounds(shapely.point_on_surface(shapes[~is_point]))[:, :2]
-        placed = np.isfinite(points).all(axis=1)[of_row]
+        placed = np.isfinite(points.sum(axis=1))[of_row]
         if not placed.any():
             raise InputError("No row has a location that can be put on a map.")
         if absent := len(layer) - len(located) + int((~placed).sum()):

@@ -69,7 +69,7 @@ class _Clusters(MacroElement):
         text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
         self.data = text.replace("<", "\\u003c").encode(errors="backslashreplace").decode()
 
-    def render(self, **_: Any) -> None:
+    def render(self, **_: Any) -> None:  # type: ignore[override]
         figure: Any = self.get_root()
         name, parent = self.get_name(), self._parent
         assert parent is not None
@@ -113,7 +113,7 @@ class OfflineMap(folium.Map):
     def _get_self_bounds(self) -> Any:
         return self.extent
 
-    def render(self, **kwargs: Any) -> None:
+    def render(self, **kwargs: Any) -> None:  # type: ignore[override]
         figure: Any = self.get_root()
         figure.title = figure.title or escape(self.title)
         figure.header.add_child(_Verbatim(_library()), name="leaflet")

@@ -1,6 +1,6 @@
 """The report's tables, as text that is ready to print."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -78,7 +78,7 @@ def _cluster_cells(result: Clustering) -> list[Cell]:
     return list(map(Cell, cluster_names(result), colors(result.k)))
 
 
-def _down(result: Clustering, columns: dict[str, Sequence[str]]) -> Table:
+def _down(result: Clustering, columns: dict[str, list[str]]) -> Table:
     """A table with a line for each cluster."""
     lines = zip(_cluster_cells(result), *map(_cells, columns.values()), strict=True)
     body = [list(line) for line in lines][:MOST_LINES]
