@@ -85,6 +85,11 @@ def one_population(random: Generator) -> Case:
     return _counted(random.multinomial(_totals(random, 40), random.dirichlet(np.ones(8))))
 
 
+def two_populations(random: Generator) -> Case:
+    shares = np.repeat([[8, 5, 3, 1, 1, 1, 1], [3, 2, 3, 6, 4, 1, 1]], 20, axis=0) / 20
+    return _counted(random.multinomial(_totals(random, 40), shares))
+
+
 def size_continuum(random: Generator) -> Case:
     size = random.uniform(20, 60, (90, 1))
     return _measured(size * [1, 0.5, 0.2, 0.3] + random.normal(size=(90, 4)) * [2, 1, 0.4, 0.6])
@@ -193,6 +198,7 @@ GROUPS: dict[str, tuple[Scenario, int]] = {
     "Four, background and 3 mistyped": (partial(among_background, count=4, mistyped=3), 4),
     "Concentrations of 70, 50 and 20": (partial(unequal_concentrations, background=0), 3),
     "The same, 30% background": (partial(unequal_concentrations, background=60), 3),
+    "Counts from two populations": (two_populations, 2),
     "Two shapes under size": (partial(shapes_under_size, transform=None), 2),
     "Two shapes under size, transform size": (partial(shapes_under_size, transform="size"), 2),
 }

@@ -30,6 +30,9 @@ from archclust.weighting import weight_curve
 
 _ALWAYS = ("clusters.gpkg", "members.csv", "map.html", "report.html", "result.json")
 _EXPORTS = {"shp": "shp shx dbf prj cpg", "geojson": "geojson", "kml": "kml", "xlsx": "xlsx"}
+_MASK_REMINDER = (
+    "Only the map, report and figures are masked. The other files hold exact locations."
+)
 _FIGURE_FORMATS = dict.fromkeys(("png", "svg", "pdf"))
 
 
@@ -165,6 +168,7 @@ def write_result(
         result.test.sentence if result.test else "These clusters were not tested.",
         *(comparison.sentence for comparison in comparisons),
         *(f"- {note}" for note in result.notes),
+        *[_MASK_REMINDER] * ("mask" in given),
         written(folder, given),
     ]
 

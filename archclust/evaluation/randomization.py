@@ -20,7 +20,7 @@ from archclust.evaluation.nulls import NULLS, default_null, fit_null
 from archclust.evaluation.sampling import tested_rows
 from archclust.evaluation.sentences import Evidence
 from archclust.evaluation.separation import count_gaps
-from archclust.evaluation.statistics import Procedure, Statistics
+from archclust.evaluation.statistics import DESCRIPTIVE, Procedure, Statistics
 from archclust.evaluation.zones import zone_count
 from archclust.features.prepared import Prepared
 from archclust.methods import METHODS, Tuning
@@ -126,7 +126,7 @@ def run_test(
     spaces, seeds = procedure.spaces(None), np.array([tuning.seed])
     observed = procedure.measure(spaces, procedure.labels(spaces, seeds), seeds)
     nulls = null_statistics(draw, 0)
-    names = [name for name in observed if name != "crowding"]
+    names = [name for name in observed if name not in DESCRIPTIVE]
     p_value = first_p_value = inference.p_value(observed, nulls, names)
     if p_value <= LEVEL and sample.recipe.kind == "location" and null == "uniform":
         # Several concentrations must beat one, as well as an even scatter.
@@ -220,7 +220,7 @@ def _null_statistics(
     cells = len(values) * max(values.shape[1] + places.shape[1], 4) * max(procedure.ks[-1], 10)
     size = int(np.clip(200_000 // cells, 1, 125))
     if METHODS[procedure.tuning.method].test_rows < 2000:
-        size = min(size, 4)
+        size = min(size, 8)
     batches = [
         ((procedure.tuning.seed, stage, first), min(size, replicates - first))
         for first in range(0, replicates, size)

@@ -82,6 +82,11 @@ def _nothing_found(evidence: Evidence, observed: Statistics, nulls: Statistics) 
     p = _p(evidence.p_value)
     if "overlap" in observed:
         return f"There is no evidence of groups ({p}): this method finds as much in random data."
+    if "variation" in observed and inference.p_value(observed, nulls, ["variation"]) <= LEVEL:
+        return (
+            "The rows differ by more than sampling error, but there is no evidence of groups among "
+            f"them ({p})."
+        )
     if not (evidence.is_spatial and evidence.null == "uniform"):
         return f"There is no evidence of groups ({p}): the data divide no better than those do."
     if inference.p_value(observed, nulls, ["crowding"]) <= LEVEL or evidence.first_p_value <= LEVEL:

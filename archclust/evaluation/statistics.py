@@ -18,6 +18,8 @@ from archclust.methods import METHODS, NOISE, Tuning
 #: By name, arrays of (table, k) or (table, column). Lower always means more grouped.
 Statistics = dict[str, Floats]
 
+#: These only word the verdict. Uneven is not the same as subdivided.
+DESCRIPTIVE = ("crowding", "variation")
 _CONTINUOUS = ("measurements", "composition", "mixed", "distances")
 _LEAST_RATIO = 1e-9
 #: A division of one column leaves at least this share of the rows on each side.
@@ -54,7 +56,7 @@ class Procedure:
     extras
         The statistics taken beside "dispersion". "determinant" is blind to correlation; "split"
         sees groups in a single column; "dense" looks past background finds, and brings
-        "crowding"; "contrast" is the total variation.
+        "crowding"; "contrast" and "variation" are the total dispersion.
     """
 
     recipe: Recipe
@@ -77,6 +79,8 @@ class Procedure:
                 extras.add("determinant")
         elif recipe.neighborhoods:
             extras.add("contrast")
+        elif null == "multinomial":
+            extras.add("variation")
         light = replace(recipe, neighborhoods=None, fitted=None)
         return cls(light, sample.rows, sample.space.edges, tuning, ks, frozenset(extras))
 
@@ -126,8 +130,8 @@ class Procedure:
         if "split" in self.extras:
             shares = scatter.best_splits(spaces.points, _LEAST_SIDE)
             found["split"] = np.log(np.maximum(np.nan_to_num(shares, nan=1.0), _LEAST_RATIO))
-        if "contrast" in self.extras:
-            found["contrast"] = -np.log(np.maximum(traces[:, :1], 1e-300))
+        for name in self.extras & {"contrast", "variation"}:
+            found[name] = -np.log(np.maximum(traces[:, :1], 1e-300))
         if "dense" in self.extras:
             found |= self._of_densest(spaces, seeds)
         return found

@@ -97,10 +97,6 @@ def fit_fuzzy(space: Space, k: int, tuning: Tuning) -> Fit:
 def cuts_of_fuzzy(space: Space, ks: Integers, tuning: Tuning) -> Integers:
     # An exponent that is yet to be found is taken crisp enough to hold up at every k.
     run = partial(_fuzzy_run(space, tuning), exponent=tuning.fuzziness or 1.3, **_SWEEP_EFFORT)
-    return _hardened(run, space, ks)
-
-
-def _hardened(run: FuzzyRun, space: Space, ks: Integers) -> Integers:
     labels = np.zeros((len(ks), len(space)), np.int16)
     distinct = space.distinct_rows(ks[-1])
     for row, k in enumerate(ks):
@@ -117,21 +113,17 @@ def fit_gmm(space: Space, k: int, tuning: Tuning) -> Fit:
         seed=tuning.seed,
         starts=starts,
         max_iterations=tuning.max_iterations or 500,
-        tolerance=1e-4,
     )
     if len(np.unique(fit.membership.argmax(axis=1))) < k:
         raise InputError(f"Not each of {k} Gaussians is the likeliest for a row. Give a smaller k.")
     return _from_memberships(fit)._replace(chosen=(("starts", starts),))
 
 
-def cuts_of_gmm(space: Space, ks: Integers, tuning: Tuning) -> Integers:
-    effort: dict[str, Any] = {
-        "seed": tuning.seed,
-        "starts": 1,
-        "max_iterations": 5,
-        "tolerance": 1e-2,
-    }
-    return _hardened(partial(mixtures.gaussian_mixture, space.points, **effort), space, ks)
+def sweep_gmm(spaces: Space, ks: Integers, seeds: Integers, tuning: Tuning) -> Integers:
+    labels = sweep_kmeans(spaces, ks, seeds, tuning)
+    for place in np.flatnonzero(ks > 1):
+        labels[:, place] = mixtures.refined_labels(spaces.points, labels[:, place], int(ks[place]))
+    return labels
 
 
 def fit_spectral(space: Space, k: int, tuning: Tuning) -> Fit:

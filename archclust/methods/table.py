@@ -144,7 +144,7 @@ METHODS = {
         "a Gaussian mixture",
         "Dempster et al. 1977",
         partitions.fit_gmm,
-        each_table(partitions.cuts_of_gmm),
+        partitions.sweep_gmm,
         ("starts", "max_iterations"),
         needs_points=True,
         test_rows=500,
