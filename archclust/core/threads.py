@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -25,8 +25,10 @@ def map_on(
     advance: Callable[[float], None] | None = None,
 ) -> list[Answer]:
     """Answers in the order of `items`. An error or Ctrl-C drops the work not yet begun."""
-    futures = [executor.submit(function, item) for item in items]
+    futures: list[Future[Answer]] = []
     try:
+        for item in items:  # One by one, so that Ctrl-C meanwhile finds them all to cancel.
+            futures.append(executor.submit(function, item))
         answers = []
         for future in futures:
             answers.append(future.result())
