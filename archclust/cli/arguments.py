@@ -5,13 +5,16 @@ import shlex
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from archclust.cli import options
 from archclust.data.assemblages import assemblages_with_notes
+from archclust.data.columns import geometry_name
+from archclust.data.coordinates import coordinate_columns
 from archclust.data.joins import join_with_notes
+from archclust.data.plausibility import LocationError
 from archclust.data.reading import Reading, read_file
 from archclust.data.spelling import folded
 from archclust.errors import InputError
@@ -20,6 +23,15 @@ Given = dict[str, Any]
 
 _COORDINATES = ("x", "y", "z", "crs")
 _COLUMN_LISTS = ("by", "asymmetric", "compare", "popup")
+
+
+class Input(NamedTuple):
+    """The table, joined and counted as asked; notes on that; and the options as values."""
+
+    table: pd.DataFrame
+    notes: list[str]
+    given: Given
+    uncounted: pd.DataFrame | None = None
 
 
 def pick(given: Mapping[str, Any], *groups: Iterable[str]) -> Given:
@@ -83,27 +95,43 @@ def with_values(given: Given, table: pd.DataFrame) -> Given:
     return given
 
 
-def read_input(given: Given) -> tuple[pd.DataFrame, list[str], Given]:
-    """The table, joined and counted as asked; notes on that; and the options as values."""
-    if marks := given.get("missing_values"):
-        given = given | {"missing_values": list(dict.fromkeys([*split(marks), *marks]))}
+def with_marks(given: Given) -> Given:
+    """The options, with each of `missing_values` both whole and split at its commas."""
+    marks = given.get("missing_values", [])
+    return (
+        given | {"missing_values": list(dict.fromkeys([*split(marks), *marks]))} if marks else given
+    )
+
+
+def read_input(given: Given) -> Input:
+    """Read INPUT, join it to its sites and count its assemblages, as far as the options ask."""
+    given = with_marks(given)
     if "sites" in given:
         table, notes = _joined(given)
     elif alone := pick(given, ("on", "sites_layer")):
         raise InputError(f"--{next(iter(alone)).replace('_', '-')} needs --sites.")
     else:
-        table, notes = read_file(given["input"], **pick(given, options.READING))
-    if "unit" in given or "count" in given:
-        if "unit" not in given or "category" not in given:
-            raise InputError("Counting assemblages needs both --unit and --category.")
-        counted = pick(given, ("unit", "category", "count", "missing_values"))
-        table, columns, said = assemblages_with_notes(table, **counted)
-        by = split(given.get("by", []), table)
-        if set(map(folded, by)) <= {"geometry"}:
-            by = [*map(str, columns), *by]
-        notes, given = [*notes, *said], {"kind": "counts", **given, "by": by}
-        del given["category"]
-    return table, list(notes), with_values(given, table)
+        reading = _read(given, "input", **pick(given, options.READING))
+        table, notes = reading.table, reading.guesses
+    if not pick(given, ("unit", "count")):
+        return Input(table, notes, with_values(given, table))
+    if "unit" not in given or "category" not in given:
+        raise InputError("Counting assemblages needs both --unit and --category.")
+    counted = pick(given, ("unit", "category", "count", "missing_values"))
+    table, columns, said, uncounted = assemblages_with_notes(table, **counted)
+    by = split(given.get("by", []), table)
+    if set(map(folded, by)) <= {"geometry"}:
+        by = [*map(str, columns), *by]
+    given = {"kind": "counts", **given, "by": by}
+    del given["category"]
+    return Input(table, notes + said, with_values(given, table), uncounted)
+
+
+def _read(given: Given, name: str, **keywords: Any) -> Reading:
+    """Read a file. Faulty coordinates stop the command only if it clusters by location."""
+    by = split(given.get("by", [] if "unit" in given else ["geometry"]))
+    tolerated = None if "geometry" in map(folded, by) else LocationError
+    return read_file(given[name], tolerated=tolerated, **keywords)
 
 
 def _joined(given: Given) -> tuple[pd.DataFrame, list[str]]:
@@ -111,19 +139,24 @@ def _joined(given: Given) -> tuple[pd.DataFrame, list[str]]:
     coordinates = pick(given, _COORDINATES)
     own = pick(given, ("layer", "header", "encoding", "missing_values", "decimal"))
     of_sites = pick(given, ("encoding", "missing_values")) | {"layer": given.get("sites_layer")}
-    rows: Reading = read_file(given["input"], **own)
+    rows = read_file(given["input"], tolerated=LocationError, **own)
     named = [folded(name) for name in pick(given, "xy").values()]
     columns = set(map(folded, rows.table))
-    if columns.issuperset(named) if named else hasattr(rows.table, "set_crs"):
-        rows = read_file(given["input"], **own, **coordinates) if coordinates else rows
+    if columns.issuperset(named) if named else _has_coordinates(rows.table):
+        if coordinates or geometry_name(rows.table) is None:
+            rows = _read(given, "input", **own, **coordinates)
     else:
         of_sites |= coordinates
-    sites = read_file(given["sites"], **of_sites)
+    sites = _read(given, "sites", **of_sites)
     on = given.get("on")
     if on and folded(on) not in columns and len(pair := re.split("[=,]", on)) == 2:
         on = tuple(pair)
     table, notes = join_with_notes(rows.table, sites.table, on=on)
-    return table, [*rows.notes, *(f"Sites: {note}" for note in sites.notes), *notes]
+    return table, [*rows.guesses, *(f"Sites: {note}" for note in sites.guesses), *notes]
+
+
+def _has_coordinates(table: pd.DataFrame) -> bool:
+    return geometry_name(table) is not None or bool(coordinate_columns(table))
 
 
 def typed_command(given: Given) -> str:

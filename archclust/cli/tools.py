@@ -7,11 +7,20 @@ import pandas as pd
 
 import archclust as ac
 from archclust.cli import options
-from archclust.cli.arguments import Given, input_paths, number, pick, read_input, split
-from archclust.cli.run import figure_files, output_folder, result_files, show, write_result, written
+from archclust.cli.arguments import Given, input_paths, number, pick, read_input, split, with_marks
+from archclust.cli.results import (
+    figure_files,
+    output_folder,
+    result_files,
+    show,
+    write_result,
+    written,
+)
 from archclust.data.columns import unused_name
+from archclust.data.formats import Options
 from archclust.data.inspection import inspect_text
-from archclust.data.reading import read_file
+from archclust.data.plausibility import LocationError
+from archclust.data.reading import Reading, read_file, read_table
 from archclust.errors import InputError, counted
 from archclust.export import plot
 from archclust.export.files import check_target
@@ -22,9 +31,14 @@ from archclust.features.request import Request
 
 
 def inspect(given: Given) -> None:
-    given = given | {"missing_values": split(given.get("missing_values", []))}
-    reading = read_file(given["input"], **pick(given, options.READING))
-    show(inspect_text(reading, given["missing_values"]).splitlines())
+    given = with_marks(given)
+    try:
+        reading = read_file(given["input"], **pick(given, options.READING))
+    except LocationError as error:
+        how = Options(**pick(given, Options._fields), crs_given="crs" in given)
+        table, notes = read_table(given["input"], how)
+        reading = Reading(table, [f"The location cannot be used. {error}", *notes])
+    show(inspect_text(reading, given.get("missing_values", ())).splitlines())
 
 
 def _check_output(given: Given, sort: type) -> None:
@@ -39,7 +53,7 @@ def _write(what: Distances | pd.DataFrame, given: Given, heading: str, notes: li
 
 def distances(given: Given) -> None:
     _check_output(given, Distances)
-    table, notes, given = read_input(given)
+    table, notes, given, _ = read_input(given)
     found = Distances(prepare(table, Request.from_keywords(given)), given.get("threads"))
     _write(found, given, f"Distances between {counted(len(found), 'row')}.", [*notes, *found.notes])
 
@@ -48,13 +62,15 @@ def assign(given: Given) -> None:
     _check_output(given, pd.DataFrame)
     if "groups" not in given:
         raise InputError("--groups must name the column of known groups.")
-    table, notes, given = read_input(given)
+    table, notes, given, _ = read_input(given)
     keywords = pick(given, options.VARIABLES, ["missing_values"])
     known = ac.known_groups(table, given["groups"], **keywords)
     new, settings = None, pick(given, ["threshold"])
     if "new" in given:
-        new, said = read_file(given["new"], **pick(given, ("encoding", "missing_values")))
-        notes += [f"New finds: {note}" for note in said]
+        keywords = pick(given, ("encoding", "missing_values", "decimal"))
+        reading = read_file(given["new"], tolerated=LocationError, **keywords)
+        new = reading.table
+        notes += [f"New finds: {note}" for note in reading.guesses]
         if "columns" in given:
             settings["columns"] = split(given["columns"], new)
     found = ac.assign(known, new, **settings)
@@ -75,7 +91,7 @@ def _draw(name: str, subject: object, folder: Path, given: Given) -> None:
 def similarity(given: Given) -> None:
     names = ["similarity.csv", "p_values.csv", *figure_files(given, "similarity")]
     with output_folder(given, *names) as folder:
-        table, notes, given = read_input(given)
+        table, notes, given, _ = read_input(given)
         keywords = pick(given, ("missing", "missing_values", "replicates", "seed"))
         found = ac.brainerd_robinson(table, by=given.get("by"), **keywords)
         for name, square in zip(names, (found.similarity, found.p_values), strict=False):
@@ -89,7 +105,7 @@ def similarity(given: Given) -> None:
 def percolation(given: Given) -> None:
     names = ["percolation.csv", *figure_files(given, "percolation"), *result_files(given)]
     with output_folder(given, *dict.fromkeys(names)) as folder:
-        table, notes, given = read_input(given)
+        table, notes, given, _ = read_input(given)
         radii = [number(text, "radii") for text in split(given.get("radii", []))]
         found = ac.percolation(table, radii=radii or None, **pick(given, ("min_size", "use_z")))
         write_quietly(found.curve.reset_index(), folder / "percolation.csv")

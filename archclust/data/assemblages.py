@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from archclust.data.cells import MissingValues, categories, distinct_cells, numbers
 from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
+from archclust.data.coordinates import locate_if_possible
 from archclust.data.joins import STATUS
 from archclust.data.notices import Notice, warn
 from archclust.data.spelling import folded
@@ -20,11 +21,15 @@ MOST_CELLS = 100_000_000
 
 
 class Assemblages(NamedTuple):
-    """One row for each unit, the names of its count columns, and what was decided."""
+    """One row for each unit, the names of its count columns, and what was decided.
+
+    `uncounted` holds the input's rows that are in no count, and their `status` says why.
+    """
 
     table: pd.DataFrame
     count_columns: list[str]
     notes: list[str]
+    uncounted: pd.DataFrame
 
 
 def assemblages(
@@ -75,6 +80,10 @@ def assemblages_with_notes(
     missing_values: MissingValues = (),
 ) -> Assemblages:
     """Like `assemblages`, but with the count columns' names, and notes in place of warnings."""
+    if not isinstance(table, pd.DataFrame):
+        raise InputError("assemblages takes a table, such as `read` returns.")
+    if geometry_name(table) is None:
+        table = locate_if_possible(table, missing_values=missing_values)[0]
     unit, category = match_column(table, unit), match_column(table, category)
     count = None if count is None else match_column(table, count)
     if len({unit, category, count}) < 3:
@@ -84,14 +93,9 @@ def assemblages_with_notes(
     units, types = units.remove_unused_categories(), types.remove_unused_categories()
     amounts, last = _amounts(table, count, missing_values)
     notes += more + last
-    for label, gaps in ((unit, units.isna()), (category, types.isna()), (count, np.isnan(amounts))):
-        if gaps.all():
-            raise InputError(f"Column {label!r} is empty, so there is nothing to count.")
-        if gaps.any():
-            lacking = counted(gaps.sum(), "row has", "rows have")
-            notes.append(
-                Notice(f"{lacking} no {label!r}, and went uncounted: {name_rows(table, gaps)}.")
-            )
+    gaps = {unit: units.isna(), category: types.isna(), count: np.isnan(amounts)}
+    uncounted, more = _uncounted(table, gaps)
+    notes += more
     counts = _count(units, types, amounts)
     placed = table.iloc[np.flatnonzero(units.codes >= 0)]
     codes = units.codes[units.codes >= 0].astype(np.intp)
@@ -111,7 +115,23 @@ def assemblages_with_notes(
         result, more = gpd.GeoDataFrame(result, geometry=shapes), more + last
     summary = f"Counted {counted(len(names), 'category', 'categories')} of {category!r} in "
     summary += f"{counted(len(result), 'unit')} of {unit!r}."
-    return Assemblages(result, names, [summary, *notes, *more])
+    return Assemblages(result, names, [summary, *notes, *more], uncounted)
+
+
+def _uncounted(
+    table: pd.DataFrame, gaps: dict[Hashable, NDArray[np.bool_]]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows with a gap in one of these columns, each named once, under its first gap."""
+    status, notes = np.full(len(table), "", dtype=object), []
+    for label, rows in gaps.items():
+        if (rows := rows & (status == "")).any():
+            status[rows] = f"missing {label}"
+            lacking = counted(rows.sum(), "row has", "rows have")
+            notes.append(f"{lacking} no {label!r}, and went uncounted: {name_rows(table, rows)}.")
+    if (status != "").all():
+        raise InputError(f"There is nothing to count. {' '.join(notes)}")
+    reasons = {unused_name("status", table.columns): status[status != ""]}
+    return table[status != ""].assign(**reasons), list(map(Notice, notes))
 
 
 def _amounts(
@@ -163,9 +183,8 @@ def _constant_columns(
             label = unused_name(f"{label}_unit", [*taken, *table.columns])
             renamed.append(repr(label))
         kept[label] = column.array.take(first)
-    return pd.DataFrame(kept), [f"Columns whose names were taken became {listed(renamed)}."] * bool(
-        renamed
-    )
+    note = f"Columns whose names were taken became {listed(renamed)}."
+    return pd.DataFrame(kept), [note] * bool(renamed)
 
 
 def _constant(column: pd.Series, codes: NDArray[np.intp]) -> bool:

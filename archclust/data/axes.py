@@ -31,6 +31,7 @@ AXES = {
 HEIGHTS = {"z", "elevation", "elev", "altitude", "alt", "altitud", "masl"}
 UNITS = {"m", "cm", "mm", "ft", "metres", "meters", "feet", "asl", "in"}
 UNITS |= {"dd", "deg", "degrees", "decimal", "dec"}
+SIDES = {"x", "y", "n", "s", "e", "w", "north", "south", "east", "west"}
 # "size_x" and "East wall" are no coordinates: short names may have only these beside them.
 QUALIFIER = re.compile(
     r"co(o?r?d|ordinates?|ordenadas?|ordonnees?)s?|coor|koord(inate)?|"
@@ -79,7 +80,7 @@ def named_axis(label: Hashable) -> Axis | None:
                 continue
             rest = parts[:position] + parts[position + 1 :]
             if family in ("degrees", "grid"):  # "Latitude (N)" pairs with "Longitude (E)"
-                rest = [part for part in rest if part not in {"x", "y", "n", "s", "e", "w"}]
+                rest = [part for part in rest if part not in SIDES]
             elif not (word in "xy" and position == 0) and not all(map(QUALIFIER.fullmatch, rest)):
                 return None
             return Axis(family, AXES[word][1], tuple(rest))
@@ -90,6 +91,8 @@ def usual_pairs(labels: Iterable[Hashable]) -> list[Pair]:
     """Every pair of names that usually means a location, each with its height if there is one."""
     labels = list(labels)
     axes = [(label, axis) for label in labels if (axis := named_axis(label))]
+    parts = {part for label, _ in axes for part in angle_parts(labels, label)}
+    axes = [(label, axis) for label, axis in axes if label not in parts]
     return [
         Pair(x, y, height_name(labels, first.rest))
         for x, first in axes
@@ -97,8 +100,24 @@ def usual_pairs(labels: Iterable[Hashable]) -> list[Pair]:
         if first.axis == 0
         and second == first._replace(axis=1)
         and not _mere_letters(labels, x, y)
+        and not _other_case(labels, x, y)
         and labels.count(x) == labels.count(y) == 1
     ]
+
+
+def angle_parts(labels: Iterable[Hashable], degrees: Hashable) -> list[Any]:
+    """The columns of minutes, and then seconds, that go with "lat_deg" or "LatD"."""
+    axis = named_axis(degrees)
+    if axis is None or axis.family != "degrees":
+        return []
+    stem = [word for word in words(degrees) if word not in ("d", "deg", "degree", "degrees")]
+    endings = {w[-1]: label for label in labels if (w := words(label)) and w[:-1] == stem}
+    parts = []
+    for names in (("m", "min", "mins", "minutes"), ("s", "sec", "secs", "seconds")):
+        if "max" in endings or not (found := [endings[name] for name in names if name in endings]):
+            break
+        parts.append(found[0])
+    return parts
 
 
 def height_name(labels: Iterable[Hashable], rest: tuple[str, ...] = ()) -> Any | None:
@@ -110,6 +129,13 @@ def height_name(labels: Iterable[Hashable], rest: tuple[str, ...] = ()) -> Any |
         if len(others) < len(parts) and others in (rest, ()):
             found.append((others != rest, "z" not in parts, len(found), label))
     return min(found)[-1] if found else None
+
+
+def _other_case(labels: list[Hashable], x: Hashable, y: Hashable) -> bool:
+    """Whether X is paired with y though there is an x, or x with Y though there is a y."""
+    return (x, y) in (("X", "y"), ("x", "Y")) and bool(
+        {str(x).swapcase(), str(y).swapcase()}.intersection(labels)
+    )
 
 
 def _mere_letters(labels: list[Hashable], x: Hashable, y: Hashable) -> bool:

@@ -17,6 +17,10 @@ from archclust.errors import InputError, listed, suggestion
 ID_WORDS = frozenset({"id", "uid", "uuid", "identifier", "catalog", "catalogue", "inventory"})
 ID_ENDINGS = frozenset({"no", "nr", "num", "number", "nummer", "numero", "name", "label", "code"})
 ID_NAMES = frozenset({"fid", "objectid", "site", "sample", "specimen", "find", "grave", "burial"})
+UNIT_NAMES = frozenset(
+    {"context", "locus", "layer", "level", "stratum", "spit", "unit", "su", "us", "feature"}
+    | {"square", "trench", "area", "room", "lot", "bag", "phase", "assemblage", "type", "form"}
+)
 LONGEST_ID = 60
 ROWS_NAMED = 5
 
@@ -101,6 +105,11 @@ def id_rank(label: Hashable) -> int:
     if ID_WORDS.intersection(parts):
         return 2
     return int(bool(parts) and (parts[-1] in ID_ENDINGS or "".join(parts) in ID_NAMES))
+
+
+def is_unit_name(label: Hashable) -> bool:
+    """Whether a name is that of a context, a layer or the like, whose numbers are labels."""
+    return bool(UNIT_NAMES & {folded(label), folded(label).removesuffix("s")})
 
 
 def _could_be_ids(column: pd.Series, usual_name: bool) -> bool:

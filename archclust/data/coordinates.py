@@ -12,31 +12,36 @@ import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
 
-from archclust.data.angles import decimal_degrees
+from archclust.data.angles import coordinate_values, is_angular
 from archclust.data.axes import Pair, height_name, named_axis, named_crs, usual_pairs
 from archclust.data.cells import MissingValues, cell_type, holds_numbers, numbers
-from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
-from archclust.data.crs import align, check_degrees, check_one_zone, crs_name, parse_crs
-from archclust.data.notices import Unplaced
+from archclust.data.columns import geometry_name, match_column, unused_name
+from archclust.data.crs import align, crs_name, parse_crs
+from archclust.data.notices import Notice
 from archclust.data.numerals import is_numeral
-from archclust.data.outliers import far_outliers
+from archclust.data.plausibility import (
+    LocationError,
+    OddCoordinates,
+    check_bounds,
+    check_one_grid,
+    check_one_zone,
+    far_locations,
+)
 from archclust.data.shapes import shape_column, shapes_in
 from archclust.data.spelling import folded, words
-from archclust.errors import InputError, counted, listed
+from archclust.errors import InputError, listed
 
 __all__ = [
     "align",
     "coordinate_columns",
     "coordinate_pair",
     "far_locations",
-    "far_outliers",
     "locate",
+    "locate_if_possible",
     "require_location",
 ]
 
 SAMPLE = 500
-# An angle that is no plain number: it has a degree sign, a hemisphere, or minutes.
-ANGULAR = re.compile(r"\d ?[°º˚:'′]|\d ?[NSEW]$|^[NSEW] ?\d|\d \d\d? \d", re.IGNORECASE)
 
 
 def locate(
@@ -89,6 +94,20 @@ def locate(
     return table, ["crs was not used: the table has no coordinates."] * (crs is not None)
 
 
+def locate_if_possible(
+    table: pd.DataFrame,
+    tolerated: type[LocationError] = LocationError,
+    missing_values: MissingValues = (),
+) -> tuple[pd.DataFrame, list[str]]:
+    """Locate a plain table, or leave it as it is and say why. Using its location will then fail."""
+    try:
+        return locate(table, missing_values=missing_values)
+    except tolerated as error:
+        if geometry_name(table) is not None:
+            raise
+        return table, [Notice(f"The table was taken without its location. {error}")]
+
+
 def require_location(table: pd.DataFrame) -> tuple[gpd.GeoDataFrame, list[str]]:
     """Locate a table, or raise an `InputError` that asks for its coordinates."""
     layer, notes = locate(table)
@@ -118,31 +137,18 @@ def _filled_pairs(table: pd.DataFrame, missing_values: MissingValues) -> list[Pa
             return column.dtype != bool and column.notna().any()
         cells = column.dropna().iloc[:SAMPLE].astype(object)
         padded = 2 * sum(is_numeral(folded(cell)) for cell in cells) > len(cells)  # 0512340
-        return padded or _angular(column) or cell_type(column, missing_values) == "number"
+        return padded or is_angular(column) or cell_type(column, missing_values) == "number"
 
-    return [
-        pair for pair in usual_pairs(table.columns) if fits(table[pair.x]) and fits(table[pair.y])
-    ]
+    pairs = [pair for pair in usual_pairs(table.columns) if not _numbers_the_rows(table, pair)]
+    return [pair for pair in pairs if fits(table[pair.x]) and fits(table[pair.y])]
 
 
-def _angular(column: pd.Series) -> bool:
-    if holds_numbers(column):
+def _numbers_the_rows(table: pd.DataFrame, pair: Pair) -> bool:
+    """Whether "X" is what R calls a first column without a name."""
+    if pair.x != "X" or table.columns[0] != "X" or table.columns[1] == pair.y:
         return False
-    axis = named_axis(column.name)
-    plausible = axis is not None and axis.family == "degrees"
-    cells = column.dropna().iloc[:SAMPLE].astype(str)
-    return any(ANGULAR.search(cell.strip()) and (plausible or "°" in cell) for cell in cells)
-
-
-def _coordinate(
-    table: pd.DataFrame, label: Hashable, missing_values: MissingValues
-) -> tuple[NDArray[np.float64], list[str]]:
-    if not _angular(table[label]):
-        return numbers(table, label, missing_values=missing_values)
-    rewritten = table.copy(deep=False)
-    rewritten[label] = decimal_degrees(table[label])
-    values, notes = numbers(rewritten, label, missing_values=missing_values)
-    return values, [f"In {label!r}, angles were turned into decimal degrees.", *notes]
+    column = table["X"]
+    return column.dtype.kind == "i" and column.is_monotonic_increasing and column.is_unique
 
 
 def _from_columns(
@@ -150,8 +156,11 @@ def _from_columns(
 ) -> tuple[gpd.GeoDataFrame, list[str]]:
     if pair.x == pair.y:
         raise InputError(f"x and y are both {pair.x!r}. Name two different columns.")
-    east, notes = _coordinate(table, pair.x, missing_values)
-    north, more = _coordinate(table, pair.y, missing_values)
+    try:
+        east, notes = coordinate_values(table, pair.x, missing_values)
+        north, more = coordinate_values(table, pair.y, missing_values)
+    except InputError as error:
+        raise OddCoordinates(f"{error} For coordinates, do so when the file is read.") from None
     notes += more
     height, label = None, pair.z if z is None else match_column(table, z)
     if label is not None:
@@ -167,7 +176,7 @@ def _from_columns(
     bounds[~placed] = np.nan
     system, more = _column_crs(table, pair, crs, bounds)
     source = f"x from {pair.x!r}, y from {pair.y!r}" + f", z from {label!r}" * (height is not None)
-    notes = [f"Coordinates: {source}.", *notes, *more, *_check(table, bounds, system)]
+    notes = [f"Coordinates: {source}.", *notes, *more, *check_bounds(table, bounds, system)]
     layer, more = _with_geometry(table, _points(east, north, height, placed), system)
     return layer, notes + more
 
@@ -182,7 +191,7 @@ def _column_crs(
     if swapped and implied == "EPSG:4326":
         raise InputError(f"x is the longitude and y the latitude: give x={pair.y!r}, y={pair.x!r}.")
     small = not ((np.abs(bounds[:, 0]) > 180) | (np.abs(bounds[:, 1]) > 90)).any()
-    if small and ("wgs" in words(pair.x) or _angular(table[pair.x])):
+    if small and ("wgs" in words(pair.x) or is_angular(table[pair.x])):
         implied = "EPSG:4326"
     notes = [
         f"{label!r} grows toward the {side}, so maps are mirrored. Distances are not affected."
@@ -193,7 +202,8 @@ def _column_crs(
         system = parse_crs(implied)
         if system is None:
             check_one_zone(table, bounds[:, 0])
-        if system is not None:
+            check_one_grid(table, bounds[:, :2])
+        else:
             notes.append(f"From the columns' names, the CRS was taken to be {crs_name(system)}.")
         return system, notes
     system = parse_crs(crs)
@@ -266,40 +276,7 @@ def _from_layer(
         layer = layer.copy()
         layer[geometry_name(layer)] = gpd.array.from_shapely(shapes.copy(), layer.crs)
         layer.loc[~placed, geometry_name(layer)] = None
-    return layer, notes + _check(layer, bounds, layer.crs)
-
-
-def _check(table: pd.DataFrame, bounds: NDArray[np.float64], crs: CRS | None) -> list[str]:
-    """Refuse impossible coordinates, and note the missing and the unlikely."""
-    notes = []
-    middle = np.array([bounds[:, 0] + bounds[:, 2], bounds[:, 1] + bounds[:, 3]]) / 2
-    missing = np.isnan(middle[0])
-    if crs is None:
-        notes.append(
-            "There is no CRS, so the coordinates are a local grid in their own units. "
-            "If they are degrees or a national grid, give crs."
-        )
-    elif crs.is_geographic and not missing.all():
-        check_degrees(table, bounds)
-    if missing.any():
-        notes.append(Unplaced(f"There is no location for {name_rows(table, missing)}."))
-    if (far := far_locations(middle.T, crs)).any():
-        places = dict.fromkeys(f"({x:.10g}, {y:.10g})" for x, y in bounds[far, :2])
-        notes.append(
-            f"{counted(far.sum(), 'location lies', 'locations lie')} far from all others, and may "
-            f"be mistyped: {name_rows(table, far)}, at {listed(places, 5)}."
-        )
-    return notes
-
-
-def far_locations(points: NDArray[np.float64], crs: CRS | None) -> NDArray[np.bool_]:
-    """`far_outliers` for a layer's own coordinates. Neighbors across 180° are near."""
-    known = points[~np.isnan(points[:, 0]), 0]
-    if crs is None or not crs.is_geographic or not len(known):
-        return far_outliers(points)
-    usual = np.quantile(known[:: len(known) // SAMPLE + 1], 0.5, method="lower")
-    turns = np.round((points[:, 0] - usual) / 360)
-    return far_outliers(np.column_stack([points[:, 0] - 360 * turns, points[:, 1]]))
+    return layer, notes + check_bounds(layer, bounds, layer.crs)
 
 
 def coordinate_columns(table: pd.DataFrame) -> tuple[Any, ...]:
@@ -337,7 +314,9 @@ def _holds(table: pd.DataFrame, label: Hashable, axis: NDArray[np.float64]) -> b
         if not any(re.match(r"\W*[NSEW]?\W*\d", str(cell)) for cell in filled):
             return False  # Words, which would take long to fail as numbers.
     try:
-        return bool(len(axis)) and np.allclose(_coordinate(table, label, ())[0], axis, 1e-12, 1e-9)
+        return bool(len(axis)) and np.allclose(
+            coordinate_values(table, label, ())[0], axis, 1e-12, 1e-9
+        )
     except InputError:
         return False
 

@@ -1,20 +1,14 @@
 """Coordinate reference systems: naming, checking and aligning them."""
 
-import re
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 from pyproj import CRS
 from pyproj.exceptions import ProjError
 
-from archclust.data.columns import name_rows
-from archclust.data.spelling import folded, words
-from archclust.errors import InputError, listed
+from archclust.errors import InputError
 
-ZONE = re.compile(r"([1-5]?\d|60) ?[c-x]?")
 LOCAL = "local"
 HOW_TO_DECLARE = "crs (such as 'EPSG:32633', or 'local' for a site grid)"
 
@@ -35,50 +29,6 @@ def crs_name(crs: CRS | None) -> str:
         return "none (a local grid)"
     code = crs.to_authority(min_confidence=100)
     return f"{crs.name} ({':'.join(code)})" if code else crs.name
-
-
-def check_degrees(table: pd.DataFrame, bounds: NDArray[np.float64]) -> None:
-    """Refuse rows, given by their bounds (n, 4), that cannot be longitude and latitude."""
-    longitude = (bounds[:, 0] < -360) | (bounds[:, 2] > 360)
-    latitude = (bounds[:, 1] < -90) | (bounds[:, 3] > 90)
-    wrong = longitude | latitude
-    if not wrong.any():
-        return
-    first = bounds[wrong.argmax()]
-    where = f"{name_rows(table, wrong)}; the first is at x {first[0]:.10g}, y {first[1]:.10g}"
-    most = 2 * wrong.sum() > np.isfinite(bounds[:, 0]).sum()
-    if most and (longitude.any() or np.nanmax(np.abs(bounds)) > 180):
-        raise InputError(
-            f"The coordinates are labelled as degrees, but look like metres: {where}. "
-            f"Say what they are with {HOW_TO_DECLARE}."
-        )
-    what = "Latitude is past 90°" if latitude.any() else "Longitude is past 360°"
-    raise InputError(
-        f"{what} in {where}. Longitude and latitude may be swapped, or a decimal mark lost. "
-        "Correct the cells, list a code for 'unknown' in missing_values, or, if these are not "
-        f"degrees, give {HOW_TO_DECLARE}."
-    )
-
-
-def check_one_zone(table: pd.DataFrame, eastings: NDArray[np.float64]) -> None:
-    """Refuse UTM coordinates from several zones, which share no grid."""
-    for label, column in table.items():
-        name = set(words(label))
-        if not name & {"zone", "zona", "huso", "utmzone"}:
-            continue
-        cells = [
-            ZONE.fullmatch(folded(cell)) for cell in column[~np.isnan(eastings)].dropna().unique()
-        ]
-        zones = sorted({int(cell[1]) for cell in cells if cell})
-        if len(zones) < 2 or not all(cells) or not 1e5 < np.nanmedian(eastings) < 9e5:
-            continue
-        # A bare "zone" may be part of a site, but then its eastings lie close together.
-        if name & {"utm", "utmzone"} or np.nanmax(eastings) - np.nanmin(eastings) > 3e5:
-            raise InputError(
-                f"Column {label!r} gives the UTM zones {listed(zones)}, whose coordinates cannot "
-                "be compared. Convert them to longitude and latitude. If they are all on one "
-                f"grid, or location is not needed, give {HOW_TO_DECLARE}."
-            )
 
 
 def align(layer: gpd.GeoDataFrame, to: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, list[str]]:

@@ -1,14 +1,10 @@
 """Delimited text to a table. Workbook sheets take the same road."""
 
-import csv
 import io
 import re
 import warnings
-from collections import Counter
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import chardet
 import numpy as np
 import pandas as pd
 
@@ -16,35 +12,19 @@ from archclust.data.axes import usual_pairs
 from archclust.data.cells import holds_numbers
 from archclust.data.columns import unused_name
 from archclust.data.headers import Row, find_header
+from archclust.data.notices import Routine
 from archclust.data.numerals import PADDED, is_numeral, marks_shown, suggests_thousands
+from archclust.data.separators import HEAD_ROWS, LINE, SEPARATORS, find_separator, first_rows
 from archclust.data.spelling import folded
 from archclust.data.summary_rows import without_summary_rows
-from archclust.data.typed_columns import WRITTEN_GAPS, are_codes, whole_if_possible, with_numbers
+from archclust.data.typed_columns import (
+    WRITTEN_GAPS,
+    are_codes,
+    names_codes,
+    whole_if_possible,
+    with_numbers,
+)
 from archclust.errors import InputError, counted, listed
-
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-HEAD_ROWS = 200
-HEAD_CELLS = 20_000
-MOST_COLUMNS = 50_000
-
-
-class Head(NamedTuple):
-    """The first rows of a text, and the offset at which each begins."""
-
-    rows: list[Row]
-    offsets: list[int]
-
-
-def decoded(raw: bytes, encoding: str | None) -> tuple[str, str]:
-    """Turn bytes into text, and say by which encoding."""
-    encoding = encoding or chardet.detect(raw, max_bytes=len(raw))["encoding"]
-    if encoding is None:
-        raise InputError("This is not text. If it is, give its encoding.")
-    try:
-        return raw.decode(encoding).removeprefix("\ufeff"), encoding
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"This is not {encoding} text ({error}). Give its encoding.") from None
 
 
 def read_delimited(
@@ -52,56 +32,10 @@ def read_delimited(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Read text whose separator and decimal mark are not known."""
     text = text.replace("\0", "").rstrip("\x1a")
-    declared = re.match(r'"?sep=(.)"?\s', text)
-    separator = declared[1] if declared else _find_separator(text)
+    separator = find_separator(text)
     table, notes = read_rows(text, separator, header, decimal, typed_by_hand=True)
-    return table, [f"Cells are separated by {SEPARATORS.get(separator, separator)}.", *notes]
-
-
-def _head(text: str, separator: str, least: int = 0) -> Head:
-    offsets, end = [0], 0
-
-    def lines() -> Iterator[str]:
-        nonlocal end
-        for line in LINE.finditer(text):
-            end = line.end()
-            yield line[0].strip() + "\n" if separator == " " else line[0]
-
-    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))  # WKT can be long
-    rows: list[Row] = []
-    cells = filled = 0
-    for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
-        if len(row) > MOST_COLUMNS:
-            raise InputError(f"Row {len(rows) + 1} has more than {MOST_COLUMNS:,} columns.")
-        rows.append(row)
-        offsets.append(end)
-        cells, filled = cells + len(row) * any(row), filled + any(row)
-        if len(rows) > least and (filled >= HEAD_ROWS or (cells > HEAD_CELLS and filled > 12)):
-            break
-    return Head(rows, offsets)
-
-
-def _find_separator(text: str) -> str:
-    """The separator that splits most rows, into equally many cells, most of them numbers."""
-
-    def score(separator: str) -> float:
-        rows = [row for row in _head(text[:500_000], separator).rows if any(row)]
-        split = [row for row in rows if len(row) > 1]
-        if len(split) <= 0.3 * len(rows):
-            return 0.0
-        cells = [cell for row in split[-20:] for cell in row[:100] if cell]
-        numeric = sum(is_numeral(cell.strip()) for cell in cells) / len(cells or [""])
-        alike = Counter(map(len, split)).most_common(1)[0][1]
-        total = (len(split) + alike) / len(rows) + numeric
-        return total if separator != " " else (total - 0.5) * (numeric > 0.2)
-
-    first, *others = text[:2000].strip().splitlines() or [""]
-    if first.isidentifier() and all(map(is_numeral, others[:-1] or [""])):
-        return "\t"  # one column, perhaps with decimal commas
-    scores = {
-        separator: score(separator) for separator in SEPARATORS if separator in text[:500_000]
-    }
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else "\t"
+    name = SEPARATORS.get(separator, separator)
+    return table, [Routine(f"Cells are separated by {name}."), *notes]
 
 
 def read_rows(
@@ -111,7 +45,7 @@ def read_rows(
 
     `typed_by_hand` is false for a sheet, whose numbers say nothing about its writer's decimal mark.
     """
-    head = _head(text, separator, least=header + 20 if isinstance(header, int) else 0)
+    head = first_rows(text, separator, least=header + 20 if isinstance(header, int) else 0)
     if not any(cell.strip() for row in head.rows for cell in row):
         raise InputError("There is no table in it: it is empty.")
     names, start, notes = find_header(head.rows, header)
@@ -216,6 +150,8 @@ def _parse(body: Body, sample: list[Row], decimal: str) -> pd.DataFrame:
     if len(table) > len(sample):  # further down, whole numbers may turn out to be ids
         whole = [label for label in guessed if label not in again and _whole(table[label])]
         again += _padded(body, table, whole)
+        dotted = [label for label in guessed if table[label].dtype.kind == "f"]
+        again += [label for label in dotted if names_codes(label) and label not in again]
     if again:
         table[again] = _read_csv(body, dtype=str, na_values=[""], usecols=again)[again]
     return table

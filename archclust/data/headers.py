@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from archclust.data.columns import id_rank, is_unit_name
 from archclust.data.numerals import NOT_MEASURED, UNDETECTED, as_number, is_numeral
 from archclust.data.spelling import INVISIBLE, folded
 from archclust.errors import InputError, listed, whole_number
@@ -13,10 +14,12 @@ from archclust.errors import InputError, listed, whole_number
 Row = list[str]
 
 UNIT = re.compile(
-    r"[(\[].*[)\]]|(in )?([μmckd]?m ?\^?[23]?|[μmk]?g(r|rams?)?|[μm]?g/k?g|ml|l|ha|ft|pp[mb]|"
+    r"(in )?([μmckd]?m ?\^?[23]?|[μmk]?g(r|rams?)?|[μm]?g/k?g|ml|l|ha|ft|pp[mb]|"
     r"(wt|weight|at|mol|vol)?\.? ?%|‰|°|deg(rees?)?|n|#|counts?|pcs|years?|yrs?|ka|(cal )?b[pc]|"
-    r"ad|(milli|centi)?met(er|re)s?|masl|m asl|units?:?|[-–—])"
+    r"ad|(milli|centi)?met(er|re)s?|masl|m asl|units?:?)"
 )
+# What else a row of units may hold: anything in brackets, and a dash for "no unit".
+UNIT_LIKE = re.compile(rf"{UNIT.pattern}|[(\[].*[)\]]|[-–—]")
 
 
 class Header(NamedTuple):
@@ -49,7 +52,7 @@ def find_header(rows: list[Row], header: int | None) -> Header:
             "skipped. If that is wrong, give header."
         )
     start = next((row for row in range(at + 1, len(rows)) if any(cells[row])), len(rows))
-    if start < len(rows) and _is_units(cells[start], numeric):
+    if start < len(rows) and _is_units(cells[start], numeric) and not _is_find(cells, start):
         units = listed(dict.fromkeys(repr(cell) for cell in rows[start] if cell.strip()), 4)
         notes.append(f"Row {start + 1} holds units ({units}), and was skipped.")
         start += 1
@@ -80,21 +83,34 @@ def _is_name(cell: str) -> bool:
 
 
 def _mostly_units(cells: Row) -> bool:
-    return 2 * sum(bool(UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
+    return 2 * sum(bool(UNIT_LIKE.fullmatch(cell)) for cell in cells) >= len(cells)
 
 
 def _is_units(row: Row, numeric: list[int]) -> bool:
     """Whether a row has no number and no id, but units where the numbers belong."""
     above_numbers = [row[column] for column in numeric if row[column]]
     others = [cell for column, cell in enumerate(row) if cell and column not in set(numeric)]
-    if not above_numbers or any(is_numeral(cell.strip("()[]")) for cell in above_numbers):
+    bare = [cell.strip("()[]") for cell in above_numbers]
+    if NOT_MEASURED.issuperset(bare) or any(map(is_numeral, bare)):
         return False
-    units = [cell for cell in above_numbers if UNIT.fullmatch(cell)]
     if not others and len(numeric) < len(row) and all(map(_is_name, above_numbers)):
         return 2 * len(above_numbers) > len(numeric)
-    if all(map(UNIT.fullmatch, others)):
+    if all(map(UNIT_LIKE.fullmatch, others)):
         return _mostly_units(above_numbers)
-    return len(units) == len(above_numbers) > 1 and not NOT_MEASURED.intersection(units)
+    known = sum(bool(UNIT.fullmatch(cell)) for cell in bare)
+    return _mostly_units(above_numbers) and 2 * known > len(bare) > 1
+
+
+def _is_find(cells: list[Row], at: int) -> bool:
+    """Whether a row of words is like the finds below: it shares a word, or its id's form."""
+    row = cells[at]
+    below = [other for other in cells[at + 1 :] if any(other) and other != row]
+    finds = [other for other in below if any(map(is_numeral, other))]
+    said = [(column, cell) for column, cell in enumerate(row) if _is_name(cell)]
+    if any(other[column] == cell for other in finds for column, cell in said):
+        return True
+    forms = {re.sub(r"\d+", "0", other[0]) for other in [row, *below[:3]]}
+    return len(forms) == 1 and "0" in forms.pop()
 
 
 def _guess_row(cells: list[Row], numeric: list[int]) -> int:
@@ -105,6 +121,8 @@ def _guess_row(cells: list[Row], numeric: list[int]) -> int:
         names = [row[column] for column in numeric if _is_name(row[column])]
         numbers = sum(is_numeral(row[column]) for column in numeric)
         if numbers > len(names) and filled[at] >= usual:
+            break
+        if candidates and _is_find(cells, at):
             break
         named = 2 * len(names) > len(numeric) and len(set(names)) >= min(2, len(numeric))
         units = candidates and _is_units(row, numeric) and _mostly_units(names)
@@ -152,13 +170,19 @@ def _is_data(cells: list[Row], at: int, numeric: list[int]) -> bool:
     if not labels or not all(map(is_numeral, labels)):
         return False
     first_column = [other[0] for other in cells[at + 1 :] if other[0]]
+    usual_name = id_rank(row[0]) or is_unit_name(row[0])
+    if usual_name and row[0].replace(" ", "").isalpha() and row[0] not in first_column:
+        return False
     if len(first_column) > 1 and any(row[i : i + 2] == first_column[:2] for i in (0, 1)):
         return False
     values = [as_number(label, ".") for label in labels]
     steps = {later - earlier for earlier, later in pairwise(values)}
     whole = all(value.is_integer() for value in values)
+    rising = min(steps, default=0) > 0
     corner = not any(letter.isdigit() for letter in row[0]) and row[0] not in first_column
-    return not (steps == {1} or (corner and (not row[0] or (whole and min(steps, default=0) > 0))))
+    return not (
+        steps == {1} or (corner and (not row[0] or (rising and (whole or len(values) > 5))))
+    )
 
 
 def _with_group_names(names: list[str], groups: Row) -> list[str]:

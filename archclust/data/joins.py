@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from archclust.data.cells import distinct_cells
 from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
-from archclust.data.coordinates import align, locate, require_location
+from archclust.data.coordinates import align, locate, locate_if_possible, require_location
 from archclust.data.notices import Notice, warn
 from archclust.data.spelling import as_text, folded
 from archclust.errors import InputError, counted, listed
@@ -68,7 +68,13 @@ def join_with_notes(
     else:
         ours, theirs = _keys(artifacts, sites, on)
         rows, notes = _by_key(artifacts, ours, sites, theirs)
-        artifacts, sites = _located(artifacts), _located(sites)
+        if geometry_name(sites) is None:
+            sites, said = locate_if_possible(sites)
+            notes += [note for note in said if isinstance(note, Notice)]
+        if geometry_name(sites) is not None:  # Its shapes must not stand in for faulty points.
+            artifacts = _located(artifacts)
+        elif geometry_name(artifacts) is None:
+            artifacts = locate_if_possible(artifacts)[0]
         if folded(ours) == folded(theirs):
             sites = sites.drop(columns=theirs)
     table, more = _combine(artifacts, sites, rows)

@@ -18,7 +18,8 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from archclust.data.columns import geometry_name, unused_name
-from archclust.data.delimited import decoded
+from archclust.data.decoding import decoded
+from archclust.data.notices import Routine
 from archclust.data.spelling import folded
 from archclust.data.typed_columns import without_mixed_columns
 from archclust.errors import InputError, listed, suggestion
@@ -55,8 +56,9 @@ def choose_layer(names: Sequence[str], layer: str | int | None, what: str = "lay
 def choice_note(what: str, name: str, names: Iterable[str]) -> str:
     """Say which layer was read, and which others there are."""
     others = [repr(other) for other in names if other != name]
-    offer = f" With layer, choose another: {listed(others, 30)}." if others else ""
-    return f"Read {what} {name!r}.{offer}"
+    if not others:
+        return Routine(f"Read {what} {name!r}.")
+    return f"Read {what} {name!r}. With layer, choose another: {listed(others, 30)}."
 
 
 def read_layer(

@@ -1,4 +1,4 @@
-"""The warning for rows that a function could not use."""
+"""The kinds of notes, and the warning for rows that a function could not use."""
 
 import warnings
 from collections.abc import Iterable
@@ -10,6 +10,10 @@ class DataWarning(UserWarning):
 
 class Notice(str):
     """A note that matters enough to be a warning where notes are not shown."""
+
+
+class Routine(str):
+    """A note that reports no real guess, which only `archclust inspect` shows."""
 
 
 class Unplaced(str):

@@ -88,7 +88,10 @@ def suggests_thousands(texts: Iterable[str]) -> bool:
     marked = [abs(as_number(t.replace(",", "."), ".")) for t in numerals if TWOFOLD.fullmatch(t)]
     whole = [abs(int(text)) for text in numerals if re.fullmatch(r"-?[0-9]{1,3}", text)]
     only_these = len(marked) + len(whole) == len(numerals)
-    return only_these and len(marked) > 1 and max(whole, default=0) > 10 * min(marked)
+    largest = max(whole, default=0)
+    # A program that writes 25 for 25.000 would not write 1.420.
+    telling = largest >= 100 or any(TWOFOLD.fullmatch(t) and t[-1] == "0" for t in numerals)
+    return only_these and telling and len(marked) > 1 and largest > 10 * min(marked)
 
 
 def read_numerals(texts: Sequence[str], decimal: str | None = None) -> Numerals:

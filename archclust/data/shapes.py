@@ -14,8 +14,9 @@ from archclust.data.cells import MissingValues, holds_numbers, missing_marks
 from archclust.data.columns import name_rows
 from archclust.data.crs import parse_crs
 from archclust.data.numerals import NOT_MEASURED
+from archclust.data.plausibility import OddCoordinates
 from archclust.data.spelling import folded
-from archclust.errors import InputError, listed
+from archclust.errors import listed
 
 WKT = re.compile(
     r"\s*(SRID=\d+;\s*)?((MULTI)?(POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION)"
@@ -53,13 +54,13 @@ def shapes_in(
     texts = np.array([isinstance(cell, str) for cell in cells], dtype=bool)
     codes = {match[1] for cell in cells[texts] if (match := SRID.match(cell))} - {"0"}
     if len(codes) > 1:
-        raise InputError(f"Column {label!r} mixes the SRIDs {listed(sorted(codes))}. Use one.")
+        raise OddCoordinates(f"Column {label!r} mixes the SRIDs {listed(sorted(codes))}. Use one.")
     shapes = cells.copy()
     shapes[texts] = shapely.from_wkt([c.rpartition(";")[2] for c in cells[texts]], "ignore")
     gaps = NOT_MEASURED | missing_marks(missing_values)[0] | {"none"}
     unread = np.flatnonzero(~shapely.is_geometry(shapes))
     if odd := [row for row in unread if folded(cells[row]) not in gaps]:
-        raise InputError(
+        raise OddCoordinates(
             f"Column {label!r} is not valid WKT in {name_rows(table, odd)}: "
             f"{str(cells[odd[0]])[:60]!r}. Correct the cells, or list them in missing_values."
         )

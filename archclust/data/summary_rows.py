@@ -1,6 +1,7 @@
 """Rows that are no finds: totals, footnotes and repeated column names."""
 
 import re
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,17 @@ from archclust.data.spelling import folded
 from archclust.errors import counted, listed
 
 TOTAL = r"(grand |sub-?)?tota(ls?|les?|ux|al)|sums?|summe|(ins)?gesamt|итого|всего|[合总總][计計]"
-STATISTIC = r"mean|average|median|st(d|andard)?\.? ?dev\w*\.?|moyenne|mittelwert"
+STATISTIC = r"mean|average|st(d|andard)?\.? ?dev\w*\.?|moyenne|mittelwert"
 SUMMARY = re.compile(rf"({TOTAL}|{STATISTIC}) ?(\(.*\)|%)?[:.]?")
 # Alone, these may be the name of a type, a place or a person.
 AMONG_SUMMARIES = re.compile(
-    r"(min(imum)?|max(imum)?|n|count|range|s\.?d|std|σ|cv|rsd|%|percent(age)?|somme|suma)[:.]?"
+    r"(min(imum)?|max(imum)?|n|count|range|"
+    r"s\.?d|std|σ|cv|rsd|%|percent(age)?|somme|suma|median)[:.]?"
 )
-FOOTNOTE = re.compile(r"[*#†`].*|(notes?|sources?|key)\b.+|(\S+ ){4,}.*")
+NAMES_A_TOTAL = re.compile(rf"(?<!\w)({TOTAL})(?!\w)", re.IGNORECASE)
+MIDDLES: dict[str, Callable[..., float]] = {"median": np.nanmedian}
+MIDDLES |= dict.fromkeys(("mean", "average"), np.nanmean)
+MARKED_REMARK = re.compile(r"[*#†`]+(.*[^\W\d]{3}.*| .*)?|(notes?\b|sources?\b|key ?:).+")
 TAIL = 15
 LONGEST_WITH_SUBTOTALS = 100_000
 
@@ -28,8 +33,7 @@ def without_summary_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Leave out the rows that sum up or annotate a table, and name them."""
     texts = [label for label, column in table.items() if not holds_numbers(column)]
     dropped = _repeated_names(table, texts) | _subtotals(table, texts)
-    rows = np.flatnonzero(~dropped)
-    dropped[rows[len(rows) - _closing_rows(table.iloc[rows] if dropped.any() else table) :]] = True
+    dropped[len(table) - _closing_rows(table, dropped) :] = True
     if not dropped.any():
         return table, []
     labels = [repr(str(row.dropna().iloc[0])[:30]) for _, row in table[dropped].iterrows()]
@@ -53,9 +57,8 @@ def _subtotals(table: pd.DataFrame, texts: list[str]) -> NDArray[np.bool_]:
     if len(table) > LONGEST_WITH_SUBTOTALS:
         return found
     labelled, start = found.copy(), 0
-    pattern = re.compile(rf"(?<!\w)({TOTAL})(?!\w)", re.IGNORECASE)
     for label in texts[:3]:
-        cells = [cell for cell in table[label].dropna().unique() if pattern.search(cell)]
+        cells = [cell for cell in table[label].dropna().unique() if NAMES_A_TOTAL.search(cell)]
         labelled |= table[label].isin(cells).to_numpy()
     if not 0 < labelled.sum() <= len(table) / 2:
         return found
@@ -79,47 +82,74 @@ def _values(table: pd.DataFrame) -> NDArray[np.float64]:
     return np.column_stack([numeric(column) for _, column in table.items()])
 
 
-def _closing_rows(table: pd.DataFrame) -> int:
+def _closing_rows(table: pd.DataFrame, dropped: NDArray[np.bool_]) -> int:
     """How many rows at the end of a table are summaries and footnotes."""
     tail = table.iloc[max(len(table) - TAIL, 1) :].to_numpy(dtype=object, na_value="")
     certain = 0
     for back, row in enumerate(tail[::-1], start=1):
+        above = table.iloc[:-back][~dropped[:-back]] if dropped.any() else table.iloc[:-back]
         cells = [folded(cell) for cell in row]
-        above = table.iloc[: len(table) - back]
-        said = [cell for cell in cells if cell not in NOT_MEASURED and not is_numeral(cell)]
-        column = above.iloc[-200:, cells.index(said[0])] if said else None
-        label = said[0] if column is not None and said[0] not in set(map(folded, column)) else ""
-        summary = SUMMARY.fullmatch(label) and len(set(said)) == 1
-        if summary or _is_footnote(label, cells, above) or _adds_up(cells, above):
+        label = _label(cells, above)
+        if dropped[-back] or _sums_up(label, cells, above) or _is_footnote(label, cells, above):
             certain = back
-        elif AMONG_SUMMARIES.fullmatch(label) and len(set(said)) == 1:
+        elif AMONG_SUMMARIES.fullmatch(label):
             certain += certain == back - 1 > 0
         else:
             break
     return certain
 
 
+def _label(cells: list[str], above: pd.DataFrame) -> str:
+    """A row's only words, unless a find above has them too."""
+    said = {cell for cell in cells if cell not in NOT_MEASURED and not is_numeral(cell)}
+    if len(said) != 1:
+        return ""
+    label = said.pop()
+    return "" if label in set(map(folded, above.iloc[-200:, cells.index(label)])) else label
+
+
+def _sums_up(label: str, cells: list[str], above: pd.DataFrame) -> bool:
+    """Whether a row is a total or a mean. By an id, "average" is a size and "Median" a period."""
+    leads = bool(label) and label == next(filter(None, cells))
+    if (leads and SUMMARY.fullmatch(label)) or _adds_up(label, cells, above):
+        return True
+    if leads and NAMES_A_TOTAL.search(label):  # a sum that is out of date is still the largest
+        larger = [bool(value > np.nanmax(column)) for value, column in _columns(cells, above)]
+        return 2 * sum(larger) > len(larger)
+    if middle := MIDDLES.get(label.rstrip(":.")):
+        after = [""] * cells.index(label) + cells[cells.index(label) :]
+        close = [np.isclose(value, middle(c), rtol=0.01) for value, c in _columns(after, above)]
+        return bool(close) and all(close)
+    return False
+
+
+def _columns(cells: list[str], above: pd.DataFrame) -> Iterator[tuple[float, NDArray[np.float64]]]:
+    """Each number of a row, with the numbers above it."""
+    for at, cell in enumerate(cells):
+        value, column = as_number(cell.replace(",", "."), "."), above.iloc[:, at]
+        if not np.isnan(value) and holds_numbers(column) and column.notna().any():
+            yield value, column.to_numpy(float)
+
+
 def _is_footnote(text: str, cells: list[str], above: pd.DataFrame) -> bool:
-    """Whether a lone cell is a remark: marked as one, or far longer than the cells above it."""
-    if len(cells) < 2 or any(cells[1:]) or not FOOTNOTE.fullmatch(text):
+    """Whether a lone cell is a remark: marked as one, or a sentence far longer than any above."""
+    if len(cells) < 2 or any(cells[1:]) or not text or above.empty:
         return False
-    usual = np.median([len(folded(cell)) for cell in above.iloc[:200, 0]])
-    if text[0] == "#" and text[1:2].isdigit():
-        return False
-    return text[0] in "*#†`" or len(text) > 2 * usual
+    others = [folded(cell) for cell in above.iloc[:200, 0]]
+    if MARKED_REMARK.fullmatch(text):
+        return text[0].isalpha() or 2 * sum(cell[:1] == text[0] for cell in others) < len(others)
+    return text.count(" ") >= 4 and len(text) > 2 * np.quantile(list(map(len, others)), 0.75)
 
 
-def _adds_up(cells: list[str], above: pd.DataFrame) -> bool:
+def _adds_up(label: str, cells: list[str], above: pd.DataFrame) -> bool:
     """Whether every number in a row is the sum of its column, whatever the row's label."""
-    given = {at: as_number(cell.replace(",", "."), ".") for at, cell in enumerate(cells)}
-    given = {at: value for at, value in given.items() if not np.isnan(value)}
-    plain = [at for at in given if holds_numbers(above.iloc[:, at])]
     telling = 0
-    for at in plain:
-        values = above.iloc[:, at].to_numpy(float)
-        if not np.isclose(np.nansum(values), given[at], rtol=1e-4, atol=0):
+    for value, column in _columns(cells, above):
+        if not np.isclose(np.nansum(column), value, rtol=1e-4, atol=0):
             return False
-        telling += int(np.count_nonzero(np.nan_to_num(values)) >= 3)
-    unlabelled = len(given) == sum(map(bool, cells)) < len(cells) and not cells[0]
+        telling += int(np.count_nonzero(np.nan_to_num(column)) >= 3)
+    unlabelled = not cells[0] and all(map(is_numeral, filter(None, cells)))
+    if unlabelled or re.match(r"(over)?all\b", label):
+        return telling >= 1
     # In a tiny table, a full row may add up by chance.
-    return telling >= (1 if unlabelled else 2) and (len(above) > 5 or not all(cells))
+    return telling >= 2 and (len(above) > 5 or not all(cells))

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from archclust.data.cells import Distinct, distinct_cells, parse_cells
-from archclust.data.columns import id_rank
+from archclust.data.columns import id_rank, is_unit_name
 from archclust.data.numerals import (
     PADDED,
     TWOFOLD,
@@ -27,14 +27,24 @@ SQUARE = re.compile(r"\d+e\d+")  # a grid square such as 10E4, and no power of t
 HEAD = 200
 
 
+def names_codes(label: str) -> bool:
+    """Whether a column's name is that of an id, or of a part of an excavation."""
+    return id_rank(label) > 0 or is_unit_name(label)
+
+
 def are_codes(label: str, texts: list[str]) -> bool:
     """Whether numerals are ids that numbers would not keep: 007, 10E4, or 1.1 beside 1.10."""
     if any(map(PADDED.fullmatch, texts)):
         return True
     if texts and all(map(SQUARE.fullmatch, texts)):
         return True
+    if not names_codes(label):
+        return False
     dotted = {text for text in texts if "." in text}
-    return id_rank(label) > 0 and len({text.rstrip("0") for text in dotted}) < len(dotted)
+    shortened = {text.rstrip("0") for text in dotted}
+    if id_rank(label) and any(not text.endswith(".") for text in shortened - dotted):
+        return True
+    return len(shortened) < len(dotted) or any(map(SQUARE.fullmatch, texts))
 
 
 def with_numbers(

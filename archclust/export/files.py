@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from archclust.data.inputs import inputs_read, peeking, remember_output
-from archclust.data.reading import read_file
+from archclust.data.reading import read_table
 from archclust.errors import InputError
 from archclust.export.geopackage_tables import copy_other_layers
 
@@ -109,7 +109,7 @@ def check_not_source(path: Path, table: pd.DataFrame) -> None:
         return
     try:
         with peeking(path):
-            found = read_file(path).table
+            found = read_table(path).table
     except InputError:
         return
     theirs, ours = set(found.columns) - {"geometry"}, set(table.columns) - {"geometry"}

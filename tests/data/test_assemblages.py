@@ -20,7 +20,7 @@ def lots():
 
 
 def test_counts_and_the_columns_that_describe_units(lots):
-    table, wares, _ = assemblages_with_notes(lots, unit="Site", category="Ware")
+    table, wares, *_ = assemblages_with_notes(lots, unit="Site", category="Ware")
     assert wares == ["Grey", "None"]
     expected = {"site": [2, 10], "Grey": [1, 2], "None": [2, 0], "region": ["south", "north"]}
     pd.testing.assert_frame_equal(table, pd.DataFrame(expected))
@@ -50,3 +50,18 @@ def test_a_unit_has_its_shared_shape_or_its_center(lots):
     assert table.crs == layer.crs
     assert table.geometry[0] == field
     assert table.geometry[1].distance(shapely.Point(-179, 2)) < 1e-9
+
+
+def test_every_row_is_counted_or_listed_once(lots):
+    lots = lots.assign(site=[None, 10, 2, 2, 2], ware=[None, "Grey", None, "Red", "Red"])
+    found = assemblages_with_notes(lots, unit="site", category="ware")
+    assert found.uncounted["status"].tolist() == ["missing site", "missing ware"]
+    assert found.uncounted["sherds"].tolist() == [1, 3]
+    assert found.table[found.count_columns].to_numpy().sum() == 3
+    with pytest.raises(InputError, match="nothing to count"):
+        assemblages(lots.assign(ware=["Grey", *[None] * 4]), unit="site", category="ware")
+
+
+def test_a_plain_table_with_coordinates_gives_located_units(lots):
+    table = assemblages(lots.assign(x=[0, 2, 5, 6, 7], y=1.0), unit="site", category="ware")
+    assert table.geometry.tolist() == [shapely.Point(6, 1), shapely.Point(1, 1)]

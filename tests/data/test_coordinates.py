@@ -5,6 +5,7 @@ import pytest
 import shapely
 from geopandas.testing import assert_geodataframe_equal
 
+import archclust as ac
 from archclust import InputError
 from archclust.data.coordinates import (
     align,
@@ -92,6 +93,54 @@ def test_degrees_minutes_and_seconds():
     layer, _ = locate(pd.DataFrame({"lat": lat, "lon": lon}))
     expected = [[-7.5, 35.51], [3.5, -12.25], [-0.5, 10.5]]
     np.testing.assert_allclose(shapely.get_coordinates(layer.geometry), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "point"),
+    [
+        ("lat_deg,lat_min,lon_deg,lon_min\n-13,30,72,15", (72.25, -13.5)),
+        ("LatD,LatM,LatS,NS,LonD,LonM,LonS,EW\n13,30,36,S,72,15,0,W", (-72.25, -13.51)),
+        ("Latitude (S),Longitude (W)\n13.5,72.25", (-72.25, -13.5)),
+        ("Lat °S,Long °E\n-13.5,72.25", (72.25, -13.5)),
+        ("lat,lat_min,lat_max,lon\n13,12,14,72", (72, 13)),
+        ("lat_s,lon_s\n13.5,72.25", (72.25, 13.5)),
+        ("lon,lat,size\n72.25,13.5,S", (72.25, 13.5)),
+        ("X,site,x,y\n1,a,3,4", (3, 4)),
+    ],
+)
+def test_minutes_and_hemispheres_in_other_columns_or_in_names(read_text, text, point):
+    place = read_text(text).table.geometry[0]
+    assert (place.x, place.y) == pytest.approx(point)
+
+
+def test_the_row_numbers_of_r_are_no_coordinate(read_text):
+    assert "geometry" not in read_text("X,sample,Y\n1,a,31.5\n2,b,28\n").table
+
+
+def test_coordinates_within_squares_are_refused():
+    x, y = np.random.default_rng(0).uniform(0, 100, (2, 60))
+    table = pd.DataFrame({"Carré": np.repeat(["B4", "B5", "B6"], 20), "x": x, "y": y})
+    with pytest.raises(InputError, match="square's own corner"):
+        locate(table)
+    assert locate(table, crs="local")[0].geometry.count() == 60
+    assert locate(table.assign(x=x + np.repeat([0, 100, 200], 20)))[0].geometry.count() == 60
+
+
+def test_an_odd_coordinate_stops_only_what_uses_location(tmp_path):
+    path = tmp_path / "finds.csv"
+    path.write_text("id,x,y,n\na,1,1,1\nb,c. 2,1,2\nc,3,2,9\n")
+    with pytest.warns(ac.DataWarning, match="without its location.*'c. 2'"):
+        table = ac.read(path)
+    assert ac.cluster(table, by="n", k=2).labels.tolist() == [1, 1, 2]
+    with pytest.raises(InputError, match=r"'c\. 2' in row 2"):
+        ac.cluster(table, k=2)
+    with pytest.raises(InputError, match=r"'c\. 2' in row 2"):
+        ac.read(path, crs=2154)
+    assert ac.read(path, missing_values="c. 2").geometry.count() == 2
+    sites = pd.DataFrame({"id": ["a", "b", "c"], "period": 1})
+    assert ac.join(table, sites, on="id")["period"].count() == 3
+    with pytest.raises(InputError, match=r"'c\. 2' in row 2"):
+        ac.join(table, sites.assign(lon=1, lat=2), on="id")
 
 
 def test_impossible_degrees_are_refused():

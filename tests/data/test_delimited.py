@@ -35,6 +35,10 @@ SAME_AS_CLEAN = {
     "total": CLEAN + "TOTAL:,,59,10\n",
     "total under another name": CLEAN + "All finds,,59,10\n",
     "unlabelled total": CLEAN + ",,,10\n",
+    "total that is out of date": CLEAN + "Total finds,,51,9\n",
+    "total and percentages": CLEAN + "Total,,59,10\n%,,85.5,14.5\n",
+    "median": CLEAN + "Median,,10.6,2.5\n",
+    "mean in the second column": CLEAN + ",Mean,14.75,2.5\n",
     "total on top": NAMES + "Total,,59,10\n" + ROWS,
     "subtotals": CLEAN.replace("010", "A total,,19.75,4\n010") + "B total,,39.25,6\nTotal,,59,10\n",
     "statistics": CLEAN + "\nMin,,7.25,1\nMean,,14.75,2.5\nSD,,10.7,1.3\n",
@@ -69,6 +73,16 @@ def test_same_table_as_the_clean_file(read_text, change):
         "Site name\nBig hill\nLow field\nOld mill\n",
         "Site,1,2,3\nA,4,0,1\nB,0,2,2\nC,7,1,0\n",
         "Site,1a,1b,2\nA,4,0,1\nB,0,2,2\nC,7,1,0\n",
+        "Period,n,m\nUrartian,4,1\nAssyrian,2,5\nMedian,7,9\n",
+        "id,size,n\n1,small,4\n2,large,2\n3,average,7\n",
+        "id,damage,n\n1,slight,4\n2,partial,2\n3,total,7\n",
+        "sex,n,m\nM,-,-\nF,2,5\nF,3,3\n",
+        "id,n,m\na,[broken],[broken]\nb,2,5\nc,3,3\n",
+        "id,n,m\nP1,broken,burnt\nP2,2,5\nP3,3,3\n",
+        "id,n,m\n#A1,1,2\n#A2,3,4\n#A3,,\n",
+        "site,n,m\nUr,1,2\nKish,3,4\nKey Marco,,\n",
+        "Context,18,37,27\nA,4,0,1\nB,0,2,2\nC,7,1,0\n",
+        "id,weight\na,25\nb,2.733\nc,1.421\n",
         "#,Type,n\n1,a,4\n2,b,2\n3,a,7\n",
     ],
 )
@@ -135,6 +149,13 @@ def test_cells_stay_as_typed_however_far_down(read_text, above, cell):
 def test_codes_that_look_like_numbers(read_text):
     table = read_text("square,context no,n\n10E4,1.1,NA\n12E4,1.10,2.50\n").table
     assert table.iloc[1].tolist() == ["12E4", "1.10", 2.5]
+
+
+@pytest.mark.parametrize("above", [1, 3000])
+@pytest.mark.parametrize(("name", "cell"), [("Locus", "1.10"), ("id", "2.30"), ("id", "2E3")])
+def test_ids_are_not_merged_or_respelled(read_text, name, cell, above):
+    table = read_text(f"{name},n\n" + "1.1,5\n" * above + f"{cell},6\n").table
+    assert table[name].tolist()[-2:] == ["1.1", cell]
 
 
 def test_a_rare_comma_stays_as_typed(read_text):

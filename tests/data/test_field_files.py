@@ -53,7 +53,7 @@ def test_olympia(field):
     placed, notes = join_with_notes(translated, areas, on=("de", "area_name"))
     assert (len(placed), placed.geometry.notna().sum()) == (3059, 2936)
     assert notes[-1].startswith("123 of 3,059 rows found no site")
-    table, kinds, _ = assemblages_with_notes(placed, unit="area_name", category="typology_class_2")
+    table, kinds, *_ = assemblages_with_notes(placed, unit="area_name", category="typology_class_2")
     assert table[kinds].to_numpy().sum() == 2936
     assert (set(table.geom_type), table.crs) == ({"Polygon"}, "EPSG:25834")
     assert numbers(placed, "dating_typology_start")[0][0] == -749

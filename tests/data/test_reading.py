@@ -14,7 +14,7 @@ import shapely
 from geopandas.testing import assert_geodataframe_equal
 
 from archclust import InputError
-from archclust.data import reading
+from archclust.data import formats
 from archclust.data.notices import DataWarning
 from archclust.data.reading import read, read_file
 
@@ -142,7 +142,7 @@ def test_paths_and_limits(tmp_path, monkeypatch):
         read(tmp_path)
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.csv", "1,2\n" * 1000)
-    monkeypatch.setattr(reading, "LARGEST_FILE", 1000)
+    monkeypatch.setattr(formats, "LARGEST_FILE", 1000)
     with pytest.raises(InputError, match="limit"):
         read(tmp_path / "a.zip")
 
