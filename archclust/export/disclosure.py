@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from archclust.core.compiled import Floats
+from archclust.data.axes import usual_pairs
 from archclust.data.coordinates import coordinate_columns
 from archclust.data.spelling import as_text, words
 from archclust.export.map_frame import anchors, longitudes_and_latitudes
@@ -33,7 +34,10 @@ WRITTEN_LOCATION = re.compile(
     r"|\(-?\d[\d.e+-]*, -?\d[\d.e+-]*\)"  # a pair, as notes write it
     r"|\b0[01]0[0-7][0-9a-f]{38,}"  # WKB
     r"|\d+ ?[°º] ?\d[\d.,]* ?['′’](?: ?\d[\d.,]* ?(?:[\"″”]|''))?"  # degrees and minutes
-    r"|\b(?-i:[HNOST][A-HJ-Z]) ?(?:\d{3,5} \d{3,5}|\d{8}|\d{10})\b",  # British grid reference
+    r"|\b\d{1,3}[ :d]\d\d?[ :m]\d[\d.,]*s? ?(?-i:[NSEW])\b"  # the same without signs
+    r"|\d+[.,]\d+ ?°? ?(?-i:[NS])[ ,;/]*\d+[.,]\d+ ?°? ?(?-i:[EW])\b"  # short decimal degrees
+    r"|\b\d\d? ?(?-i:[C-X] ?[A-Z]{2}) ?\d{3,5} ?\d{3,5}\b"  # MGRS
+    r"|\b(?-i:[HNOST][A-HJ-Z]) ?(?:\d{3,5} \d{3,5}|\d{6}|\d{8}|\d{10})\b",  # British grid
     re.IGNORECASE,
 )
 NUMERAL = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?![\d,])|\d+(?:[.,]\d+)?")
@@ -53,6 +57,7 @@ def location_columns(table: pd.DataFrame, ground: Ground | None) -> dict[Hashabl
     every_word = set().union(*names.values())
     telling = LOCATION_WORDS.union(*(pair for pair in LOCATION_PAIRS if pair <= every_word))
     found: dict[Hashable, int | None] = {name: None for name in names if names[name] & telling}
+    found |= {name: None for pair in usual_pairs(names) for name in pair[:2]}
     if ground is None:
         return found
     sample = table[table.geometry.notna().to_numpy()]
@@ -102,12 +107,19 @@ class Censor:
 
     @classmethod
     def of(cls, result: Clustering) -> Self:
-        """The censor for a result's places, in their own CRS and in degrees."""
-        if result.ground is None:
-            return cls(np.empty(0))
-        flat = anchors(result.table.geometry)[:, :2]
-        if result.ground.kind != "local":
-            flat = np.hstack([flat, longitudes_and_latitudes(flat, result.table.crs)])
+        """The censor for a result's places: in their own CRS, in degrees, and as typed."""
+        table = result.table
+        columns = [
+            name for name, axis in location_columns(table, result.ground).items() if axis != 2
+        ]
+        unplaced = table if result.ground is None else table[table.geometry.isna().to_numpy()]
+        typed = " ".join(as_text(cell) for cell in unplaced[columns].to_numpy(object).ravel())
+        flat = np.array(re.findall(r"\d+(?:\.\d+)?", typed.replace(",", ".")), np.float64)
+        if result.ground is not None:
+            places = anchors(table.geometry)[:, :2]
+            flat = np.append(flat, places)
+            if result.ground.kind != "local":
+                flat = np.append(flat, longitudes_and_latitudes(places, table.crs))
         return cls(np.sort(np.abs(flat[np.isfinite(flat)])))
 
     def text(self, text: str) -> str:

@@ -74,6 +74,8 @@ def report(
         except Untestable as reason:
             untested = str(reason)
     shown = masked(result, mask)
+    discreet = str if mask is None else Censor.of(result).text  # missing_values may be coordinates
+    settings = "; ".join(f"{name} = {_plain(value)}" for name, value in shown.settings.items())
     page = _template().render(
         result=shown,
         title=title or subject(shown),
@@ -90,9 +92,9 @@ def report(
         left_out=tables.left_out(shown),
         notes=[*(note for note in shown.notes if not note.startswith("Left out")), *notes],
         methods=methods_paragraph(shown, comparisons),
-        command=command,
-        call=python_call(shown),
-        settings="; ".join(f"{name} = {_plain(value)}" for name, value in shown.settings.items()),
+        command=command and discreet(command),
+        call=discreet(python_call(shown)),
+        settings=discreet(settings),
         versions=versions(),
     )
     with atomic(target, overwrite=overwrite) as scratch:
@@ -168,8 +170,8 @@ def _figures(result: Clustering, shown: Clustering, mask: float | None) -> dict[
     def drawn(name: str) -> bytes:
         if name in ("plan", "section"):  # These say that they are masked.
             return plot.render(name, result, "svg", mask=mask)
-        # Silhouettes give no place away, and would be wrong for coarsened ones.
-        return plot.render(name, result if name == "silhouette" else shown, "svg")
+        # These give no place away, and would be wrong for coarsened ones.
+        return plot.render(name, result if name in ("silhouette", "weight_curve") else shown, "svg")
 
     names = plot.applicable(shown)
     is_needless = {

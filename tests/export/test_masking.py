@@ -101,3 +101,17 @@ def test_a_masked_map_holds_no_exact_coordinate(sites):
 def test_a_mask_is_a_positive_number(sites, mask):
     with pytest.raises(ac.InputError, match="mask must be a number above 0"):
         masked(ac.cluster(sites, k=2), mask)
+
+
+@pytest.mark.parametrize(
+    "place", ["SU123456", "37 18 23.4 N", "37.31N 33.14E", "36S WG 12345 30123", "36SWG123301"]
+)
+def test_other_ways_to_write_a_place_are_censored(sites, place):
+    table = masked(ac.cluster(sites.assign(remark=f"at {place}, US 104"), k=3), 1000).table
+    assert set(table["remark"]) == {"at …, US 104"}
+
+
+def test_a_second_pair_is_withheld_in_any_language(sites):
+    few = sites.head(5).rename(columns={"a": "Longitud", "b": "Latitud"})
+    few = few.drop(columns=["x", "y", "z"])
+    assert not {"Longitud", "Latitud"} & set(masked(ac.cluster(few, k=2), 1000).table)

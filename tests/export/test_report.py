@@ -177,3 +177,10 @@ def test_nothing_is_replaced_unasked_or_written_after_a_mistake(finds, tmp_path)
     with pytest.raises(ac.InputError, match="already exists"):
         ac.report(result, path)
     assert path.read_text() == "mine"
+
+
+def test_a_location_weight_gets_its_curve_and_a_masked_command_no_coordinate(finds, written):
+    result = ac.cluster(finds, by=["width", "geometry"], k=2, missing_values=finds.x[0])
+    page = written(result, test=False, mask=1000, command=f"run --missing-values {finds.x[0]}")
+    assert re.search(r'<div id="weight_curve">.*?<svg', page, re.DOTALL)
+    assert str(finds.x[0]) not in page
