@@ -91,8 +91,11 @@ def _is_units(row: Row, numeric: list[int]) -> bool:
     above_numbers = [row[column] for column in numeric if row[column]]
     others = [cell for column, cell in enumerate(row) if cell and column not in set(numeric)]
     bare = [cell.strip("()[]") for cell in above_numbers]
-    if NOT_MEASURED.issuperset(bare) or any(map(is_numeral, bare)):
+    if not bare or any(map(is_numeral, bare)):
         return False
+    if NOT_MEASURED.issuperset(bare):  # dashes, which beside an id or a class are a find's gaps
+        dashes = all(map(UNIT_LIKE.fullmatch, bare))
+        return dashes and len(numeric) < len(row) and NOT_MEASURED.issuperset(others)
     if not others and len(numeric) < len(row) and all(map(_is_name, above_numbers)):
         return 2 * len(above_numbers) > len(numeric)
     if all(map(UNIT_LIKE.fullmatch, others)):

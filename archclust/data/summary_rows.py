@@ -11,7 +11,7 @@ from archclust.data.cells import holds_numbers
 from archclust.data.notices import Notice
 from archclust.data.numerals import NOT_MEASURED, as_number, is_numeral
 from archclust.data.spelling import folded
-from archclust.errors import counted, listed
+from archclust.errors import InputError, counted, listed
 
 TOTAL = r"(grand |sub-?)?tota(ls?|les?|ux|al)|sums?|summe|(ins)?gesamt|итого|всего|[合总總][计計]"
 STATISTIC = r"mean|average|st(d|andard)?\.? ?dev\w*\.?|moyenne|mittelwert"
@@ -22,17 +22,29 @@ AMONG_SUMMARIES = re.compile(
     r"s\.?d|std|σ|cv|rsd|%|percent(age)?|somme|suma|median)[:.]?"
 )
 NAMES_A_TOTAL = re.compile(rf"(?<!\w)({TOTAL})(?!\w)", re.IGNORECASE)
-MIDDLES: dict[str, Callable[..., float]] = {"median": np.nanmedian}
-MIDDLES |= dict.fromkeys(("mean", "average"), np.nanmean)
+NAMES_A_MEAN = re.compile(r"\b(mean|average|avg|moyenne|mittelwert)\b", re.IGNORECASE)
+NAMES_A_STATISTIC = re.compile(
+    rf"{NAMES_A_MEAN.pattern}|\b({STATISTIC}|r?sd)\b|^\s*{AMONG_SUMMARIES.pattern}\s*$",
+    re.IGNORECASE,
+)
+NAMES_A_LIMIT = re.compile(
+    r"^\s*(detection limits?|limits? of detection|lod|lld|mdl)\b", re.IGNORECASE
+)
+MIDDLES: dict[str, Callable[..., float]] = {"median": np.nanmedian, "mean": np.nanmean}
 MARKED_REMARK = re.compile(r"[*#†`]+(.*[^\W\d]{3}.*| .*)?|(notes?\b|sources?\b|key ?:).+")
 TAIL = 15
+LARGEST_GROUP = 1000
 LONGEST_WITH_SUBTOTALS = 100_000
 
 
 def without_summary_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Leave out the rows that sum up or annotate a table, and name them."""
     texts = [label for label, column in table.items() if not holds_numbers(column)]
-    dropped = _repeated_names(table, texts) | _subtotals(table, texts)
+    dropped = _repeated_names(table, texts)
+    _refuse_second_table(table, texts, dropped)
+    if len(table) <= LONGEST_WITH_SUBTOTALS:
+        dropped |= _subtotals(table, texts) | _group_statistics(table, texts)
+        dropped |= _detection_limits(table, texts)
     dropped[len(table) - _closing_rows(table, dropped) :] = True
     if not dropped.any():
         return table, []
@@ -51,15 +63,68 @@ def _repeated_names(table: pd.DataFrame, texts: list[str]) -> NDArray[np.bool_]:
     return np.sum(same, axis=0) >= max(2, 0.75 * len(texts))
 
 
+def _refuse_second_table(table: pd.DataFrame, texts: list[str], known: NDArray[np.bool_]) -> None:
+    """Refuse a row that starts like the names, but goes on with other names above numbers."""
+    if len(texts) < 2 or texts[0] != table.columns[0]:
+        return
+    again = (table[texts[0]] == texts[0]).to_numpy(bool, na_value=False) & ~known
+    for row in np.flatnonzero(again[:-1]).tolist()[:TAIL]:
+        here, below = (table.iloc[at, 1:].dropna().map(folded) for at in (row, row + 1))
+        if len(here) and not any(map(is_numeral, here)) and any(map(is_numeral, below)):
+            raise InputError(
+                f"Row {row + 1} below the names starts a second table, with other columns. "
+                "Give each table a sheet or a file of its own."
+            )
+
+
+def _labelled(table: pd.DataFrame, texts: list[str], pattern: re.Pattern[str]) -> NDArray[np.bool_]:
+    """The rows that have this label in one of their first columns of text."""
+    found = np.zeros(len(table), dtype=bool)
+    for label in texts[:3]:
+        cells = [cell for cell in table[label].dropna().unique() if pattern.search(cell)]
+        found |= table[label].isin(cells).to_numpy()
+    return found
+
+
+def _detection_limits(table: pd.DataFrame, texts: list[str]) -> NDArray[np.bool_]:
+    """A laboratory's row of limits, above its samples. Further down, Lod is a town."""
+    found = np.zeros(len(table), dtype=bool)
+    if len(table) > 3 and _labelled(table.iloc[:1], texts[:1], NAMES_A_LIMIT)[0]:
+        values = _values(table.iloc[:LARGEST_GROUP])
+        typical = pd.DataFrame(values[1:]).median().to_numpy()
+        found[0] = (values[0] < typical / 2).sum() > max(1, np.isfinite(values[0]).sum() / 2)
+    return found
+
+
+def _group_statistics(table: pd.DataFrame, texts: list[str]) -> NDArray[np.bool_]:
+    """Rows that say "mean" and are that of the rows just above, with the statistics beside them."""
+    labelled = _labelled(table, texts, NAMES_A_MEAN)
+    means = np.zeros_like(labelled)
+    if not 0 < labelled.sum() <= min(len(table) / 2, LARGEST_GROUP):
+        return means
+    values, first = _values(table), table.iloc[:, 0]
+    if first.name not in texts or not _labelled(table, texts[:1], NAMES_A_MEAN).any():
+        labelled &= (first.isna() | first.duplicated()).to_numpy()  # A mean has no id of its own.
+    # "N" or "max" in a column that no mean is named in is a find's own.
+    texts = [label for label in texts[:3] if _labelled(table, [label], NAMES_A_MEAN).any()]
+    statistics = _labelled(table, texts, NAMES_A_STATISTIC)
+    finds = np.flatnonzero(~statistics)
+    for row in np.flatnonzero(labelled).tolist():
+        group = values[finds[: finds.searchsorted(row)][::-1][:LARGEST_GROUP]]
+        running = np.nancumsum(group, axis=0) / np.maximum(np.isfinite(group).cumsum(axis=0), 1)
+        agree = np.isclose(values[row], running[1:], rtol=0.02) & (values[row] != 0)
+        means[row] = agree.sum(axis=1).max(initial=0) > max(1, 0.7 * np.isfinite(values[row]).sum())
+    # Some finds whose size is "average" are the mean of their neighbors by chance.
+    if 2 * means.sum() <= labelled.sum():
+        return np.zeros_like(means)
+    runs = np.cumsum(~statistics)
+    return statistics & np.isin(runs, runs[means])
+
+
 def _subtotals(table: pd.DataFrame, texts: list[str]) -> NDArray[np.bool_]:
     """Rows that say "total", and add up the rows since the last such row."""
     found = np.zeros(len(table), dtype=bool)
-    if len(table) > LONGEST_WITH_SUBTOTALS:
-        return found
-    labelled, start = found.copy(), 0
-    for label in texts[:3]:
-        cells = [cell for cell in table[label].dropna().unique() if NAMES_A_TOTAL.search(cell)]
-        labelled |= table[label].isin(cells).to_numpy()
+    labelled, start = _labelled(table, texts, NAMES_A_TOTAL), 0
     if not 0 < labelled.sum() <= len(table) / 2:
         return found
     values = _values(table)

@@ -39,6 +39,10 @@ SAME_AS_CLEAN = {
     "total and percentages": CLEAN + "Total,,59,10\n%,,85.5,14.5\n",
     "median": CLEAN + "Median,,10.6,2.5\n",
     "mean in the second column": CLEAN + ",Mean,14.75,2.5\n",
+    "dashes for units": NAMES + ",,-,-\n" + ROWS,
+    "detection limits": NAMES + "Detection limit,,0.5,0.1\n" + ROWS,
+    "statistics of each group": CLEAN.replace("010", "Mean,,9.9,2\nS.D.,,3.7,1.4\n010")
+    + "Mean,,19.6,3\nS.D.,,15.4,1.4\n",
     "total on top": NAMES + "Total,,59,10\n" + ROWS,
     "subtotals": CLEAN.replace("010", "A total,,19.75,4\n010") + "B total,,39.25,6\nTotal,,59,10\n",
     "statistics": CLEAN + "\nMin,,7.25,1\nMean,,14.75,2.5\nSD,,10.7,1.3\n",
@@ -82,6 +86,8 @@ def test_same_table_as_the_clean_file(read_text, change):
         "id,n,m\n#A1,1,2\n#A2,3,4\n#A3,,\n",
         "site,n,m\nUr,1,2\nKish,3,4\nKey Marco,,\n",
         "Context,18,37,27\nA,4,0,1\nB,0,2,2\nC,7,1,0\n",
+        "site,n,m\nLod,4,1\nAcre,2,5\nGezer,3,3\n",
+        "id,size,n,m\nF1,small,2,4\nF2,large,4,8\nF3,average,3,6\n",
         "id,weight\na,25\nb,2.733\nc,1.421\n",
         "#,Type,n\n1,a,4\n2,b,2\n3,a,7\n",
     ],
@@ -104,6 +110,7 @@ def test_finds_are_not_taken_for_anything_else(read_text, text):
         (CLEAN.replace("None", '"').replace("NA", '"'), "stray quotation mark"),
         ("id;a;b\nx;1,5;1.234\ny;2,5;2.345\n", "decimal"),
         ("id\tn\nx\t1.234\ny\t2.345\nz\t756\n", "decimal"),
+        (CLEAN + "\nFind,Clay,Width,Mass\n012,Red,3,4\n", "second table"),
         ("<html><table></table></html>", "web page"),
     ],
 )
