@@ -6,8 +6,8 @@ from dataclasses import fields, replace
 from typing import Any, Literal
 
 from archclust.errors import InputError
-from archclust.evaluation.randomization import Trial, run_test
-from archclust.evaluation.sampling import without_strays
+from archclust.evaluation import strays
+from archclust.evaluation.randomization import Trial, Untestable, run_test
 from archclust.features.centers import starting_centers
 from archclust.features.contiguity import islands
 from archclust.features.distances import Distances, prepare_distances
@@ -15,8 +15,10 @@ from archclust.features.preparation import prepare, with_boundary
 from archclust.features.prepared import Prepared
 from archclust.features.request import Columns, Request, Steps
 from archclust.methods import Tuning, check_k, check_method, default_method
-from archclust.result import Clustering, assemble
+from archclust.result import Clustering, RandomizationTest, assemble
 from archclust.settings import record_settings
+
+_Weighed = tuple[Prepared, int, RandomizationTest | None]
 
 
 def cluster(
@@ -113,7 +115,7 @@ def cluster(
     asymmetric
         For gower: presence columns in which a shared absence is no likeness.
     power
-        For minkowski: the exponent.
+        For minkowski: the exponent, by default 2.
     components
         The axes that pca, ca or mds keep. By default those that hold 90% of the variation.
     boundary
@@ -164,11 +166,8 @@ def cluster(
 
     test = None
     if count is None:
-        prepared = without_strays(prepared) if entry.sweep else prepared
-        test = run_test(prepared, tuning, trial)
-        count = test.best_k
-        if prepared.space.edges is not None:
-            count = max(count, islands(prepared.space.edges, len(prepared)))
+        weigh = _find_k if entry.sweep else _test_own_k
+        prepared, count, test = weigh(prepared, tuning, trial)
 
     fit = entry.fit(prepared.space, count, tuning)
     settings = record_settings(prepared, request, tuning, fit, k if test else count, trial.given())
@@ -182,6 +181,25 @@ def _prepare(data: Any, request: Request) -> Prepared:
     if isinstance(data, Distances):
         return with_boundary(prepare_distances(data, request), request.boundary)
     return prepare(data, request)
+
+
+def _find_k(prepared: Prepared, tuning: Tuning, trial: Trial) -> _Weighed:
+    """The rows to cluster, the k that the evidence favors, and the test."""
+    prepared = strays.without(prepared, strays.stray_places(prepared))
+    test = run_test(prepared, tuning, trial)
+    if prepared.space.edges is not None:
+        return prepared, max(test.best_k, islands(prepared.space.edges, len(prepared))), test
+    if test.best_k > 1:
+        prepared = strays.without(prepared, strays.stray_values(prepared))
+    return prepared, test.best_k, test
+
+
+def _test_own_k(prepared: Prepared, tuning: Tuning, trial: Trial) -> _Weighed:
+    """A method that settles k itself needs no test, so a table too small for one is clustered."""
+    try:
+        return prepared, 0, run_test(prepared, tuning, trial)
+    except Untestable:
+        return prepared.noting("There are too few distinct rows to test for groups."), 0, None
 
 
 def _given_k(k: object, prepared: Prepared, tuning: Tuning, takes_k: bool) -> int | None:

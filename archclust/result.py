@@ -233,6 +233,12 @@ class Clustering:
         )
 
 
+def require_result(result: object, function: str) -> None:
+    """Refuse a table, or anything else, where a clustering belongs."""
+    if not isinstance(result, Clustering):
+        raise InputError(f"{function} takes the result of cluster, not a {type(result).__name__}.")
+
+
 def cluster_index(k: int) -> pd.RangeIndex:
     """The index of every table by cluster."""
     return pd.RangeIndex(1, k + 1, name="cluster")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import shapely
+from pandas.api.types import is_list_like
 
 from archclust.core import distances
 from archclust.core.compiled import Floats, Integers
@@ -17,12 +18,13 @@ from archclust.data.coordinates import align, require_location
 from archclust.errors import InputError, counted, listed, real_number
 from archclust.evaluation import membership
 from archclust.evaluation.membership import Between, Rule
-from archclust.features.preparation import as_table, prepare
+from archclust.features.preparation import prepare
 from archclust.features.request import Columns, Request, Steps
+from archclust.features.selection import as_table, has_names
 from archclust.features.space import Space
 from archclust.methods import Fit, Tuning
 from archclust.methods.fitting import MOST_CLUSTERS
-from archclust.result import Clustering, assemble
+from archclust.result import Clustering, assemble, require_result
 from archclust.settings import record_settings
 
 #: The most rows times groups.
@@ -81,13 +83,27 @@ def known_groups(
     return replace(result, names=names, fit_notes=tuple(notes))
 
 
+def _single_row(new_rows: Any, names: list[Hashable]) -> Any:
+    """One find, given as a row of a table, a dict of cells or a list of values, as a table."""
+    if isinstance(new_rows, Mapping) and not any(map(is_list_like, new_rows.values())):
+        return pd.DataFrame([new_rows])
+    if isinstance(new_rows, pd.Series) and names and set(names) <= set(new_rows.index):
+        return new_rows.to_frame().T.infer_objects()
+    is_flat = isinstance(new_rows, Sequence | np.ndarray) and not any(
+        map(is_list_like, new_rows[:1])
+    )
+    return [new_rows] if is_flat and len(new_rows) == len(names) > 1 else new_rows
+
+
 def _new_table(result: Clustering, new_rows: Any, columns: Any) -> pd.DataFrame:
     """The new rows, with their columns named as the result's are."""
-    recipe, table = result.recipe, as_table(new_rows)
+    recipe = result.recipe
     if recipe.kind == "distances":
         raise InputError("These clusters come from ready distances, so new rows cannot be placed.")
     names = [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
-    if not isinstance(new_rows, pd.DataFrame) and names and columns is None:
+    new_rows = _single_row(new_rows, names)
+    table = as_table(new_rows)
+    if not has_names(new_rows) and names and columns is None:
         columns = list(table.columns) if len(result.table.columns) != table.shape[1] else None
         table = table if columns else table.set_axis(result.table.columns, axis=1)
     if columns is None:
@@ -229,6 +245,7 @@ def assign(
     >>> found["nearest"].tolist(), found["outside"].tolist()
     (['A', 'B'], [False, True])
     """
+    require_result(result, "assign")
     real_number(threshold, "threshold", least=0, most=1)
     if not result.k:
         raise InputError("Every row is noise, so there is no group to assign to.")

@@ -13,7 +13,7 @@ from archclust.errors import InputError, real_number
 from archclust.evaluation.permutation import block_means
 from archclust.features.space import Space
 from archclust.methods import METHODS
-from archclust.result import Clustering
+from archclust.result import Clustering, require_result
 
 
 def _explained(space: Space, labelings: list[Integers]) -> Floats:
@@ -28,6 +28,7 @@ def _explained(space: Space, labelings: list[Integers]) -> Floats:
 
 
 def _check(result: Clustering) -> None:
+    require_result(result, "weight_curve")
     if result.recipe.location_weight is None:
         raise InputError(
             'weight_curve needs clusters by attributes and location: by=[..., "geometry"].'

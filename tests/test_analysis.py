@@ -172,3 +172,25 @@ def test_a_matrix_too_large_is_refused_with_methods_that_need_none():
     ):
         with pytest.raises(ac.InputError, match="ward"):
             refused()
+
+
+@pytest.mark.parametrize("method", ["dbscan", "hdbscan"])
+def test_density_methods_do_not_take_grid_squares_for_clusters(method):
+    random = np.random.default_rng(0)
+    heaps = [random.normal(middle, 1, (200, 2)) for middle in [(3, 3), (12, 4)]]
+    squares = np.floor(np.vstack([*heaps, random.uniform(0, (16, 8), (200, 2))]))
+    assert ac.cluster(squares, kind="location", method=method, k=None).k == 2
+
+
+def test_a_density_method_clusters_a_table_too_small_to_test():
+    result = ac.cluster([0, 1, 2, 10, 11, 50], transform="none", method="dbscan", eps=2, min_size=2)
+    assert result.sizes.tolist() == [3, 2]
+    assert result.test is None
+
+
+@pytest.mark.parametrize(
+    "name", ["describe", "silhouette", "stability", "ordination", "randomization_test", "assign"]
+)
+def test_a_table_is_refused_where_a_result_belongs(name):
+    with pytest.raises(ac.InputError, match=f"{name} takes the result of cluster"):
+        getattr(ac, name)(pd.DataFrame({"a": [1, 2]}))

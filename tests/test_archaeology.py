@@ -137,3 +137,36 @@ def test_dtw_groups_profiles_by_shape_whenever_they_peak():
     profiles += twice[:, None] * np.exp(-((periods - peaks - 7) ** 2) / 4)
     result = ac.cluster(profiles, kind="measurements", metric="dtw", k=2)
     assert adjusted_rand_score(result.codes, twice) == 1
+
+
+def test_grid_cells_cover_the_boundary_within_the_radius_of_a_find():
+    random = np.random.default_rng(0)
+    finds = layer(*random.uniform(3, 7, (2, 200)), stone=random.choice(list("ab"), 200))
+    cells = ac.cluster(
+        finds, category="stone", radius=2, cell_size=1, boundary=shapely.box(0, 2, 10, 8), k=2
+    )
+    assert cells.table.total_bounds.tolist() == [1, 2, 9, 8]
+
+
+def test_wide_neighborhoods_are_tested_on_fewer_rows(monkeypatch):
+    monkeypatch.setattr("archclust.evaluation.sampling.MOST_NEIGHBORS", 30_000)
+    random = np.random.default_rng(0)
+    finds = layer(*random.uniform(0, 10, (2, 400)), stone=random.choice(list("ab"), 400))
+    assert ac.cluster(finds, category="stone", radius=5, replicates=19).test.rows < 200
+
+
+def test_the_sentence_owns_up_to_clusters_that_are_only_islands():
+    random = np.random.default_rng(0)
+    x = np.repeat([0, 100, 200], 15) + random.random(45)
+    sites = layer(x, random.random(45), area=random.normal(10, 1, 45))
+    result = ac.cluster(sites, by="area", connectivity="neighbors", replicates=39)
+    assert (result.k, result.test.verdict) == (3, "none")
+    assert "only the islands" in result.test.sentence
+
+
+def test_a_sequence_may_be_an_ordered_category():
+    names = pd.Categorical(
+        ["top", "base", "upper", "lower"], ["top", "upper", "lower", "base"], True
+    )
+    levels = pd.DataFrame({"layer": names, "sand": [1, 9, 2, 8]})
+    assert ac.cluster(levels, by="sand", sequence="layer", k=2).labels.tolist() == [1, 2, 1, 2]

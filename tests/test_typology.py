@@ -136,3 +136,10 @@ def test_jemez_obsidian(shared):
     found = ac.assign(groups, finds, columns=list(finds)[3:])
     assert (found["nearest"] == finds["ObsidianArtifacts.Code"]).sum() == 88
     assert found["outside"].sum() == 68
+
+
+def test_one_find_may_be_a_row_a_dict_or_a_list():
+    table = specimens([20, 15])
+    known, row = ac.known_groups(table, "source", by=ELEMENTS), table.iloc[-1]
+    for find in (row, row.to_dict(), row[ELEMENTS].tolist(), table[-1:].to_dict("list")):
+        assert ac.assign(known, find)["nearest"].tolist() == ["B"]

@@ -9,6 +9,7 @@ import pandas as pd
 from archclust.core.compiled import Floats, Integers
 from archclust.data import cells
 from archclust.data.columns import match_column
+from archclust.data.coordinates import coordinate_columns
 from archclust.errors import counted
 from archclust.result import Clustering
 
@@ -24,11 +25,14 @@ class Blocks(NamedTuple):
         return int(self.codes.max(initial=-1)) + 1
 
 
-def places_of(result: Clustering, positions: Integers) -> Floats:
-    """Where some rows of the table are on the ground. NaN where that is not known."""
-    if result.ground is None:
+def _places(result: Clustering, positions: Integers) -> Floats:
+    """Numbers that are equal where rows of the table share a place. NaN where it is not known."""
+    if result.ground is not None:
+        return result.ground.places(result.table.geometry.iloc[positions])
+    if not (axes := coordinate_columns(result.table)[:2]):
         return np.full((len(positions), 1), np.nan)
-    return result.ground.places(result.table.geometry.iloc[positions])
+    codes = np.column_stack([pd.factorize(result.table[axis].iloc[positions])[0] for axis in axes])
+    return np.where((codes < 0).any(axis=1, keepdims=True), np.nan, codes)
 
 
 def _shared_places(places: Floats) -> Integers:
@@ -45,7 +49,7 @@ def find_blocks(
     """The blocks of some rows of the table: by the column `block`, by place, or none if False."""
     if block is False:
         return Blocks(np.arange(len(positions)))
-    codes, notes, by = _shared_places(places_of(result, positions)), [], "location"
+    codes, notes, by = _shared_places(_places(result, positions)), [], "location"
     if block is not None and block is not True:
         by = match_column(result.table, block)
         if by != getattr(result.table, "active_geometry_name", None):

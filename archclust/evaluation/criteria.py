@@ -4,31 +4,20 @@ import json
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from html import escape
-from typing import Any, NamedTuple, overload
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 
-from archclust.core.compiled import Booleans, Integers
 from archclust.data.cells import MissingValues
-from archclust.errors import InputError, counted, whole_number
-from archclust.evaluation import associations, permutation
-from archclust.evaluation.associations import Association
-from archclust.evaluation.blocks import find_blocks
-from archclust.evaluation.criterion import Criterion, Kind, read_criteria
-from archclust.result import Clustering
+from archclust.errors import whole_number
+from archclust.evaluation import permutation
+from archclust.evaluation.criterion import Kind, read_criteria
+from archclust.evaluation.links import Link, weigh
+from archclust.evaluation.significance import LEVEL, p_text
+from archclust.result import Clustering, require_result
 
-LEVEL = 0.05
 PERMUTATIONS = 999
-#: The p-value of a larger table comes from a sample of this many rows.
-TESTED_ROWS = 20_000
-
-_ASSOCIATIONS = {
-    "category": associations.of_categories,
-    "clustering": associations.of_categories,
-    "number": associations.of_numbers,
-    "date_range": associations.of_date_ranges,
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,101 +86,8 @@ def _plain(table: pd.DataFrame | None) -> Any:
     return json.loads(table.set_axis([*map(str, table.columns)], axis=1).to_json(orient="split"))
 
 
-class _Evidence(NamedTuple):
-    """One criterion's p-value, or the reason that it has none."""
-
-    criterion: Criterion
-    association: Association
-    p_value: float | None
-    obstacle: str | None
-    notes: list[str]
-
-
-def _sample(codes: Integers, seed: int) -> Integers:
-    """At most TESTED_ROWS rows. Large clusters are thinned, and small ones kept whole."""
-    if len(codes) <= TESTED_ROWS:
-        return np.arange(len(codes))
-    sizes = np.bincount(codes)
-    ascending = np.sort(sizes)
-    quota = ((TESTED_ROWS - ascending.cumsum() + ascending) / np.arange(len(sizes), 0, -1)).max()
-    return np.flatnonzero(np.random.default_rng(seed).random(len(codes)) * sizes[codes] < quota)
-
-
-def _omissions(result: Clustering, criterion: Criterion, used: Booleans) -> list[str]:
-    noise = int(np.count_nonzero(result.codes < 0))
-    left_out = len(used) - len(result.prepared)
-    gaps = len(result.prepared) - noise - int(used.sum())
-    lack = "without a label in" if criterion.kind == "clustering" else "with no"
-    reasons = {"left out of the clustering": left_out, "of noise": noise}
-    reasons[f"{lack} {criterion.name}"] = gaps
-    parts = [f"{counted(count, 'row')} {reason}" for reason, count in reasons.items() if count]
-    return [f"Compared {used.sum():,} of {len(used):,} rows, not: {'; '.join(parts)}."] * bool(
-        parts
-    )
-
-
-def _obstacle(result: Clustering, criterion: Criterion, codes: Integers, values: Any) -> str | None:
-    if result.k < 2:
-        return "there is only one cluster" if result.k else "there are no clusters"
-    if not len(codes):
-        return "no clustered row has a value"
-    if not np.ptp(codes):
-        return "the rows that have a value are all in one cluster"
-    if criterion.circular:
-        return f"{criterion.circular}, so a link would be found even in pure noise"
-    return None if (values != values[0]).any() else "it is the same in every row"
-
-
-def _weigh(
-    result: Clustering,
-    criterion: Criterion,
-    block: Hashable,
-    permutations: int,
-    marks: MissingValues,
-) -> _Evidence:
-    seed = result.tuning.seed
-    labels = result.labels.to_numpy(np.int64, na_value=0) - 1
-    used = criterion.known & (labels >= 0)
-    codes, values = labels[used], criterion.values[used]
-    notes = [*criterion.notes, *_omissions(result, criterion, used)]
-    obstacle = _obstacle(result, criterion, codes, values)
-    tested = _sample(codes, seed)
-    blocks = find_blocks(result, np.flatnonzero(used)[tested], block, marks)
-    shuffles, neighbors = [], None
-    if criterion.kind == "geometry":
-        if blocks.total > 1:
-            neighbors = associations.nearest_blocks(values[tested], blocks.codes, seed)
-        association = associations.of_places(codes[tested], result.k, blocks.codes, neighbors)
-    else:
-        called = result.names or [f"cluster {number}" for number in result.sizes.index]
-        association = _ASSOCIATIONS[criterion.kind](criterion, values, codes, called)
-    if len(tested) < len(codes) and (not obstacle or criterion.kind == "geometry"):
-        notes.append(
-            f"The {'comparison' if criterion.kind == 'geometry' else 'p-value'} is of a random "
-            f"sample of {len(tested):,} rows, in which small clusters were kept whole."
-        )
-    if obstacle:
-        return _Evidence(criterion, association, None, obstacle, notes)
-    if association.features:
-        # Each block weighs the same in the ranks. If rows did, the largest would rank as middling.
-        features = association.features(tested, 1 / np.bincount(blocks.codes)[blocks.codes])
-        shuffles = permutation.link_shuffles(codes[tested], features, blocks.codes)
-    elif neighbors is not None:
-        shuffles = permutation.neighbor_shuffles(codes[tested], neighbors, blocks.codes)
-    p_value, least = permutation.significance(shuffles, permutations, seed)
-    notes += blocks.notes
-    if blocks.total < len(tested) and least > LEVEL:
-        obstacle = (
-            f"with {counted(blocks.total, 'independent block')} of rows, no pattern in it could "
-            "be told from chance"
-        )
-        notes.append("If the rows of a block are in fact independent, give block=False.")
-        return _Evidence(criterion, association, None, obstacle, notes)
-    return _Evidence(criterion, association, p_value, None, notes)
-
-
-def _sentence(evidence: _Evidence, p_adjusted: float | None, tests: int) -> str:
-    criterion, association = evidence.criterion, evidence.association
+def _sentence(link: Link, p_adjusted: float | None, tests: int) -> str:
+    criterion, association = link.criterion, link.association
     name = "location" if criterion.kind == "geometry" else criterion.name
     name = f"date ({name})" if criterion.kind == "date_range" else name
     figures = []
@@ -201,10 +97,9 @@ def _sentence(evidence: _Evidence, p_adjusted: float | None, tests: int) -> str:
         figures.append(f"{association.effect_name} {association.effect:.2f}")
     if p_adjusted is None:
         described = f" As a description only: {figures[0]}." if figures else ""
-        return f"The link with {name} was not tested: {evidence.obstacle}.{described}"
+        return f"The link with {name} was not tested: {link.obstacle}.{described}"
     corrected = f", corrected for {tests} comparisons" if tests > 1 else ""
-    p_text = "p < 0.001" if p_adjusted < 0.001 else f"p = {p_adjusted:.3f}"
-    proof = "; ".join([p_text + corrected, *figures])
+    proof = "; ".join([p_text(p_adjusted) + corrected, *figures])
     claims = {"geometry": "are spatially segregated", "clustering": f"are linked with {name}"}
     claim = claims.get(criterion.kind, f"differ in {name}")
     if p_adjusted > LEVEL:
@@ -224,35 +119,34 @@ def compare_all(
 
     The keywords are those of `compare`. Each `sentence` goes by the corrected p-value.
     """
-    if not isinstance(result, Clustering):
-        raise InputError("compare takes the result of cluster, and then what to compare it with.")
+    require_result(result, "compare")
     columns = [columns] if isinstance(columns, str | pd.Series | Clustering) else list(columns)
     if permutations is None:  # Enough that the correction leaves room for a small p-value.
         permutations = max(PERMUTATIONS, 100 * len(columns) - 1)
     permutations = whole_number(permutations, "permutations", 19, 1_000_000)
     marks = result.settings.get("missing_values") if missing_values is None else missing_values
     criteria = read_criteria(result, columns, marks)
-    weighed = [_weigh(result, criterion, block, permutations, marks) for criterion in criteria]
-    p_values = [evidence.p_value for evidence in weighed if evidence.p_value is not None]
+    weighed = [weigh(result, criterion, block, permutations, marks) for criterion in criteria]
+    p_values = [link.p_value for link in weighed if link.p_value is not None]
     corrected = iter(permutation.holm(np.array(p_values)).tolist())
     comparisons = []
-    for evidence in weighed:
-        criterion, association = evidence.criterion, evidence.association
-        p_adjusted = None if evidence.p_value is None else next(corrected)
+    for link in weighed:
+        criterion, association = link.criterion, link.association
+        p_adjusted = None if link.p_value is None else next(corrected)
         comparisons.append(
             Comparison(
                 column=criterion.name,
                 kind=criterion.kind,
                 columns=criterion.columns,
-                p_value=evidence.p_value,
+                p_value=link.p_value,
                 p_adjusted=p_adjusted,
                 effect=association.effect,
                 effect_name=association.effect_name,
                 adjusted_rand=association.adjusted_rand,
                 table=association.table,
                 residuals=association.residuals,
-                sentence=_sentence(evidence, p_adjusted, len(p_values)),
-                notes=tuple(evidence.notes),
+                sentence=_sentence(link, p_adjusted, len(p_values)),
+                notes=tuple(link.notes),
             )
         )
     return comparisons

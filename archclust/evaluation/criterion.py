@@ -10,9 +10,10 @@ import pandas as pd
 from archclust.core.compiled import Booleans, Floats
 from archclust.data import cells
 from archclust.data.columns import geometry_name, match_column, name_rows
-from archclust.data.coordinates import coordinate_columns, require_location
+from archclust.data.coordinates import require_location
 from archclust.data.spelling import folded
-from archclust.errors import InputError, counted, listed
+from archclust.errors import InputError, counted
+from archclust.evaluation import circularity
 from archclust.features.location import Ground
 from archclust.result import Clustering
 
@@ -20,7 +21,6 @@ Kind = Literal["category", "number", "date_range", "geometry", "clustering"]
 
 #: Whole numbers with no more values than this may be codes for categories.
 _FEW_VALUES = 12
-_INSPECTED_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +52,19 @@ def read_criteria(
     result: Clustering, columns: Sequence[Any], marks: cells.MissingValues
 ) -> Iterator[Criterion]:
     """Make sense of columns' names, pairs of them, "geometry", Series and clusterings."""
-    makers = _makers(result)
     for column in columns:
         criterion = _read(result, column, marks)
-        used = [name for name in criterion.columns or [criterion.name] if folded(name) in makers]
-        if not used and criterion.kind == "number" and _is_copy(result, criterion.values[:, 0]):
-            used = [f"the values of {criterion.name}"]
-        circular = f"the clusters were made from {listed(used)}" if used else None
         if isinstance(column, Clustering):
-            is_shared = makers & _makers(column) or _same_distances(result, column)
-            circular = "both clusterings were made from the same data" if is_shared else None
-        yield replace(criterion, circular=circular)
+            yield replace(criterion, circular=circularity.of_clustering(result, column))
+            continue
+        names, notes = criterion.columns or (criterion.name,), criterion.notes
+        circular = circularity.of_columns(result, names, criterion.values, criterion.kind)
+        if criterion.kind == "clustering" and not circular:
+            notes += (
+                "Labels do not say what made them. If both clusterings used the same columns, the "
+                "p-value means nothing: compare with the result itself to have that checked.",
+            )
+        yield replace(criterion, circular=circular, notes=notes)
 
 
 def _read(result: Clustering, column: Any, marks: cells.MissingValues) -> Criterion:
@@ -100,35 +102,6 @@ def _aligned(values: pd.Series, table: pd.DataFrame) -> pd.Series:
             "table's own index, or a part of it with no label repeated."
         )
     return values.reindex(table.index)
-
-
-def _makers(result: Clustering) -> set[str]:
-    """The folded names of the columns from which the clusters were made."""
-    settings, recipe = result.settings, result.recipe
-    if "groups" in settings:
-        return {folded(settings["groups"])}
-    names = [settings[key] for key in ("category", "sequence") if key in settings]
-    names += [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
-    if recipe.ground or "connectivity" in settings:
-        axes = coordinate_columns(result.table.iloc[result.prepared.positions[:200]])
-        names += ["geometry", *axes[: 3 if settings.get("use_z") else 2]]
-    return set(map(folded, names))
-
-
-def _is_copy(result: Clustering, values: Floats) -> bool:
-    """Whether numbers are a clustered column or coordinate under another name or unit."""
-    prepared = result.prepared
-    rows = np.flatnonzero(~np.isnan(values[prepared.positions]))[:_INSPECTED_ROWS]
-    own, used = values[prepared.positions[rows]], np.hstack(prepared.rows.take(rows))
-    if "groups" in result.settings or len(np.unique(own)) <= max(result.k, 5):
-        return False
-    own, used = own - own.mean(), used - used.mean(axis=0)
-    return bool(((own @ used) ** 2 > (1 - 1e-10) * (own @ own) * (used**2).sum(axis=0)).any())
-
-
-def _same_distances(result: Clustering, other: Clustering) -> bool:
-    own, theirs = result.prepared.space.matrix, other.prepared.space.matrix
-    return own is not None and theirs is not None and np.array_equal(own, theirs)
 
 
 def _column(

@@ -13,7 +13,7 @@ from archclust.data.columns import geometry_name, match_columns
 from archclust.errors import whole_number
 from archclust.features.request import Request
 from archclust.features.variables import Variable, describe_columns, parse
-from archclust.result import Clustering, cluster_index
+from archclust.result import Clustering, cluster_index, require_result
 
 #: A category with more levels shows the commonest, and the rest as one share.
 MOST_SHARES = 30
@@ -69,6 +69,7 @@ def describe(result: Clustering, columns: str | Iterable[Hashable] | None = None
     >>> describe(cluster(points, by="Length", k=2))["Length_mean"].tolist()
     [22.0, 52.0]
     """
+    require_result(result, "describe")
     recipe, k, clustered = result.recipe, result.k, result.codes >= 0
     codes, values = result.codes[clustered], result.prepared.rows.values[clustered]
     found: dict[Any, Any] = {"size": result.sizes.to_numpy()}
@@ -116,6 +117,7 @@ def silhouette(result: Clustering, *, sample: int | None = None) -> pd.Series:
     >>> silhouette(cluster([0, 1, 5], k=2)).round(2).tolist()
     [0.8, 0.75, 0.0]
     """
+    require_result(result, "silhouette")
     rows, space = np.flatnonzero(result.codes >= 0), result.prepared.space
     if sample is not None and whole_number(sample, "sample", 2) < len(rows):
         rows = np.sort(np.random.default_rng(result.tuning.seed).choice(rows, sample, False))

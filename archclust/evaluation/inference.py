@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from archclust.core.compiled import Floats, Integers
-from archclust.evaluation.statistics import Statistics
+from archclust.evaluation.significance import LEVEL
+from archclust.evaluation.statistics import DESCRIPTIVE, Statistics
 
 #: The statistics that have a value at each k.
 BY_K = ("dispersion", "determinant", "dense")
 #: Single columns depart from a bell shape for many reasons besides groups, so they count for less.
 _WEIGHTS = {"split": 0.8}
-LEVEL = 0.05
 
 
 def departures(observed: Floats, nulls: Floats) -> Floats:
@@ -26,6 +26,11 @@ def p_value(observed: Statistics, nulls: Statistics, names: Sequence[str]) -> fl
     weighed = [_WEIGHTS.get(name, 1.0) * departures(observed[name], nulls[name]) for name in names]
     largest = np.hstack(weighed).max(axis=1)
     return float(np.mean(largest >= largest[0] - 1e-9))
+
+
+def overall_p_value(observed: Statistics, nulls: Statistics) -> float:
+    """The test's p-value: that of every statistic which speaks of groups."""
+    return p_value(observed, nulls, [name for name in observed if name not in DESCRIPTIVE])
 
 
 def gaps(observed: Floats, nulls: Floats) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from archclust.features import transforms
 from archclust.features.prepared import Prepared
 from archclust.features.scaling import Scaling, principal_coordinates
 from archclust.features.transforms import ORDINATIONS, TRANSFORMS
-from archclust.result import Clustering
+from archclust.result import Clustering, require_result
 
 MOST_AXES = 10
 #: MDS finds its axes in a sample of this many rows, and places the others on them.
@@ -171,6 +171,7 @@ def ordination(result: Clustering, method: str | None = None) -> Ordination:
     >>> ordination(cluster([[1, 2], [2, 4], [8, 16], [9, 18]], k=2)).explained.round(2).tolist()
     [1.0, 0.0]
     """
+    require_result(result, "ordination")
     prepared = result.prepared
     method = _default_method(prepared) if method is None else method
     find, prefix = choose(_METHODS, method, "ordination")

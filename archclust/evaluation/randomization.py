@@ -8,25 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from archclust import progress
 from archclust.core.compiled import Integers
-from archclust.core.threads import map_on, map_threads
 from archclust.errors import InputError, choose, whole_number
 from archclust.evaluation import inference, sentences
 from archclust.evaluation.curve import curve_table
-from archclust.evaluation.inference import LEVEL
 from archclust.evaluation.null_values import Draw
 from archclust.evaluation.nulls import NULLS, default_null, fit_null
 from archclust.evaluation.sampling import tested_rows
 from archclust.evaluation.sentences import Evidence
 from archclust.evaluation.separation import count_gaps
-from archclust.evaluation.statistics import DESCRIPTIVE, Procedure, Statistics
+from archclust.evaluation.significance import LEVEL
+from archclust.evaluation.statistics import Observed, Procedure, Statistics
 from archclust.evaluation.zones import zone_count
+from archclust.features.contiguity import islands
 from archclust.features.prepared import Prepared
 from archclust.methods import METHODS, Tuning
-from archclust.result import Clustering, RandomizationTest
+from archclust.result import Clustering, RandomizationTest, require_result
 
 LARGEST_K = 10
+#: A given k up to this is among those tried. The test's time grows with the square of k.
+LARGEST_GIVEN_K = 30
 ROWS_PER_GROUP = 4
 
 
@@ -75,13 +76,13 @@ def randomization_test(
     """Compare the grouping in the data with that in randomized tables that have none.
 
     Each null table goes through the result's own recipe and method, with equal effort. The test
-    is of the data, at every k, so its answer does not depend on the k of `result`.
+    is of the data, at every k, not of the k of `result` alone.
 
     Parameters
     ----------
     ks
-        The numbers of clusters to try, or the largest. By default 1 to 10, and at most a quarter
-        of the rows.
+        The numbers of clusters to try, or the largest. By default 1 to 10, or to three past a
+        given k of 11 to 30, and at most a quarter of the rows.
     null
         gaussian, uniform, multinomial, margins, shuffle or permute; by default the one that suits
         the data. permute is a test of correlation between columns, not of groups.
@@ -93,6 +94,7 @@ def randomization_test(
         Where to cluster the null tables, such as ``client.get_executor()`` of a Dask cluster.
         The numbers are the same wherever they are made.
     """
+    require_result(result, "randomization_test")
     if result.tuning.method not in METHODS:
         raise Untestable("These groups were given, not found, so there is no clustering to test.")
     kept = result.settings
@@ -111,66 +113,69 @@ def randomization_test(
 def run_test(
     prepared: Prepared, tuning: Tuning, trial: Trial, given_k: int | None = None
 ) -> RandomizationTest:
-    """Test prepared rows. `given_k` only lets the sentence speak of the user's own choice."""
+    """Test prepared rows. `given_k` is the user's own choice, which the numbers tried reach."""
     method = METHODS[tuning.method]
     sample = tested_rows(prepared, method.test_rows, tuning.seed)
     null = trial.null or default_null(sample)
-    ks = _numbers_to_try(sample, trial)
+    ks = _numbers_to_try(sample, trial, given_k if method.sweep else None)
     procedure = Procedure.plan(sample, _effort(tuning, trial, sample, prepared), ks, null)
     draw = fit_null(null, sample)
     replicates = trial.replicates or _default_replicates(sample, method.test_rows)
-    null_statistics = partial(
-        _null_statistics, procedure, replicates, tuning.threads, trial.executor
-    )
+    null_statistics = partial(procedure.of_nulls, replicates, tuning.threads, trial.executor)
 
-    spaces, seeds = procedure.spaces(None), np.array([tuning.seed])
-    observed = procedure.measure(spaces, procedure.labels(spaces, seeds), seeds)
-    nulls = null_statistics(draw, 0)
-    names = [name for name in observed if name not in DESCRIPTIVE]
-    p_value = first_p_value = inference.p_value(observed, nulls, names)
+    observed, nulls = procedure.of_data(), null_statistics(draw, 0)
+    p_value = first_p_value = inference.overall_p_value(observed.statistics, nulls)
     if p_value <= LEVEL and sample.recipe.kind == "location" and null == "uniform":
         # Several concentrations must beat one, as well as an even scatter.
         of_one = null_statistics(fit_null("gaussian", sample), 1)
-        p_value = max(p_value, inference.p_value(observed, of_one, names))
+        p_value = max(p_value, inference.overall_p_value(observed.statistics, of_one))
 
     # The p-value needs equal effort. The curve and k deserve the best fit that can be had.
     thorough = _thorough(procedure)
-    labels = thorough.labels(spaces, seeds)
-    best = observed if thorough is procedure else thorough.measure(spaces, labels, seeds)
-    best_k, determined, gaps = 1, True, 0
-    if p_value <= LEVEL and method.sweep is None:
-        best_k = int(labels.max()) + 1
-        gaps = count_gaps(procedure, draw, labels[0, 0], best_k)
-    elif p_value <= LEVEL:
-        best_k, determined = inference.choose_k(best, nulls, ks[1:])
-        gaps = count_gaps(procedure, draw, labels[0, np.searchsorted(ks, best_k)], best_k)
-    evidence = Evidence(
-        sample, null, replicates, p_value, first_p_value, best_k, determined, gaps, int(ks[-1])
-    )
-    evidence = _with_zones(evidence, prepared, tuning)
+    best = observed if thorough is procedure else thorough.of_data()
+    evidence = Evidence(sample, null, replicates, p_value, first_p_value, int(ks[-1]))
+    if p_value <= LEVEL:
+        evidence = _with_groups(evidence, procedure, draw, best, nulls)
+    evidence = _with_constraints(evidence, prepared, tuning)
     return RandomizationTest(
         p_value=p_value,
         verdict=evidence.verdict,
         best_k=evidence.best_k,
         k_determined=evidence.determined,
-        sentence=sentences.sentence(evidence, observed, nulls, len(prepared), given_k),
-        curve=curve_table(thorough, spaces, labels[0], best, nulls),
+        sentence=sentences.sentence(evidence, observed.statistics, nulls, len(prepared), given_k),
+        curve=curve_table(thorough, best.spaces, best.labels, best.statistics, nulls),
         null=null,
         replicates=replicates,
         starts=procedure.tuning.starts or 1,
         rows=len(sample),
-        notes=(*sample.notes, *sentences.advice(evidence, observed, nulls)),
+        notes=(*sample.notes, *sentences.advice(evidence, observed.statistics, nulls)),
     )
 
 
-def _numbers_to_try(sample: Prepared, trial: Trial) -> Integers:
+def _with_groups(
+    evidence: Evidence, procedure: Procedure, draw: Draw, best: Observed, nulls: Statistics
+) -> Evidence:
+    """How many groups there are, and how many gaps between them."""
+    if METHODS[procedure.tuning.method].sweep is None:
+        k, determined, labels = int(best.labels.max()) + 1, True, best.labels[0]
+    else:
+        k, determined = inference.choose_k(best.statistics, nulls, procedure.ks[1:])
+        labels = best.labels[np.searchsorted(procedure.ks, k)]
+    gaps = count_gaps(procedure, draw, labels, k)
+    return replace(evidence, best_k=k, determined=determined, gaps=gaps)
+
+
+def _numbers_to_try(sample: Prepared, trial: Trial, given_k: int | None) -> Integers:
     if isinstance(trial.ks, list):
         if (distinct := sample.space.distinct_rows(trial.ks[-1] + 1)) <= trial.ks[-1]:
             raise InputError(f"Each of ks must be below the {distinct} distinct rows tested.")
         return np.array(trial.ks)
-    distinct = sample.space.distinct_rows(ROWS_PER_GROUP * LARGEST_K)
+    wanted = LARGEST_K
+    if given_k and LARGEST_K < given_k <= LARGEST_GIVEN_K:
+        wanted = given_k + 3  # The evidence can level off only short of the last k tried.
+    distinct = sample.space.distinct_rows(ROWS_PER_GROUP * wanted)
     independent = distinct if sample.recipe.kind == "location" else len(sample)
-    largest = min(LARGEST_K, independent // ROWS_PER_GROUP, distinct - 1)
+    largest = min(wanted, independent // ROWS_PER_GROUP, distinct - 1)
     if largest < 2:
         raise Untestable(
             f"{len(sample):,} rows, {distinct} of them distinct, are too few to test for groups: "
@@ -207,35 +212,10 @@ def _default_replicates(sample: Prepared, test_rows: int) -> int:
     return 999 if len(sample) <= 60 else 499
 
 
-def _null_statistics(
-    procedure: Procedure,
-    replicates: int,
-    threads: int | None,
-    executor: Executor | None,
-    draw: Draw,
-    stage: int,
-) -> Statistics:
-    """Each batch has its own seed and a fixed size, so that no number depends on the workers."""
-    values, places = procedure.rows
-    cells = len(values) * max(values.shape[1] + places.shape[1], 4) * max(procedure.ks[-1], 10)
-    size = int(np.clip(200_000 // cells, 1, 125))
-    if METHODS[procedure.tuning.method].test_rows < 2000:
-        size = min(size, 8)
-    batches = [
-        ((procedure.tuning.seed, stage, first), min(size, replicates - first))
-        for first in range(0, replicates, size)
-    ]
-    work = partial(procedure.measure_nulls, draw)
-    with progress.task("Testing against randomized data", len(batches)) as advance:
-        if executor is None:
-            parts = map_threads(work, batches, threads, advance)
-        else:
-            parts = map_on(executor, work, batches, advance)
-    return {name: np.vstack([part[name] for part in parts]) for name in parts[0]}
-
-
-def _with_zones(evidence: Evidence, prepared: Prepared, tuning: Tuning) -> Evidence:
-    """Levels in sequence are counted by the broken stick, as is the custom."""
+def _with_constraints(evidence: Evidence, prepared: Prepared, tuning: Tuning) -> Evidence:
+    """Unlinked islands stay apart. Levels in sequence are counted by the broken stick."""
+    if prepared.space.edges is not None:
+        evidence = replace(evidence, islands=islands(prepared.space.edges, len(prepared)))
     if not prepared.in_sequence or evidence.best_k == 1:
         return evidence
     tree = METHODS[tuning.method].fit(prepared.space, 1, replace(tuning, height=None)).tree

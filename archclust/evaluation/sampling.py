@@ -3,12 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import shapely
 
 from archclust.core.compiled import Booleans, Floats
-from archclust.data.coordinates import far_locations
 from archclust.errors import InputError, counted
-from archclust.features.boundary import flat_boundary
+from archclust.evaluation import strays
 from archclust.features.location import Ground
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Block, Recipe, Rows
@@ -18,6 +16,8 @@ from archclust.features.variables import Variable
 
 #: Null tables that each need a whole matrix, or its eigenvectors, have at most this many rows.
 MATRIX_ROWS = 500
+#: The neighborhoods that are tested hold about this many finds in all, at most.
+MOST_NEIGHBORS = 10_000_000
 
 
 def on_plane(ground: Ground, places: Floats) -> Floats:
@@ -25,44 +25,15 @@ def on_plane(ground: Ground, places: Floats) -> Floats:
     return np.concatenate([ground.to_plane(places), places[..., ground.flat_width :]], axis=-1)
 
 
-def _outside(prepared: Prepared, ground: Ground) -> Booleans:
-    if prepared.boundary is None:
-        return np.zeros(len(prepared), bool)
-    area = flat_boundary(prepared.boundary, ground)
-    area = area.buffer(1e-6 * area.length, quad_segs=1)  # A find on the edge is inside.
-    return ~shapely.intersects_xy(area, *ground.to_plane(prepared.rows.places).T)
-
-
-def _strays(prepared: Prepared, ground: Ground) -> Booleans:
-    """Far outliers, unless the boundary vouches for them."""
-    coordinates = ground.coordinates(prepared.rows.places).round(7)  # (0, 0) must stay itself.
-    strays = far_locations(coordinates, ground.crs)
-    if strays.any() and prepared.boundary is not None:
-        strays &= _outside(prepared, ground)
-    return strays
-
-
-def without_strays(prepared: Prepared) -> Prepared:
-    """Leave out stray coordinates, which would each use up one of the clusters that were found."""
-    ground = prepared.recipe.ground
-    if ground is None or prepared.recipe.neighborhoods:
-        return prepared
-    if not len(strays := np.flatnonzero(_strays(prepared, ground))):
-        return prepared
-    kept = prepared.without(strays, "far outlier")
-    advice = "Check the far outliers' coordinates. With a given k they are clustered like the rest."
-    return replace(kept, notes=(*kept.notes, advice))
-
-
 def _kept_out(prepared: Prepared) -> tuple[Booleans, list[str]]:
-    """The rows that the null model for locations could not have produced."""
-    ground = prepared.recipe.ground
+    """The rows that the null model could not have produced."""
+    ground, reason = prepared.recipe.ground, "far outliers"
     if ground is None or prepared.recipe.kind != "location":
-        return np.zeros(len(prepared), bool), []
-    if prepared.boundary is None:
-        out, reason = _strays(prepared, ground), "far outliers"
+        out = strays.stray_values(prepared)
+    elif prepared.boundary is None:
+        out = strays.stray_places(prepared)
     else:
-        out, reason = _outside(prepared, ground), "outside the boundary"
+        out, reason = strays.outside_boundary(prepared, ground), "outside the boundary"
     if out.mean() > 0.5:
         raise InputError(
             f"{out.sum():,} of {len(out):,} rows lie outside the boundary. Check that it is the "
@@ -81,6 +52,8 @@ def tested_rows(prepared: Prepared, most: int, seed: int) -> Prepared:
     recipe = prepared.recipe
     if "mds" in recipe.steps or prepared.space.places is not None:
         most = min(most, MATRIX_ROWS)
+    if recipe.neighborhoods:
+        most = min(most, max(int(MOST_NEIGHBORS / recipe.neighborhoods.mean_count()), 100))
     out, notes = _kept_out(prepared)
     chosen = np.flatnonzero(~out)
     if len(chosen) > most:

@@ -6,8 +6,8 @@ import numpy as np
 
 from archclust.errors import counted
 from archclust.evaluation import inference
-from archclust.evaluation.inference import LEVEL
 from archclust.evaluation.nulls import NULLS
+from archclust.evaluation.significance import LEVEL, p_text
 from archclust.evaluation.statistics import Statistics
 from archclust.features.prepared import Prepared
 from archclust.result import Verdict
@@ -29,11 +29,12 @@ class Evidence:
     replicates: int
     p_value: float
     first_p_value: float
-    best_k: int
-    determined: bool
-    gaps: int
     largest_k: int
+    best_k: int = 1
+    determined: bool = True
+    gaps: int = 0
     by_broken_stick: bool = False
+    islands: int = 1
 
     @property
     def verdict(self) -> Verdict:
@@ -51,11 +52,6 @@ class Evidence:
         if self.sample.in_sequence:
             return "zone"
         return "concentration" if self.is_spatial else "group"
-
-
-def _p(value: float) -> str:
-    """Two digits, and three where two would hide which side of the level it is on."""
-    return f"p = {value:.{3 if 0.045 < value < 0.055 else 2}g}"
 
 
 def _compared(evidence: Evidence, rows: int) -> str:
@@ -79,7 +75,7 @@ def _compared(evidence: Evidence, rows: int) -> str:
 
 
 def _nothing_found(evidence: Evidence, observed: Statistics, nulls: Statistics) -> str:
-    p = _p(evidence.p_value)
+    p = p_text(evidence.p_value)
     if "overlap" in observed:
         return f"There is no evidence of groups ({p}): this method finds as much in random data."
     if "variation" in observed and inference.p_value(observed, nulls, ["variation"]) <= LEVEL:
@@ -98,7 +94,7 @@ def _nothing_found(evidence: Evidence, observed: Statistics, nulls: Statistics) 
 
 
 def _found(evidence: Evidence) -> list[str]:
-    p, noun, k = _p(evidence.p_value), evidence.noun, evidence.best_k
+    p, noun, k = p_text(evidence.p_value), evidence.noun, evidence.best_k
     if evidence.sample.recipe.neighborhoods:
         opening = f"The mix of classes varies from place to place more than by chance ({p})"
     else:
@@ -133,6 +129,8 @@ def sentence(
         parts.append(_nothing_found(evidence, observed, nulls))
         if own_k:
             parts.append("Any clusters shown should not be reported as real.")
+        elif not given_k and evidence.islands > 1:
+            parts.append("The clusters are only the islands of rows with no link between them.")
         elif given_k and given_k > 1:
             parts.append(f"The {given_k} clusters are convenient divisions, not natural groups.")
         else:
@@ -143,6 +141,10 @@ def sentence(
             parts.append(
                 f"The division into {counted(given_k, 'cluster')} was the analyst's choice."
             )
+        if not given_k and evidence.islands > evidence.best_k:
+            parts.append(f"There are {evidence.islands:,} clusters: unlinked islands stay apart.")
+    if given_k and given_k > evidence.largest_k and not own_k:
+        parts.append(f"The test tried at most {evidence.largest_k} clusters, not {given_k:,}.")
     if evidence.null == "permute":
         parts.append(
             "Shuffling tests for correlation between columns, which a single elongated cloud also "

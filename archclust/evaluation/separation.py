@@ -7,8 +7,8 @@ import numpy as np
 
 from archclust.core import distances
 from archclust.core.compiled import Floats, Integers
-from archclust.evaluation.inference import LEVEL
 from archclust.evaluation.null_values import Draw
+from archclust.evaluation.significance import LEVEL
 from archclust.evaluation.statistics import Procedure
 from archclust.features.space import Space
 from archclust.methods import NOISE

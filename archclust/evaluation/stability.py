@@ -16,7 +16,7 @@ from archclust.evaluation.blocks import find_blocks
 from archclust.features.contiguity import islands
 from archclust.features.prepared import Prepared
 from archclust.methods import METHODS, NOISE, Tuning
-from archclust.result import Clustering, cluster_index
+from archclust.result import Clustering, cluster_index, require_result
 
 #: A cluster whose best match is no better than this has dissolved.
 DISSOLVED = 0.5
@@ -212,6 +212,7 @@ def stability(
     >>> stability(cluster([*range(20), *range(100, 120)], k=2))["jaccard"].tolist()
     [1.0, 1.0]
     """
+    require_result(result, "stability")
     return _resample(result, replicates, block, executor, threads)[0]
 
 
@@ -228,4 +229,5 @@ def firmness(
     It is the share of the samples holding the row in which its cluster there is more like its own
     than like any other. Noise, rows left out, and rows outside a large table's sample have none.
     """
+    require_result(result, "firmness")
     return _resample(result, replicates, block, executor, threads)[1]

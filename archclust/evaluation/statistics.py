@@ -1,14 +1,18 @@
 """The statistics of the randomization test, taken alike from the data and from null tables."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from archclust import progress
 from archclust.core import scatter
 from archclust.core.compiled import Floats, Integers
 from archclust.core.distances import subset
 from archclust.core.silhouette import pooled_dispersion, silhouette
+from archclust.core.threads import map_on, map_threads
 from archclust.evaluation.null_values import Draw
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Recipe, Rows
@@ -43,6 +47,14 @@ def mean_silhouette(space: Space, labels: Integers) -> float:
     if len(groups) < 2:
         return 0.0
     return float(silhouette(subset(space.source, rows), codes, 1).sum() / len(labels))
+
+
+class Observed(NamedTuple):
+    """The data as a stack of one table, their labels by k, and their statistics."""
+
+    spaces: Space
+    labels: Integers
+    statistics: Statistics
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +164,39 @@ class Procedure:
         generator = np.random.default_rng(seed)
         return self.spaces(draw(generator, count)), generator.integers(2**62, size=count)
 
-    def measure_nulls(self, draw: Draw, batch: tuple[tuple[int, ...], int]) -> Statistics:
+    def _of_batch(self, draw: Draw, batch: tuple[tuple[int, ...], int]) -> Statistics:
         """The statistics of one batch, given as its seed and its number of tables."""
         spaces, seeds = self.null_tables(draw, *batch)
         return self.measure(spaces, self.labels(spaces, seeds), seeds)
+
+    def of_data(self) -> Observed:
+        """Cluster and measure the data themselves."""
+        spaces, seeds = self.spaces(None), np.array([self.tuning.seed])
+        labels = self.labels(spaces, seeds)
+        return Observed(spaces, labels[0], self.measure(spaces, labels, seeds))
+
+    def of_nulls(
+        self,
+        replicates: int,
+        threads: int | None,
+        executor: Executor | None,
+        draw: Draw,
+        stage: int,
+    ) -> Statistics:
+        """Each batch has its own seed and a fixed size, so no number depends on the workers."""
+        values, places = self.rows
+        cells = len(values) * max(values.shape[1] + places.shape[1], 4) * max(self.ks[-1], 10)
+        size = int(np.clip(200_000 // cells, 1, 125))
+        if METHODS[self.tuning.method].test_rows < 2000:
+            size = min(size, 8)
+        batches = [
+            ((self.tuning.seed, stage, first), min(size, replicates - first))
+            for first in range(0, replicates, size)
+        ]
+        work = partial(self._of_batch, draw)
+        with progress.task("Testing against randomized data", len(batches)) as advance:
+            if executor is None:
+                parts = map_threads(work, batches, threads, advance)
+            else:
+                parts = map_on(executor, work, batches, advance)
+        return {name: np.vstack([part[name] for part in parts]) for name in parts[0]}

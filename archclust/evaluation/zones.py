@@ -5,7 +5,7 @@ import pandas as pd
 
 from archclust.core.compiled import Floats
 from archclust.errors import InputError
-from archclust.result import Clustering
+from archclust.result import Clustering, require_result
 
 
 def stick_table(tree: Floats) -> pd.DataFrame:
@@ -44,6 +44,7 @@ def broken_stick(result: Clustering) -> pd.DataFrame:
     >>> stick.query("observed > expected").index.tolist()
     [2]
     """
+    require_result(result, "broken_stick")
     if result.tree is None or result.settings["method"] != "ward":
         raise InputError(
             "The broken stick needs a tree of sums of squares. Cluster with sequence= for zones, "

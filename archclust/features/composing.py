@@ -22,13 +22,14 @@ MISSING = {
     "zero": "zero, for tables of counts in which a blank means none",
 }
 MOST_DUMMIES = 500
+_KEEP_PRESENCE = {"none", "presence", "dummies", "mds"}
 _KIND_OF_STEP = {"percent": "counts", "hellinger": "counts", "ca": "counts", "presence": "presence"}
 
 Plan = tuple[str, ...] | dict[Hashable, tuple[str, ...]] | None
 
 
 def _names(steps: Steps) -> tuple[str, ...]:
-    names = [steps] if isinstance(steps, str) else list(steps)
+    names = list(steps) if pd.api.types.is_list_like(steps) else [str(steps)]
     for name in names:
         choose(TRANSFORMS, name, "transform")
     if "mds" in names[:-1]:
@@ -51,6 +52,38 @@ def _plan(table: pd.DataFrame, request: Request) -> Plan:
 
 def _steps_in(plan: Plan) -> set[str]:
     return set().union(*plan.values()) if isinstance(plan, dict) else set(plan or ())
+
+
+def implied_kind(table: pd.DataFrame, request: Request) -> str | None:
+    """The kind of data that the user's metric, transforms or Gower's keywords are made for."""
+    metric, asked = request.metric, _steps_in(_plan(table, request))
+    if metric == "gower" or (not metric and request.given("weights", "asymmetric")):
+        return "mixed"
+    hints = [METRICS[metric].kind if metric else None]
+    hints += [implied for step, implied in _KIND_OF_STEP.items() if step in asked]
+    return next(filter(None, hints), None)
+
+
+def _default_metric(kind: str, asked: set[str]) -> str:
+    """The kind's own, unless the transforms turn categories or presences into plain numbers."""
+    if "dummies" in asked or (kind == "presence" and asked - _KEEP_PRESENCE):
+        return "euclidean"
+    return KINDS[kind].metric
+
+
+def _plan_notes(plan: Plan, variables: Sequence[Variable], default: str) -> list[str]:
+    """What happens to the numbers that the user's transforms pass over."""
+    if isinstance(plan, dict):
+        if unused := [name for name in plan if name not in [v.name for v in variables]]:
+            raise InputError(f"transform names {listed(unused)}, which by lacks.")
+        if rest := [v.name for v in variables if v.name not in plan and not v.is_category]:
+            return [f"transform does not name {listed(rest)}: the default, {default}, applies."]
+    elif plan == ("dummies",) and (numbers := [v.name for v in variables if v.role == "number"]):
+        return [
+            f"{listed(numbers)} kept their own units, and may outweigh the categories. "
+            'transform=["zscore", "dummies"] scales them.'
+        ]
+    return []
 
 
 def _blocks(
@@ -86,7 +119,18 @@ def _check(recipe: Recipe, request: Request) -> None:
         raise InputError(f'{listed(given)} can be used only with metric="gower".')
     if request.components is not None and not recipe.steps & set(ORDINATIONS):
         raise InputError(f"components applies only to the transforms {listed(ORDINATIONS)}.")
+    if METRICS[recipe.metric].kind == "presence" and (steps := recipe.steps - _KEEP_PRESENCE):
+        raise InputError(
+            f"{recipe.metric} asks only whether a value is above 0, so {listed(sorted(steps))} "
+            'does not apply. Leave the transform out, or use metric="euclidean".'
+        )
     for block in recipe.blocks:
+        if len(block.columns) == 1 and (steps := {s for s in block.steps if TRANSFORMS[s].by_row}):
+            raise InputError(
+                f"{listed(sorted(steps))} compares the cells of a row, so it cannot take "
+                f"{recipe.variables[block.columns[0]].name} alone. Give several columns the same "
+                "steps."
+            )
         categories = [v for c in block.columns if (v := recipe.variables[c]).is_category]
         if block.steps[:1] == ("dummies",):
             if crowded := [v.name for v in categories if len(v.levels) > MOST_DUMMIES]:
@@ -143,31 +187,20 @@ def compose(
     plan, notes = _plan(table, request), []
     asked, kind, metric = _steps_in(plan), request.kind, request.metric
     if kind is None:
-        hints = [METRICS[metric].kind if metric else None]
-        hints += [implied for step, implied in _KIND_OF_STEP.items() if step in asked]
-        if metric == "gower" or (not metric and request.given("weights", "asymmetric")):
-            hints.insert(0, "mixed")
-        implied = next(filter(None, hints), None)
+        implied = implied_kind(table, request)
         kind, reason = infer_kind(variables, values, implied, ask=not (asked or metric))
         notes.append(f"Treated as {KINDS[kind].description} (kind {kind}), because {reason}.")
-    metric = metric or ("euclidean" if "dummies" in asked else KINDS[kind].metric)
+    metric = metric or _default_metric(kind, asked)
     default = ("none" if METRICS[metric].scales else KINDS[kind].transform,)
     if kind == "counts" and metric == "dtw":
         default = ("percent",)
     elif kind == "mixed" and not METRICS[metric].scales:
         default = ("zscore",)
-    if isinstance(plan, dict):
-        if unused := [name for name in plan if name not in [v.name for v in variables]]:
-            raise InputError(f"transform names {listed(unused)}, which by lacks.")
-        if rest := [v.name for v in variables if v.name not in plan and not v.is_category]:
-            notes.append(
-                f"transform does not name {listed(rest)}: the default, {default[0]}, applies."
-            )
-
+    notes += _plan_notes(plan, variables, default[0])
     recipe = Recipe(
         kind,
         metric=metric,
-        power=request.power,
+        power=request.exponent,
         components=request.components,
         marks=request.marks,
         below_detection=request.below_detection,

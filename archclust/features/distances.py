@@ -11,16 +11,16 @@ import pandas as pd
 
 from archclust.core import distances as core
 from archclust.core.compiled import Floats
-from archclust.data import cells
 from archclust.data.columns import id_column, name_rows
 from archclust.data.notices import DataWarning
-from archclust.data.spelling import folded
 from archclust.errors import InputError, counted, listed
+from archclust.features.matrices import checked_matrix, rows_of_matrix, square_frame
 from archclust.features.omissions import left_out_note, require_rows
-from archclust.features.preparation import as_table, prepare
+from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Recipe, Rows
 from archclust.features.request import Columns, Request, Steps
+from archclust.features.selection import as_table
 from archclust.features.space import Space
 
 
@@ -86,13 +86,15 @@ class Distances:
         table
             The rows that the ids name, so that clusters can be mapped and compared.
         """
-        frame = _square_frame(as_table(square))
-        matrix = _checked_matrix(frame)
+        if isinstance(square, np.ndarray) and square.ndim == 2:
+            square = pd.DataFrame(square, copy=False)
+        frame = square_frame(square if isinstance(square, pd.DataFrame) else as_table(square))
+        matrix = checked_matrix(frame)
         if table is None:
             table, rows = pd.DataFrame(index=frame.index), np.arange(len(frame))
         else:
             table = as_table(table)
-            rows = _rows_of_matrix(table, frame.index)
+            rows = rows_of_matrix(table, frame.index)
         positions, absent = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
         status = pd.Categorical.from_codes(1 * (rows < 0), ["clustered", "not in the matrix"])
         require_rows(len(positions), status)
@@ -105,69 +107,6 @@ class Distances:
         return cls(
             Prepared(table, status, positions, Recipe("distances"), nothing, space, None, notes)
         )
-
-
-def _square_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """The matrix with its ids as the index, and its columns in the same order."""
-    if frame.shape[1] == len(frame) + 1:
-        frame = frame.set_index(frame.columns[0])
-    if frame.shape[1] != len(frame):
-        raise InputError(
-            f"A matrix of distances must be square, not {len(frame):,} rows by "
-            f"{frame.shape[1]:,} columns. Its ids may be its first column."
-        )
-    if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
-        return frame.set_axis(frame.columns)
-    rows, columns = frame.index.map(folded), frame.columns.map(folded)
-    if not rows.equals(columns) and columns.is_unique and set(rows) == set(columns):
-        return frame.iloc[:, columns.get_indexer(rows)]
-    if (rows == columns).any() and len(odd := frame.columns[~columns.isin(rows)]):
-        raise InputError(f"The matrix has columns for {listed(odd)}, but no such rows.")
-    return frame
-
-
-def _checked_matrix(frame: pd.DataFrame) -> Floats:
-    if all(map(pd.api.types.is_numeric_dtype, frame.dtypes)):
-        matrix = np.array(frame.to_numpy(np.float64, na_value=np.nan), order="C")
-    else:
-        matrix = np.column_stack([cells.numbers(frame, name)[0] for name in frame.columns])
-
-    def refuse(wrong: Any, fault: str) -> None:
-        if wrong.any():
-            row, column = np.unravel_index(wrong.argmax(), wrong.shape)
-            raise InputError(
-                f"The distance from {frame.index[row]} to {frame.index[column]} "
-                f"({matrix[row, column]:g}) {fault}."
-            )
-
-    if np.isnan(matrix).any():
-        matrix = np.where(np.isnan(matrix), matrix.T, matrix)
-        np.fill_diagonal(matrix, np.nan_to_num(matrix.diagonal()))
-    refuse(~(matrix >= 0) | np.isinf(matrix), "must be a finite number, 0 or more")
-    if matrix.diagonal().any():
-        refuse(np.diag(matrix.diagonal() != 0), "must be 0. Turn similarities into distances first")
-    if not np.array_equal(matrix, matrix.T):
-        refuse(
-            ~np.isclose(matrix, matrix.T, rtol=1e-6, atol=1e-9 * matrix.max()),
-            "differs from the way back. Average the two: (square + square.T) / 2",
-        )
-        matrix = (matrix + matrix.T) / 2
-    return matrix
-
-
-def _rows_of_matrix(table: pd.DataFrame, ids: pd.Index) -> Any:
-    """Each row's position among the matrix's ids, or -1, by whichever column holds them all."""
-    wanted = pd.Index(ids.astype(object).map(folded))
-    if not wanted.is_unique:
-        raise InputError(f"The matrix repeats the ids {listed(ids[wanted.duplicated()])}.")
-    plain = table.drop(columns=[getattr(table, "active_geometry_name", None)], errors="ignore")
-    keys = [plain[name] for name in sorted(plain, key=lambda name: name != ids.name)]
-    keys.insert(len(keys) if isinstance(table.index, pd.RangeIndex) else 0, table.index)
-    matches = [wanted.get_indexer(pd.Index(key, dtype=object).map(folded)) for key in keys]
-    rows = max(matches, key=lambda found: len(set(found) - {-1}))
-    if len(unknown := np.setdiff1d(np.arange(len(ids)), rows)):
-        raise InputError(f"No column of the table holds the matrix's ids {listed(ids[unknown])}.")
-    return rows
 
 
 def distances(

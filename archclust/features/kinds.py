@@ -46,8 +46,8 @@ def infer_kind(
 ) -> tuple[str, str]:
     """The kind of a table, and the reason.
 
-    `implied` is the kind that the user's metric or transform suggests. With `ask`, columns that
-    could be counts as well as measurements are an error.
+    `implied` is the kind that the user's metric or transform suggests. `ask` means that there
+    is neither, so that columns which could be counts as well as measurements are an error.
     """
     if categories := [variable.name for variable in variables if variable.is_category]:
         return "mixed", f"there are categories in {listed(categories)}"
@@ -68,4 +68,6 @@ def infer_kind(
                 f"{totals.min():,.0f} to {totals.max():,.0f}. Counts read as measurements cluster "
                 'by sample size. Give kind="counts" or kind="measurements".'
             )
+    if ask and (flags := [variable.name for variable in variables if variable.in_words]):
+        return "mixed", f"there are numbers, and yes or no in {listed(flags)}"
     return "measurements", "the columns hold numbers that do not look like counts"

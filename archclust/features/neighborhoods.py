@@ -9,6 +9,7 @@ import shapely
 
 from archclust.core.compiled import Floats, Integers
 from archclust.errors import InputError
+from archclust.features.boundary import flat_boundary
 from archclust.features.location import Ground
 
 MOST_CLASSES = 200
@@ -48,6 +49,15 @@ class Neighborhoods:
             )
         return percentages(counts)
 
+    def mean_count(self) -> float:
+        """About how many finds a find has within the radius."""
+        from scipy.spatial import KDTree
+
+        some = self.places[:: len(self.places) // 200 + 1]
+        return float(
+            KDTree(self.places).query_ball_point(some, self._reach, return_length=True).mean()
+        )
+
     def members(self, places: Floats) -> Any:
         """A sparse matrix of places by finds, with 1 where the find is within the radius."""
         from scipy.sparse import csr_array
@@ -63,13 +73,18 @@ class Neighborhoods:
 def grid_cells(
     finds: Neighborhoods, ground: Ground, size: float, boundary: gpd.GeoSeries | None
 ) -> gpd.GeoDataFrame:
-    """Square cells over the finds, with their middles inside the boundary if there is one."""
+    """Square cells within the radius of a find: over the boundary, or else the finds' extent."""
     from scipy.spatial import KDTree
 
     # On a plane the lines fall on round coordinates of the site's own grid.
     shift = np.zeros(2) if ground.kind == "globe" else np.array(ground.origin) * ground.scale
     plane = ground.to_plane(finds.places) + shift
-    first, last = np.floor(plane.min(axis=0) / size), np.floor(plane.max(axis=0) / size)
+    low, high = plane.min(axis=0), plane.max(axis=0)
+    area = None if boundary is None else flat_boundary(boundary, ground)
+    if area is not None:
+        low = np.maximum(low - finds.radius, area.bounds[:2] + shift)
+        high = np.maximum(np.minimum(high + finds.radius, area.bounds[2:] + shift), low)
+    first, last = np.floor(low / size), np.floor(high / size)
     if (count := np.prod(last - first + 1)) > MOST_CELLS:
         raise InputError(
             f"cell_size={size:g} would make {count:,.0f} cells, and the limit is {MOST_CELLS:,}. "
@@ -79,8 +94,13 @@ def grid_cells(
     corners = np.stack(np.meshgrid(columns, rows), axis=-1).reshape(-1, 2) * size - shift
     middles = corners + size / 2
     kept = KDTree(finds.places).query(ground.from_plane(middles))[0] <= finds.radius
-    if boundary is not None:
-        kept &= shapely.intersects_xy(ground.flatten(boundary)[0], *middles.T)
+    if area is not None:
+        kept &= shapely.intersects_xy(area, *middles.T)
+    if kept.sum() < 2:
+        raise InputError(
+            f"Fewer than two cells of cell_size={size:g} have their middle within the radius of a "
+            "find, and in the boundary if there is one. Give smaller cells or a larger radius."
+        )
     squares = shapely.box(*corners[kept].T, *(corners[kept] + size).T)
     numbers = {"cell_id": np.arange(1, len(squares) + 1)}
     return gpd.GeoDataFrame(numbers, geometry=ground.unflatten(squares))

@@ -1,15 +1,13 @@
 """The recipe: the steps from a table to an array, which null tables and new finds follow too."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from archclust.core.compiled import Floats, Integers
-from archclust.core.distances import ASYMMETRIC, CATEGORY, NUMBER
 from archclust.data.columns import name_rows
 from archclust.data.coordinates import align, require_location
 from archclust.errors import InputError
@@ -17,12 +15,10 @@ from archclust.features.location import EARTH_RADIUS, Ground
 from archclust.features.metrics import METRICS
 from archclust.features.neighborhoods import Neighborhoods
 from archclust.features.omissions import leave_out
-from archclust.features.scaling import Scaling
 from archclust.features.space import Space
-from archclust.features.transforms import ORDINATIONS, TRANSFORMS, Apply, Transform, ratio
+from archclust.features.steps import FittedSteps
+from archclust.features.transforms import NEEDS, ORDINATIONS, TRANSFORMS, Transform
 from archclust.features.variables import Variable, parse
-
-_GOWER_TYPES = {"category": CATEGORY, "asymmetric": ASYMMETRIC}
 
 
 class Rows(NamedTuple):
@@ -52,18 +48,6 @@ class Block(NamedTuple):
 
     columns: tuple[int, ...]
     steps: tuple[str, ...]
-
-
-class _Steps:
-    """Hands out fitted steps in order: it fits them on a first pass, and replays them later."""
-
-    def __init__(self, fitted: Sequence[Any] | None) -> None:
-        self.replay = None if fitted is None else iter(fitted)
-        self.fitted: list[Any] = []
-
-    def next(self, fit: Callable[[], Any]) -> Any:
-        self.fitted.append(fit() if self.replay is None else next(self.replay))
-        return self.fitted[-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,30 +155,31 @@ class Recipe:
         return sorted(column for block in blocks for column in block.columns)
 
     def _check_cells(self, table: pd.DataFrame, values: Floats, positions: Integers) -> None:
-        for need, wanted in (("positive", "above 0"), ("total", "of 0 or more")):
-            for column in self.columns_needing(need):
-                cells = values[:, column]
-                if len(bad := np.flatnonzero(cells <= 0 if need == "positive" else cells < 0)):
-                    step = next(self.chain(b)[0] for b in self.blocks if column in b.columns)
+        for block in self.blocks:
+            step = self.chain(block)[0]
+            if step.needs is None:
+                continue
+            for column in block.columns:
+                if len(bad := np.flatnonzero(step.cannot_take(values[:, column]))):
                     raise InputError(
-                        f"Column {self.variables[column].name} holds {cells[bad[0]]:g} in "
-                        f"{name_rows(table, positions[bad])}, but values {wanted} are needed for "
-                        f"{step.description} (log, clr and size need positive values; counts "
-                        "cannot be negative). Correct the cells, list the value in "
+                        f"Column {self.variables[column].name} holds {values[bad[0], column]:g} in "
+                        f"{name_rows(table, positions[bad])}, but {NEEDS[step.needs]} are "
+                        f"needed for {step.description} (log, clr and size cannot take 0, and "
+                        "counts cannot be negative). Correct the cells, list the value in "
                         "missing_values, or choose another transform."
                     )
 
     def fit_rows(self, rows: Rows) -> tuple[Self, Space]:
         """Fit to the rows of one table, or to each table of a stack, and transform them."""
-        steps = _Steps(None)
+        steps = FittedSteps(None)
         space, components = self._run(rows, steps)
         return replace(self, fitted=tuple(steps.fitted), components=components), space
 
     def apply_rows(self, rows: Rows) -> Space:
         """Transform new rows as the fitted ones were."""
-        return self._run(rows, _Steps(self.fitted))[0]
+        return self._run(rows, FittedSteps(self.fitted))[0]
 
-    def _run(self, rows: Rows, steps: _Steps) -> tuple[Space, int | None]:
+    def _run(self, rows: Rows, steps: FittedSteps) -> tuple[Space, int | None]:
         """The rows' space, and the number of axes that an ordination kept."""
         if self.kind == "location":
             return self._on_ground(rows.places), None
@@ -203,8 +188,7 @@ class Recipe:
         def transformed(values: Floats, names: Sequence[str]) -> Floats:
             nonlocal components
             for name in names:
-                apply: Apply = steps.next(partial(TRANSFORMS[name].fit, values, components))
-                values = apply(values)
+                values = steps.transform(TRANSFORMS[name], values, components)
                 if name in ORDINATIONS and name != "mds":
                     components = values.shape[-1]
             return values
@@ -212,17 +196,15 @@ class Recipe:
         parts = [transformed(self._start(rows.values, b), b.steps) for b in self.blocks]
         points = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
         points = transformed(points, self.shared_steps)
-        metric = METRICS[self.metric]
         if self.metric == "gower":
-            space = self._gower(points, [part.shape[-1] for part in parts], steps)
+            space = steps.gower(points, self._variables_after(parts))
         else:
-            points = steps.next(partial(metric.step.fit, points, None))(points)
-            space = Space(points, metric.core, {"power": self.power} if self.power else {})
+            space = self._space(steps.transform(METRICS[self.metric].step, points))
         if "mds" in self.shared_steps:
-            space = self._scaled(space, steps)
+            space = steps.scaled(space, self.components)
             components = space.points.shape[-1]
         if self.location_weight is not None:
-            space = self._with_location(space, rows.places, self.location_weight, steps)
+            space = steps.with_location(space, rows.places, self.location_weight)
         return space, components
 
     def _start(self, values: Floats, block: Block) -> Floats:
@@ -237,39 +219,19 @@ class Recipe:
             parts.append(part == np.arange(levels == 2, levels) if levels else part)
         return np.concatenate(parts, axis=-1, dtype=np.float64)
 
-    def _gower(self, points: Floats, widths: list[int], steps: _Steps) -> Space:
+    def _variables_after(self, parts: list[Floats]) -> list[Variable]:
+        """One for each column that the blocks became."""
         variables: list[Variable] = []
-        for block, width in zip(self.blocks, widths, strict=True):
+        for block, part in zip(self.blocks, parts, strict=True):
             made = "pca" in block.steps or "ca" in block.steps
             own = [self.variables[column] for column in block.columns]
-            variables += [Variable("axis")] * width if made else own
-        types = np.array([_GOWER_TYPES.get(variable.role, NUMBER) for variable in variables])
-        scaled = steps.next(partial(TRANSFORMS["range"].fit, points, None))(points)
-        points = np.where(types == ASYMMETRIC, np.sign(np.abs(points)), points)
-        weights = np.array([variable.weight for variable in variables])
-        options = {"column_types": types, "weights": weights}
-        return Space(np.where(types == NUMBER, scaled, points), "gower", options)
+            variables += [Variable("axis")] * part.shape[-1] if made else own
+        return variables
 
-    def _scaled(self, space: Space, steps: _Steps) -> Space:
-        fits = steps.next(lambda: [Scaling.fit(one, self.components) for one in space.tables()])
-        if steps.replay is not None:
-            return Space(fits[0].apply(space))
-        scores = np.array([fit.scores for fit in fits])
-        return Space(scores if space.points.ndim == 3 else scores[0])
+    def _space(self, points: Floats) -> Space:
+        return Space(points, METRICS[self.metric].core, {"power": self.power} if self.power else {})
 
     def _on_ground(self, places: Floats) -> Space:
         if self.ground and self.ground.kind == "globe":
             return Space(places, "great_circle", {"radius": EARTH_RADIUS})
-        return Space(places, METRICS[self.metric].core, {"power": self.power} if self.power else {})
-
-    @staticmethod
-    def _with_location(space: Space, places: Floats, weight: float, steps: _Steps) -> Space:
-        """Mix squared distances, each over its largest value (Chavent et al. 2018)."""
-        diameters = steps.next(lambda: (space.diameters(), Space(places).diameters()))
-        scale = ratio(np.sqrt(1 - weight), diameters[0])
-        places = places * ratio(np.sqrt(weight), diameters[1])[..., None, None]
-        if space.is_euclidean:
-            return Space(np.concatenate([space.points * scale[..., None, None], places], axis=-1))
-        if weight == 1:
-            return Space(places)
-        return space if weight == 0 else replace(space, places=places, scale=scale)
+        return self._space(places)

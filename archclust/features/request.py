@@ -51,13 +51,26 @@ class Request:
         real_number(self.location_weight, "location_weight", least=0, most=1)
         for name in self.given("components", "neighbors"):
             whole_number(getattr(self, name), name, 1)
-        if (self.power is not None) != (self.metric == "minkowski"):
-            raise InputError('power and metric="minkowski" go together: power=3, for example.')
+        if self.power is not None and self.metric != "minkowski":
+            raise InputError('power applies only to metric="minkowski".')
+        for name, form in (("weights", "weight"), ("ordered", "[lowest, ..., highest]")):
+            if self.given(name) and not isinstance(getattr(self, name), Mapping):
+                raise InputError(f"Give {name} as {{column: {form}}}.")
         for name, needed in (("tolerance", "polygons"), ("neighbors", "neighbors")):
             if self.given(name) and self.connectivity != needed:
                 raise InputError(f'{name} applies only to connectivity="{needed}".')
         if len(self.given("sequence", "connectivity")) == 2:
             raise InputError("Give sequence or connectivity, not both.")
+
+    @property
+    def has_transform(self) -> bool:
+        """Whether the user asked for any transform but "none"."""
+        return self.transform not in (None, "none", ["none"], ("none",))
+
+    @property
+    def exponent(self) -> float | None:
+        """Minkowski's power, by default 2 as in R and SciPy."""
+        return (self.power or 2.0) if self.metric == "minkowski" else None
 
     @property
     def marks(self) -> tuple[Any, ...]:

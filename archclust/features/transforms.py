@@ -11,13 +11,14 @@ from typing import Literal
 
 import numpy as np
 
-from archclust.core.compiled import Floats
+from archclust.core.compiled import Booleans, Floats
 from archclust.errors import InputError
 
 Apply = Callable[[Floats], Floats]
 
 #: Without `components`, ordinations keep the fewest axes that hold this share, and at least two.
 KEPT_SHARE = 0.9
+NEEDS = {"positive": "positive values", "total": "values of 0 or more"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class Transform:
     fit: Callable[[Floats, int | None], Apply]
     needs: Literal["positive", "total"] | None = None
     by_row: bool = False
+
+    def cannot_take(self, values: Floats) -> Booleans:
+        """The cells that are not as the step `needs` them."""
+        return values <= 0 if self.needs == "positive" else values < 0
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:

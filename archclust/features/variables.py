@@ -25,6 +25,8 @@ class Variable:
     role: Role = "number"
     levels: tuple[Any, ...] = ()
     weight: float = 1.0
+    #: A flag that is written as yes and no or the like, and so cannot be a count or measurement.
+    in_words: bool = False
 
     @property
     def is_category(self) -> bool:
@@ -44,13 +46,16 @@ def describe_columns(
     }
     if unused := [name for name in (*orders, *asymmetric, *weights) if name not in names]:
         raise InputError(f"ordered, asymmetric or weights name {listed(unused)}, which by lacks.")
-    if not all(isinstance(w, int | float | np.number) and 0 < w < np.inf for w in weights.values()):
-        raise InputError("weights must be numbers above 0. To ignore a column, take it out of by.")
+    if not all(
+        isinstance(w, int | float | np.number) and 0 <= w < np.inf for w in weights.values()
+    ):
+        raise InputError("weights must be numbers, 0 or more.")
     variables, notes = [], []
     for name in names:
         held = cells.cell_type(table[name], request.marks)
-        if held == "empty":
-            notes.append(f"Column {name} is empty, and was not used.")
+        if held == "empty" or weights.get(name) == 0:
+            fault = "is empty" if held == "empty" else "has weight 0"
+            notes.append(f"Column {name} {fault}, and was not used.")
             continue
         if name in orders:
             variable = _ordered(table, name, orders[name], request)
@@ -60,12 +65,21 @@ def describe_columns(
             variable = Variable(name, "asymmetric")
         elif held == "category":
             found, _ = cells.categories(table, name, missing_values=request.marks)
-            levels = tuple(found.remove_unused_categories().categories)
+            # An ordered level that no row has still sets its neighbors apart, as in R's daisy.
+            levels = tuple(
+                (found if found.ordered else found.remove_unused_categories()).categories
+            )
             variable = Variable(name, "ordered" if found.ordered else "category", levels)
+        elif held == "flag":
+            variable = Variable(name, "flag", in_words=_is_in_words(table[name]))
         else:
-            variable = Variable(name, "flag" if held == "flag" else "number")
+            variable = Variable(name)
         variables.append(replace(variable, weight=float(weights.get(name, 1.0))))
     return variables, notes
+
+
+def _is_in_words(flags: pd.Series) -> bool:
+    return not any(str(cell).strip()[:1].isdigit() for cell in flags.dropna().unique())
 
 
 def _ordered(

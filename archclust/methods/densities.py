@@ -1,14 +1,39 @@
 """Methods that find their own number of groups, and leave sparse rows as noise."""
 
+import numpy as np
+
 from archclust.core import density
+from archclust.core.compiled import Floats
 from archclust.errors import InputError
 from archclust.features.space import Space
 from archclust.methods.fitting import Fit, Tuning, points_or_matrix
 
+#: With fewer distinct rows than this, a stack of equal rows may well be a group by itself.
+_MANY_SPOTS = 20
 
-def _min_size(space: Space, tuning: Tuning, most: int) -> int:
-    """The user's, or 3% of the rows within limits: a fixed 5 finds clumps in any large scatter."""
-    size = tuning.min_size or min(max(5, round(0.03 * len(space))), most)
+
+def _stacks(rows: Floats, is_matrix: bool) -> tuple[int, float]:
+    """The most rows on one spot and the usual step between spots, as of finds recorded by square.
+
+    Both are 0 unless most rows share their spot with another.
+    """
+    from scipy.spatial import KDTree
+
+    if is_matrix:
+        return 0, 0.0
+    spots, counts = np.unique(rows, return_counts=True, axis=0)
+    if len(spots) < _MANY_SPOTS or 2 * (counts == 1).sum() > len(rows):
+        return 0, 0.0
+    return int(counts.max()), float(np.median(KDTree(spots).query(spots, [2])[0]))
+
+
+def _min_size(space: Space, tuning: Tuning, most: int, stack: int = 0) -> int:
+    """The user's, or 3% of the rows within limits: a fixed 5 finds clumps in any large scatter.
+
+    To hdbscan a `stack` of equal rows is infinitely dense, so its clusters must hold more.
+    """
+    usual = min(max(5, round(0.03 * len(space))), most)
+    size = tuning.min_size or max(usual, min(stack + 1, len(space) // 4))
     if size > len(space):
         raise InputError(f"min_size is {size}, and there are only {len(space)} rows.")
     return size
@@ -17,14 +42,17 @@ def _min_size(space: Space, tuning: Tuning, most: int) -> int:
 def fit_dbscan(space: Space, k: int, tuning: Tuning) -> Fit:
     rows, is_matrix = points_or_matrix(space)
     size = _min_size(space, tuning, 30)
-    eps = tuning.eps or density.knee_distance(rows, is_matrix, size)
+    eps = tuning.eps or max(
+        density.knee_distance(rows, is_matrix, size), _stacks(rows, is_matrix)[1] * (1 + 1e-9)
+    )
     note = f"A row with {size} rows (min_size) within {eps:.4g} (eps) is in a cluster's core."
     labels = density.dbscan(rows, is_matrix, eps, size)
     return Fit(labels, notes=(note,), chosen=(("eps", eps), ("min_size", size)))
 
 
 def fit_hdbscan(space: Space, k: int, tuning: Tuning) -> Fit:
-    size = _min_size(space, tuning, 500)
+    rows, is_matrix = points_or_matrix(space)
+    size = _min_size(space, tuning, 500, 0 if tuning.min_size else _stacks(rows, is_matrix)[0])
     note = f"Groups of fewer than {size} rows (min_size) count as noise."
-    labels = density.hdbscan(*points_or_matrix(space), size)
+    labels = density.hdbscan(rows, is_matrix, size)
     return Fit(labels, notes=(note,), chosen=(("min_size", size),))

@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 
 import archclust as ac
-from archclust.evaluation import criteria
+from archclust.evaluation import links
 from archclust.evaluation.criteria import compare, compare_all
 
 
@@ -122,7 +122,7 @@ def test_two_clusterings_are_aligned_on_the_index(areas, finds):
     for given in (other, other.labels):
         found = compare(areas, given)
         assert (found.kind, found.adjusted_rand) == ("clustering", pytest.approx(expected))
-        assert "60 rows without a label" in found.notes[0]
+        assert "60 rows without a label" in found.notes[-1]
 
 
 def test_holm_corrects_only_the_valid_tests(finds):
@@ -178,7 +178,7 @@ def test_degenerate_criteria_say_why_and_are_strict_json(finds):
 
 
 def test_a_large_table_is_sampled_but_keeps_its_small_cluster(monkeypatch):
-    monkeypatch.setattr(criteria, "TESTED_ROWS", 200)
+    monkeypatch.setattr(links, "TESTED_ROWS", 200)
     rare = np.arange(20_000) < 10
     table = pd.DataFrame({"size": rare * 9.5, "stone": np.where(rare, "jade", "flint")})
     found = compare(ac.cluster(table, by="size", k=2), "stone")
@@ -208,3 +208,10 @@ def test_nerd_has_no_link_with_a_value_drawn_for_each_site(shared):
     draws = [pd.Series(rng.normal(size=site.max() + 1)[site]) for _ in range(20)]
     assert sum(compare(result, draw, permutations=99).p_value <= 0.05 for draw in draws) <= 3
     assert all(found.p_adjusted < 0.05 for found in compare(result, ["CRA", "Material"]))
+
+
+def test_rows_of_a_plain_table_that_share_coordinates_are_one_block():
+    sites = pd.DataFrame(np.random.default_rng(0).random((20, 4)), columns=["lon", "lat", "a", "b"])
+    found = compare(ac.cluster(sites.loc[sites.index.repeat(30)], by="a", k=3), "b")
+    assert any("20 blocks" in note for note in found.notes)
+    assert found.p_value > 0.05

@@ -184,3 +184,10 @@ def test_k_is_steady_or_not_determined(shared, path, by):
     tests = [ac.randomization_test(result, ks=most, replicates=59) for most in (10, 15, 20)]
     assert len({test.best_k for test in tests}) == 1 or not any(test.k_determined for test in tests)
     assert all(test.k_determined or "not determined" in test.sentence for test in tests)
+
+
+def test_a_given_k_above_ten_is_among_those_tried():
+    middles = 10 * np.indices((4, 3)).reshape(2, -1).T
+    values = np.repeat(middles, 12, axis=0) + np.random.default_rng(0).normal(0, 0.5, (144, 2))
+    assert ac.randomization_test(ac.cluster(values, k=12), replicates=39).best_k == 12
+    assert "not 40" in ac.randomization_test(ac.cluster(values, k=40), replicates=19).sentence

@@ -1,0 +1,60 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import pdist
+
+import archclust as ac
+
+SIZES = pd.DataFrame(np.random.default_rng(0).lognormal(size=(12, 3)), columns=list("abc"))
+
+
+@pytest.mark.parametrize(
+    ("transform", "metric", "fault"),
+    [
+        (["zscore", "percent"], None, "0 or more"),
+        (["zscore", "ca"], None, "0 or more"),
+        ("zscore", "braycurtis", "0 or more"),
+        (["range", "log"], "gower", "positive"),
+        ("zscore", "jaccard", "does not apply"),
+        ({"a": "percent"}, None, "a alone"),
+        (5, None, "no transform"),
+    ],
+)
+def test_steps_that_cannot_follow_each_other_are_refused(transform, metric, fault):
+    with pytest.raises(ac.InputError, match=fault):
+        ac.distances(SIZES, by="a:c", transform=transform, metric=metric)
+
+
+def test_components_of_presences_are_plain_numbers():
+    found = ac.distances(SIZES > 1, by="a:c", transform="pca", components=3)
+    np.testing.assert_allclose(found.condensed, pdist(1.0 * (SIZES > 1)), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("flags", "kind"),
+    [(["yes", "no"], "mixed"), ([True, False], "mixed"), ([1, 0], "measurements")],
+)
+def test_yes_or_no_beside_numbers_is_a_category(flags, kind):
+    assert ac.cluster(SIZES.assign(d=flags * 6), by="a:d", k=2).settings.kind == kind
+
+
+def test_an_unused_level_keeps_its_place_in_the_order():
+    wear = pd.Categorical(["low", "some", "worn"], ["none", "low", "some", "much", "worn"], True)
+    found = ac.distances(pd.DataFrame({"wear": wear}), by="wear")
+    np.testing.assert_allclose(found.condensed, [1 / 3, 1, 2 / 3])
+
+
+def test_a_column_of_no_weight_is_not_used():
+    found = ac.distances(SIZES, by="a:c", weights={"c": 0}).condensed
+    np.testing.assert_allclose(found, ac.distances(SIZES, by="a:b", metric="gower").condensed)
+
+
+@pytest.mark.parametrize("keywords", [{"weights": [1, 2, 3]}, {"ordered": ["a"]}])
+def test_gowers_keywords_name_their_columns(keywords):
+    with pytest.raises(ac.InputError, match="column: "):
+        ac.distances(SIZES, by="a:c", **keywords)
+
+
+def test_minkowski_needs_no_power():
+    found = ac.distances(SIZES, by="a:c", transform="none", metric="minkowski")
+    np.testing.assert_allclose(found.condensed, pdist(SIZES, "minkowski"))

@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import archclust as ac
+
+PITS = pd.DataFrame(
+    {"x": [500000, 500010, 500400, 500410], "y": [4e6, 4e6, 4e6, 4e6 + 5], "length": [1, 9, 1, 9]}
+)
+
+
+@pytest.mark.parametrize(("weight", "labels"), [(0.2, [1, 2, 1, 2]), (0.8, [1, 1, 2, 2])])
+@pytest.mark.parametrize("by", [["x", "y", "length"], ["length", "y", "x", "geometry"]])
+def test_coordinate_columns_are_the_location_that_is_weighed(by, weight, labels):
+    result = ac.cluster(PITS, by=by, location_weight=weight, k=2)
+    assert result.labels.tolist() == labels
+    assert result.settings.by == ["length", "geometry"]
+
+
+def test_coordinates_among_attributes_are_pointed_out():
+    notes = ac.cluster(PITS, by=["x", "y", "length"], k=2).notes
+    assert any("location_weight" in note for note in notes)
+
+
+def test_coordinates_are_not_rescaled_under_another_metric():
+    assert ac.distances(PITS, by=["x", "y"], metric="manhattan").condensed[2] == 415
+
+
+def test_missing_values_apply_to_coordinates():
+    table = PITS.assign(x=[-999, 500010, 500400, 500410])
+    assert ac.cluster(table, k=2, missing_values=[-999]).status.iloc[0] == "no geometry"
+
+
+def test_locations_are_never_filled():
+    with pytest.raises(ac.InputError, match="missing does not apply"):
+        ac.cluster(PITS, k=2, missing="median")
+
+
+@pytest.mark.parametrize("keywords", [{"transform": "none"}, {"metric": "manhattan"}])
+@pytest.mark.parametrize("values", [2, 5])
+def test_an_array_holds_measurements_whatever_it_looks_like(keywords, values):
+    array = np.random.default_rng(0).integers(values, size=(20, 4))
+    assert ac.cluster(array, k=2, **keywords).settings.kind == "measurements"
