@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
@@ -18,6 +19,7 @@ from archclust.data.coordinates import align, require_location
 from archclust.errors import InputError, counted, listed, real_number
 from archclust.evaluation import membership
 from archclust.evaluation.membership import Between, Rule
+from archclust.features.location import Ground
 from archclust.features.preparation import prepare
 from archclust.features.request import Columns, Request, Steps
 from archclust.features.selection import as_table, has_names
@@ -87,12 +89,20 @@ def _single_row(new_rows: Any, names: list[Hashable]) -> Any:
     """One find, given as a row of a table, a dict of cells or a list of values, as a table."""
     if isinstance(new_rows, Mapping) and not any(map(is_list_like, new_rows.values())):
         return pd.DataFrame([new_rows])
-    if isinstance(new_rows, pd.Series) and names and set(names) <= set(new_rows.index):
+    if type(new_rows) is pd.Series and set(names) <= set(new_rows.index):
         return new_rows.to_frame().T.infer_objects()
     is_flat = isinstance(new_rows, Sequence | np.ndarray) and not any(
         map(is_list_like, new_rows[:1])
     )
     return [new_rows] if is_flat and len(new_rows) == len(names) > 1 else new_rows
+
+
+def _from_coordinates(rows: Any, ground: Ground) -> gpd.GeoDataFrame:
+    """An array of x, y and perhaps z, in the CRS of the clustered rows, as a layer."""
+    coordinates = as_table(rows if any(map(is_list_like, rows[:1])) else [rows]).to_numpy()
+    if coordinates.shape[1] != 2 + ground.use_z:
+        raise InputError(f"Each new row needs {'x, y and z' if ground.use_z else 'x and y'}.")
+    return gpd.GeoDataFrame(geometry=shapely.points(coordinates), crs=ground.crs)
 
 
 def _new_table(result: Clustering, new_rows: Any, columns: Any) -> pd.DataFrame:
@@ -101,6 +111,8 @@ def _new_table(result: Clustering, new_rows: Any, columns: Any) -> pd.DataFrame:
     if recipe.kind == "distances":
         raise InputError("These clusters come from ready distances, so new rows cannot be placed.")
     names = [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
+    if recipe.ground and not names and isinstance(new_rows, Sequence | np.ndarray):
+        return _from_coordinates(new_rows, recipe.ground)
     new_rows = _single_row(new_rows, names)
     table = as_table(new_rows)
     if not has_names(new_rows) and names and columns is None:

@@ -143,3 +143,12 @@ def test_one_find_may_be_a_row_a_dict_or_a_list():
     known, row = ac.known_groups(table, "source", by=ELEMENTS), table.iloc[-1]
     for find in (row, row.to_dict(), row[ELEMENTS].tolist(), table[-1:].to_dict("list")):
         assert ac.assign(known, find)["nearest"].tolist() == ["B"]
+
+
+def test_a_new_place_may_be_a_row_or_its_coordinates():
+    sites = pd.DataFrame({"lon": [10, 10.1, 10.2, 14, 14.1], "lat": [60, 60.1, 60, 61, 61.1]})
+    regions = ac.cluster(sites, k=2)
+    for place in (sites.iloc[-1], [14, 61], np.array([[14, 61]]), regions.table.iloc[-1]):
+        assert ac.assign(regions, place)["nearest"].tolist() == [2]
+    with pytest.raises(ac.InputError, match="x and y"):
+        ac.assign(regions, [[14, 61, 0]])

@@ -171,7 +171,8 @@ def _by_neighborhoods(table: pd.DataFrame, request: Request) -> Prepared:
             "Unconstrained clustering needs both category, the column of classes, and radius. "
             "To count finds by site instead, use assemblages (--unit with --category)."
         )
-    unused = request.given("location_weight", "missing")
+    unused = request.given("location_weight", "missing", "below_detection")
+    unused += request.given("weights", "ordered", "asymmetric")
     unused += ["by"] if request.by not in (None, "geometry", ["geometry"]) else []
     unused += ["kind"] if request.kind not in (None, "neighborhoods") else []
     if unused:

@@ -44,7 +44,8 @@ def describe_columns(
         for key, weight in (request.weights or {}).items()
         for name in match_columns(table, key)
     }
-    if unused := [name for name in (*orders, *asymmetric, *weights) if name not in names]:
+    weighed = [name for name, weight in weights.items() if weight != 0]
+    if unused := [name for name in (*orders, *asymmetric, *weighed) if name not in names]:
         raise InputError(f"ordered, asymmetric or weights name {listed(unused)}, which by lacks.")
     if not all(
         isinstance(w, int | float | np.number) and 0 <= w < np.inf for w in weights.values()

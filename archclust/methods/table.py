@@ -192,8 +192,8 @@ def check_method(prepared: Prepared, tuning: Tuning) -> Method:
         )
     if name == "mona" and not _is_presence(prepared):
         raise InputError(
-            'mona splits on presence and absence. Give transform="presence" for counts, or use '
-            'method="diana" for other data.'
+            'mona splits on presence and absence. Give transform="presence" for counts or an '
+            'array, or use method="diana" for other data.'
         )
     if method.most_rows and len(space) > method.most_rows:
         raise InputError(

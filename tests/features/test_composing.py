@@ -58,3 +58,8 @@ def test_gowers_keywords_name_their_columns(keywords):
 def test_minkowski_needs_no_power():
     found = ac.distances(SIZES, by="a:c", transform="none", metric="minkowski")
     np.testing.assert_allclose(found.condensed, pdist(SIZES, "minkowski"))
+
+
+def test_settings_repeat_an_analysis_with_a_column_of_no_weight():
+    first = ac.cluster(SIZES, by="a:c", weights={"c": 0}, k=2)
+    assert ac.cluster(SIZES, **first.settings).labels.equals(first.labels)
