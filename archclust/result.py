@@ -41,7 +41,8 @@ class RandomizationTest:
     curve
         By k: `dispersion` (pooled within clusters); `null_low`, `null_median` and `null_high`
         (its 2.5%, 50% and 97.5% points in the randomized tables, at the data's own total); `gap`
-        and `gap_deviation`; `silhouette`; `calinski_harabasz`.
+        and `gap_deviation`; `silhouette`; `calinski_harabasz`. Where they were taken, the gaps
+        of the densest points and of the determinant follow, as `dense_gap` or `determinant_gap`.
     null, replicates, starts, rows
         The null model's name, its tables, the starts for each fit, and the rows tested.
     notes

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from archclust.cli.arguments import Given, input_paths, pick, split, typed_command
 from archclust.errors import choose
-from archclust.evaluation.criteria import compare_all
+from archclust.evaluation.criteria import Comparison, compare_all
 from archclust.evaluation.randomization import Untestable, randomization_test
 from archclust.evaluation.stability import stability
 from archclust.export import plot
@@ -93,14 +94,7 @@ def write_result(
     shown |= {"title": given.get("title") or given["input"].name, "command": typed_command(given)}
     report(result, folder / "report.html", compare=comparisons, test=False, **shown)
     write_summary(summary(result, comparisons), folder / "result.json")
-    for suffix in given.get("figures", []):
-        for name in plot.applicable(result):
-            picture = plot.render(name, result, suffix, **pick(given, ["mask"]))
-            (folder / f"{name}.{suffix}").write_bytes(picture)
-        for number, comparison in enumerate(comparisons, 1):
-            if comparison.kind != "geometry":
-                picture = plot.render("criterion", result, suffix, comparison=comparison)
-                (folder / f"criterion_{number}.{suffix}").write_bytes(picture)
+    _write_figures(result, comparisons, folder, given)
     return [
         result.summary(),
         result.test.sentence if result.test else "These clusters were not tested.",
@@ -109,6 +103,19 @@ def write_result(
         *[_MASK_REMINDER] * ("mask" in given),
         written(folder, given),
     ]
+
+
+def _write_figures(
+    result: Clustering, comparisons: list[Comparison], folder: Path, given: Given
+) -> None:
+    for suffix in given.get("figures", []):
+        render = partial(plot.render, result=result, format=suffix, mask=given.get("mask"))
+        for name in plot.applicable(result):
+            (folder / f"{name}.{suffix}").write_bytes(render(name))
+        for number, comparison in enumerate(comparisons, 1):
+            if comparison.kind != "geometry":
+                picture = render("criterion", comparison=comparison)
+                (folder / f"criterion_{number}.{suffix}").write_bytes(picture)
 
 
 def _tables(

@@ -99,9 +99,13 @@ def _found(evidence: Evidence) -> list[str]:
         opening = f"The mix of classes varies from place to place more than by chance ({p})"
     else:
         opening = f"The data divide into {noun}s better than those do ({p})"
-    if evidence.gaps:
-        some = "" if evidence.gaps >= k - 1 else "at least some of "
-        parts = [f"{opening}, and {some}the {noun}s are separated by gaps."]
+    if evidence.gaps >= k - 1 > 0:
+        parts = [f"{opening}, and the {noun}s are separated by gaps."]
+    elif evidence.gaps:
+        parts = [
+            f"{opening}. Clear gaps separate them into {evidence.gaps + 1} sets; any further "
+            "borders may cut through continuous variation."
+        ]
     else:
         parts = [
             f"{opening}, but no clear gap separates the {noun}s: they may be real, or slices of a "
@@ -110,7 +114,8 @@ def _found(evidence: Evidence) -> list[str]:
     if evidence.by_broken_stick:
         parts.append(f"The broken-stick rule counts {k} zones.")
     elif evidence.determined:
-        parts.append(f"The evidence favors {k} {noun}s.")
+        in_all = " in all" if 0 < evidence.gaps < k - 1 else ""
+        parts.append(f"The evidence favors {k} {noun}s{in_all}.")
     else:
         parts.append(
             f"Their number is not determined: the evidence does not level off among the 1 to "

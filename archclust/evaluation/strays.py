@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from archclust.core.compiled import Booleans, Floats
-from archclust.data.coordinates import far_locations
+from archclust.data.plausibility import far_locations
 from archclust.features.boundary import flat_boundary
 from archclust.features.location import Ground
 from archclust.features.prepared import Prepared

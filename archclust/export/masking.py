@@ -70,6 +70,7 @@ def masked(result: Clustering, mask: float | None) -> Clustering:
 def mask_note(result: Clustering, mask: float) -> str:
     """What a reader must be told about a masked map."""
     unit = result.ground.unit if result.ground else "m"
+    unit = unit.removesuffix("s") if mask == 1 else unit
     width = f"{mask / 1000:,.10g} km" if unit == "m" and mask >= 1000 else f"{mask:,.10g} {unit}"
     return f"Locations are coarsened to the middles of grid cells {width} wide."
 

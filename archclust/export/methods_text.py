@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from archclust.errors import counted, listed
 from archclust.evaluation.criteria import Comparison
-from archclust.export.wording import opening, p_text, shows_only_correlation
+from archclust.evaluation.significance import p_text
+from archclust.export.wording import opening, shows_only_correlation
 from archclust.features.kinds import KINDS
 from archclust.features.metrics import METRICS
 from archclust.features.transforms import TRANSFORMS

@@ -9,8 +9,9 @@ import pandas as pd
 
 from archclust.data.columns import id_column
 from archclust.data.spelling import as_text
-from archclust.evaluation.criteria import LEVEL, Comparison
+from archclust.evaluation.criteria import Comparison
 from archclust.evaluation.description import describe
+from archclust.evaluation.significance import LEVEL
 from archclust.export.palette import cluster_names, colors
 from archclust.result import Clustering
 

@@ -1,6 +1,7 @@
 """What the map and the report say about a result."""
 
 from archclust.errors import counted, listed
+from archclust.evaluation.significance import p_text
 from archclust.methods import METHODS
 from archclust.result import Clustering, RandomizationTest
 
@@ -9,12 +10,6 @@ VERDICTS = {
     "groups_or_gradient": "Evidence of groups, or of a gradient",
     "separated": "Evidence of separate groups",
 }
-
-
-def p_text(p_value: float) -> str:
-    """A p-value as it is printed: "p = 0.032"."""
-    digits = 3 if 0.045 < p_value < 0.055 else 2
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{digits}g}"
 
 
 def shows_only_correlation(test: RandomizationTest) -> bool:

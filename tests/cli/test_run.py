@@ -118,3 +118,12 @@ def test_earlier_output_and_input_are_kept(command, sample_sites):
     assert (refused.code, "input" in refused.err) == (2, True)
     assert Path(before).read_bytes() == (sample_sites / "excavation_finds.csv").read_bytes()
     assert written() == {"members.csv"}
+
+
+def test_the_mask_reaches_a_figure_of_coordinates(run, sample_sites):
+    words = [sample_sites / "excavation_finds.csv", "-k", 4, "--no-test", "--compare", "x"]
+    pictures = []
+    for mask in ([], ["--mask", 5]):
+        run(*words, "--figures", "svg", *mask)
+        pictures.append(Path("out/criterion_1.svg").read_bytes())
+    assert pictures[0] != pictures[1]

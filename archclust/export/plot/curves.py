@@ -11,6 +11,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from archclust import weighting
 from archclust.errors import InputError, counted
+from archclust.evaluation.significance import p_text
 from archclust.export import palette
 from archclust.export.plot import marks
 from archclust.export.plot.canvas import GRAY, INK, Style, drawing, number, plain_numbers, split
@@ -28,6 +29,10 @@ _SECOND: Style = OBSERVED | {
 }
 _ENVELOPE: Style = {"facecolor": "#cfd8e0", "linewidth": 0}
 _COLUMNS = ["dispersion", "null_low", "null_median", "null_high"]
+_OTHER_STATISTICS = {
+    "dense": "Difference,\ndensest points",
+    "determinant": "Difference,\ndeterminant",
+}
 
 
 def lacks_curve(result: Clustering | RandomizationTest) -> str | None:
@@ -64,13 +69,14 @@ def curve(result: Clustering | RandomizationTest, *, ax: Axes | None = None) -> 
     chosen = result.k if isinstance(result, Clustering) else test.best_k
     with drawing(ax, 3.7, 3.5) as ax:
         upper, lower = _two_panels(ax)
-        for panel, values in ((upper, logs), (lower, logs.sub(logs["null_median"], axis=0))):
+        name, departure = _departure(test, logs)
+        for panel, values in ((upper, logs), (lower, departure)):
             _against_envelope(panel, values)
             panel.axvline(chosen, **CHOSEN)
             panel.set_xlim(0.7, max(logs.index.max(), chosen) + 0.3)
             plain_numbers(panel.yaxis, 5)
         upper.set(ylabel=f"Log percent {'SSE' if is_squares else 'dispersion'}", xticks=[])
-        lower.set(ylabel="Difference from\nthe median", xlabel="Number of clusters, k")
+        lower.set(ylabel=name, xlabel="Number of clusters, k")
         plain_numbers(lower.xaxis, 12, whole=True)
         entries = [
             marks.key("Observed", **OBSERVED),
@@ -80,6 +86,23 @@ def curve(result: Clustering | RandomizationTest, *, ax: Axes | None = None) -> 
         ]
         marks.legend(ax, [*entries, marks.remark(_about(test, chosen))])
     return ax
+
+
+def _falls_below(test: RandomizationTest) -> bool:
+    return bool((test.curve["dispersion"] < 0.999 * test.curve["null_low"]).any())
+
+
+def _departure(test: RandomizationTest, logs: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+    """The lower panel: this curve's departure, unless the evidence is all in another's."""
+    for statistic, name in _OTHER_STATISTICS.items():
+        if f"{statistic}_gap" in test.curve and test.verdict != "none" and not _falls_below(test):
+            gap, band = (
+                test.curve[f"{statistic}_gap"],
+                1.96 * test.curve[f"{statistic}_gap_deviation"],
+            )
+            if (gap > band).any():
+                return name, pd.concat([-gap, -band, 0 * band, band], axis=1) / np.log(10)
+    return "Difference from\nthe median", logs.sub(logs["null_median"], axis=0)
 
 
 def _two_panels(ax: Axes) -> list[Axes]:
@@ -100,11 +123,11 @@ def _against_envelope(ax: Axes, values: pd.DataFrame) -> None:
 
 
 def _about(test: RandomizationTest, chosen: int) -> str:
-    about = f"p = {test.p_value:.2g} over all k and statistics, from {test.replicates:,} tables"
+    about = f"{p_text(test.p_value)} over all k and statistics, from {test.replicates:,} tables"
     if test.verdict == "none":
         return f"{about}: no evidence of groups"
-    if not (test.curve["dispersion"] < 0.999 * test.curve["null_low"]).any():
-        about += ". The evidence comes from other statistics than this curve"
+    if not _falls_below(test):
+        about += ". The evidence is not in the upper curve"
     if not test.k_determined:
         return f"{about}. It does not settle on one k"
     return about if chosen == test.best_k else f"{about}. It favors {test.best_k} clusters"
