@@ -25,7 +25,6 @@ from archclust.data.plausibility import (
     check_bounds,
     check_one_grid,
     check_one_zone,
-    far_locations,
 )
 from archclust.data.shapes import shape_column, shapes_in
 from archclust.data.spelling import folded, words
@@ -35,7 +34,6 @@ __all__ = [
     "align",
     "coordinate_columns",
     "coordinate_pair",
-    "far_locations",
     "locate",
     "locate_if_possible",
     "require_location",
