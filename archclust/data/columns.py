@@ -89,10 +89,11 @@ def id_column(table: pd.DataFrame) -> Any | None:
     """The column that best identifies the rows, or None.
 
     That is one with a usual name for ids, or else the first of text, whose values do not repeat.
+    One without gaps comes before one that has some.
     """
     columns = [(label, column) for label, column in table.items() if label != geometry_name(table)]
     columns = [pair for pair in columns if not named_axis(pair[0])]
-    columns.sort(key=lambda pair: -id_rank(pair[0]))
+    columns.sort(key=lambda pair: (pair[1].iloc[:200].hasnans, -id_rank(pair[0])))
     for label, column in columns:
         if _could_be_ids(column, id_rank(label) > 0) and table.columns.tolist().count(label) == 1:
             return label
