@@ -24,7 +24,9 @@ def square_frame(frame: pd.DataFrame) -> pd.DataFrame:
             f"{frame.shape[1]:,} columns. Its ids may be its first column."
         )
     if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
-        return frame.set_axis(frame.columns)
+        frame = frame.copy(deep=False)  # set_axis copies the values in pandas 2.
+        frame.index = frame.columns
+        return frame
     rows, columns = frame.index.map(folded), frame.columns.map(folded)
     if not rows.equals(columns) and columns.is_unique and set(rows) == set(columns):
         return frame.iloc[:, columns.get_indexer(rows)]
