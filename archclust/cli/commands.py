@@ -1,5 +1,6 @@
 """The commands, built from the tables of options."""
 
+import gc
 import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
@@ -176,6 +177,7 @@ def main() -> None:
         reconfigure: Callable[..., None] | None = getattr(stream, "reconfigure", None)
         if reconfigure:  # A console that lacks a character must not end the run.
             reconfigure(errors="backslashreplace")
+    gc.set_threshold(200_000)  # Imports and shapes make many objects, and next to no garbage.
     try:
         app(prog_name="archclust")
     except InputError as error:
