@@ -95,11 +95,7 @@ def save(layer, path):
         layer.to_file(path.with_suffix(""))
         shutil.make_archive(path.with_suffix(""), "zip", path.with_suffix(""))
     elif path.suffix == ".kml":
-        # Older GDAL takes the first two columns for the name and the description.
-        layer = layer.assign(Name=layer["find"], Description="a find")
-        pyogrio.write_dataframe(
-            layer[["Name", "Description", *layer.columns[:-2]]], path, driver="KML"
-        )
+        pyogrio.write_dataframe(layer.assign(Name=layer["find"]), path, driver="LIBKML")
     else:
         pyogrio.write_dataframe(layer.to_crs(32634 if path.suffix == ".gpkg" else 4326), path)
 
