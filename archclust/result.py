@@ -269,10 +269,11 @@ def assemble(prepared: Prepared, fit: Fit, settings: Settings, tuning: Tuning) -
         status[positions[kept == 0]] = "noise"
     membership = shares = None
     if fit.membership is not None:
-        shares = fit.membership[:, order]
-        spread = np.full((len(index), k), np.nan)
-        spread[positions] = shares
-        membership = pd.DataFrame(spread, index=index, columns=cluster_index(k))
+        shares = spread = fit.membership.take(order, axis=1)
+        if len(positions) < len(index):
+            spread = np.full((len(index), k), np.nan)
+            spread[positions] = shares
+        membership = pd.DataFrame(spread, index=index, columns=cluster_index(k), copy=False)
         shares = shares ** settings.get("fuzziness", 1.0)
     middles = centers(prepared, kept - 1, k, shares)
     return Clustering(

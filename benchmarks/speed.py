@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py [--only TEXT [TEXT ...]]
 
-Each contender runs in a process of its own, on every core, and its best time of up to five warm
+Each contender runs in a process of its own, on every core, and its best time of two to five
 runs counts. Ratio is the peer's time over archclust's. Memory is the peak of the whole Python
 process, with its libraries and the data. The exit status is 1 if answers disagree. Needs Linux or
 macOS, the `bench` extra, and R with its cluster package; an absent peer is shown as missing.
@@ -25,9 +25,10 @@ from speed_peers import Timed
 
 from archclust.core.threads import thread_count
 
-MOST_RUNS = 5
-#: No further run begins after this long.
-ENOUGH_SECONDS = 1.0
+#: A first run pays for fresh memory, so even the slowest contender gets a second.
+LEAST_RUNS, MOST_RUNS = 2, 5
+#: No run beyond the least begins after this long.
+ENOUGH_SECONDS = 4.0
 #: Where they are set, these slow the peers' linear algebra.
 SLOWING_VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 HEADINGS = (
@@ -45,7 +46,8 @@ class Measure(NamedTuple):
 def best_run(run: Callable[[Any], Any], data: Any) -> Timed:
     runs: list[Timed] = []
     deadline = time.perf_counter() + ENOUGH_SECONDS
-    while len(runs) < MOST_RUNS and (started := time.perf_counter()) < deadline:
+    while len(runs) < (MOST_RUNS if time.perf_counter() < deadline else LEAST_RUNS):
+        started = time.perf_counter()
         answer = run(data)
         seconds = time.perf_counter() - started
         runs.append(answer if isinstance(answer, Timed) else Timed(seconds, answer))

@@ -1,6 +1,7 @@
 """What the fuzzy methods share: their result, their iteration, and checks of memberships."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -82,6 +83,13 @@ def partition_coefficient(membership: Floats) -> float:
     return float(np.einsum("ij,ij", membership, membership) / len(membership))
 
 
+def cross_products(left: Floats, right: Floats) -> Floats:
+    """`left.T @ right`, in pieces too small for BLAS's threads, which would spin on afterwards."""
+    step = max(2**17 // max(left.shape[1] * right.shape[1], 1), 64)
+    pieces = (slice(start, start + step) for start in range(0, len(left), step))
+    return reduce(np.add, (left[piece].T @ right[piece] for piece in pieces))
+
+
 def collapsed(membership: Floats) -> bool:
     """Whether the memberships show fewer than k clusters.
 
@@ -91,6 +99,6 @@ def collapsed(membership: Floats) -> bool:
     k = membership.shape[1]
     if np.count_nonzero(np.bincount(membership.argmax(axis=1))) < k:
         return True
-    products = membership.T @ membership
+    products = cross_products(membership, membership)
     squares = np.add.outer(products.diagonal(), products.diagonal()) / 2
     return bool(np.triu(2 * (squares - products) < 0.01**2 * squares, 1).any())

@@ -1,6 +1,7 @@
 """The middle of each cluster, in the user's own units."""
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import geopandas as gpd
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy.sparse import csc_array
 
 from archclust.core.compiled import Floats, Integers
+from archclust.core.fuzzy import cross_products
 from archclust.data.coordinates import coordinate_columns, locate
 from archclust.errors import InputError
 from archclust.features.prepared import Prepared
@@ -25,15 +27,16 @@ def centers(
     if recipe.kind == "distances":
         return None
     count = len(codes)
-    weights: Any = None if shares is None else shares.T
-    if weights is None:
+    if shares is None:
         entries = (codes >= 0) * 1.0, np.maximum(codes, 0), np.arange(count + 1)
-        weights = csc_array(entries, shape=(max(k, 1), count))
+        total = csc_array(entries, shape=(max(k, 1), count)).dot
+    else:
+        total = partial(cross_products, shares)
 
     def means(cells: Floats) -> Floats:
-        sums, present = weights @ cells, (weights @ np.ones(count))[:, None]
+        sums, present = total(cells), total(np.ones((count, 1)))
         if np.isnan(sums).any():
-            sums, present = weights @ np.nan_to_num(cells), weights @ (1.0 - np.isnan(cells))
+            sums, present = total(np.nan_to_num(cells)), total(1.0 - np.isnan(cells))
         return (sums / np.where(present > 0, present, np.nan))[:k]
 
     columns: dict[Hashable, Any] = {}

@@ -100,7 +100,8 @@ def _finish(table: pd.DataFrame, recipe: Recipe, parsed: Parsed) -> Prepared:
         require_shared_variables(table, rows.values, positions)
     with np.errstate(all="ignore"):
         fitted, space = recipe.fit_rows(rows)
-        if recipe.metric != "gower" and not np.isfinite(np.vdot(space.points, space.points)):
+        squares = np.einsum("ij,ij", space.points, space.points)
+        if recipe.metric != "gower" and not np.isfinite(squares):
             raise InputError(
                 "Values past 1e150 cannot be squared. Correct them, or list them in missing_values."
             )

@@ -83,8 +83,7 @@ def _rotate(center: Floats, axes: Floats, values: Floats) -> Floats:
 
 
 def _column_means(values: Floats) -> Floats:
-    rows = values.shape[-2]
-    return np.ones((1, rows)) @ values / rows
+    return np.einsum("...ij->...j", values)[..., None, :] / values.shape[-2]
 
 
 def _zscore(values: Floats, components: int | None) -> Apply:
