@@ -172,7 +172,18 @@ def cluster(
     fit = entry.fit(prepared.space, count, tuning)
     settings = record_settings(prepared, request, tuning, fit, k if test else count, trial.given())
     result = assemble(prepared, fit, settings, tuning)
-    return replace(result, test=test)
+    return replace(result, test=test, fit_notes=(*fit.notes, *_splinter_notes(result, test)))
+
+
+def _splinter_notes(result: Clustering, test: RandomizationTest | None) -> list[str]:
+    """Warn where k came from a sample, and all the rows divide in a way that it could not see."""
+    if test is None or not (tiny := int((result.sizes * test.rows < len(result.codes)).sum())):
+        return []
+    return [
+        f"{tiny} of the {result.k} clusters are too small to have been in the tested sample, so "
+        "they are not the groups that the test found. With every row present, this method chains "
+        "those together and cuts off outlying rows. Use ward, kmeans or hdbscan."
+    ]
 
 
 def _prepare(data: Any, request: Request) -> Prepared:

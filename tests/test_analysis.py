@@ -194,3 +194,14 @@ def test_a_density_method_clusters_a_table_too_small_to_test():
 def test_a_table_is_refused_where_a_result_belongs(name):
     with pytest.raises(ac.InputError, match=f"{name} takes the result of cluster"):
         getattr(ac, name)(pd.DataFrame({"a": [1, 2]}))
+
+
+def test_clusters_too_small_for_the_tested_sample_are_pointed_out():
+    points = np.random.default_rng(0).random((60_000, 2))
+    points[::2, 0] += 2
+    points[:9] = [(1 + step / 9, 0.5) for step in range(1, 9)] + [(0.5, 1.2)]  # A bridge; a stray.
+    result = ac.cluster(points, transform="none", method="single", replicates=19)
+    assert result.sizes.min() < 30
+    assert any("not the groups that the test found" in note for note in result.notes)
+    assert ac.silhouette(result, sample=100).count() == 100 + result.k - 1
+    assert ac.plot.render("silhouette", result, "svg").startswith(b"<svg")

@@ -20,7 +20,7 @@ from archclust.core.lanes import (
     spread,
     store,
 )
-from archclust.core.threads import map_threads
+from archclust.core.threads import map_threads, repeated_map
 from archclust.core.weighted_rows import Rows, rows_to_cluster, squared_distances
 from archclust.progress import task
 
@@ -105,12 +105,13 @@ def _descend(
     parts = [rows.section(part) for part in sections(rows, len(centers))]
 
     def step(centers: Floats) -> tuple[float, Floats]:
-        sums = map_threads(lambda part: _weighted_sums(*part, centers, exponent), parts, threads)
+        sums = each(lambda part: _weighted_sums(*part, centers, exponent), parts)
         totals = reduce(np.add, sums)
         sizes = totals[:, -2:-1]
         return totals[0, -1], np.divide(totals[:, :-2], sizes, centers.copy(), where=sizes > 0)
 
-    return descend(step, centers, tolerance, most)
+    with repeated_map(threads, len(parts)) as each:
+        return descend(step, centers, tolerance, most)
 
 
 def _seeded_centers(rows: Rows, k: int, seed: int) -> Floats:

@@ -1,9 +1,10 @@
 """Run serial kernels side by side, in a pool that lives for one call."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -57,3 +58,13 @@ def map_threads(
         if advance:
             advance(1)
     return answers
+
+
+@contextmanager
+def repeated_map(threads: int | None, parts: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map` for many short rounds over a few parts, which share one pool."""
+    if (workers := min(thread_count(threads), parts)) < 2:
+        yield map
+        return
+    with ThreadPoolExecutor(workers) as pool:
+        yield pool.map

@@ -109,7 +109,8 @@ def silhouette(result: Clustering, *, sample: int | None = None) -> pd.Series:
     result
         The clustering.
     sample
-        Measure only a seeded sample of this many rows. The time grows with rows squared.
+        Measure only a seeded sample of this many rows, and one of each cluster that it misses.
+        The time grows with rows squared.
 
     Examples
     --------
@@ -120,7 +121,11 @@ def silhouette(result: Clustering, *, sample: int | None = None) -> pd.Series:
     require_result(result, "silhouette")
     rows, space = np.flatnonzero(result.codes >= 0), result.prepared.space
     if sample is not None and whole_number(sample, "sample", 2) < len(rows):
-        rows = np.sort(np.random.default_rng(result.tuning.seed).choice(rows, sample, False))
+        drawn = np.random.default_rng(result.tuning.seed).choice(rows, sample, False)
+        # A cluster that the draw missed gets a row, so that the others have it for a neighbor.
+        missed = rows[~np.isin(result.codes[rows], result.codes[drawn])]
+        firsts = missed[np.unique(result.codes[missed], return_index=True)[1]]
+        rows = np.sort(np.concatenate([drawn, firsts[:sample]]))
     widths = np.full(len(result.labels), np.nan)
     source = distances.subset(space.source, rows) if len(rows) < len(space) else space.source
     found = core.silhouette(source, result.codes[rows], result.tuning.threads)
