@@ -145,6 +145,15 @@ def weighted(random: Generator, weight: float) -> Case:
     return sites, {"by": ["a:d", "geometry"], "location_weight": weight}
 
 
+def in_regions(random: Generator) -> Case:
+    return weighted(random, 0)[0], {"by": "a:d", "connectivity": "neighbors"}
+
+
+def in_sequence(random: Generator) -> Case:
+    levels = pd.DataFrame(one_population(random)[0], columns=list("abcdefgh"))
+    return levels.assign(depth=range(40)), {"by": "a:h", "kind": "counts", "sequence": "depth"}
+
+
 def unrelated_presences(random: Generator) -> Case:
     odds = random.lognormal(0, 0.7, (50, 1)) * random.lognormal(-0.7, 0.7, 12)
     return 1 * (random.random((50, 12)) < odds / (1 + odds)), {"kind": "presence"}
@@ -180,6 +189,8 @@ NO_GROUPS_OTHER_KINDS: dict[str, Scenario] = {
     "Unconstrained, classes mixed alike": mixed_classes,
     "Location weight 0.3, clumped sites": partial(weighted, weight=0.3),
     "Location weight 0.8, clumped sites": partial(weighted, weight=0.8),
+    "Contiguous regions, clumped sites": in_regions,
+    "Zones, levels from one population": in_sequence,
     "Site values repeated for each find": copied_rows,
     "Unrelated presences": unrelated_presences,
     "Numbers and unrelated categories": mixed_columns,

@@ -60,6 +60,8 @@ def tested_rows(prepared: Prepared, most: int, seed: int) -> Prepared:
         notes.append(f"The test used a seeded sample of {most:,} of the {len(chosen):,} rows.")
         chosen = np.sort(np.random.default_rng(seed).choice(chosen, most, replace=False))
     sample = prepared.sample(chosen) if len(chosen) < len(prepared) else prepared
+    if recipe.kind == "location":  # Null points move, so the data's neighbors would not be theirs.
+        sample = replace(sample, space=replace(sample.space, edges=None))
     if recipe.kind == "distances":
         scores = principal_coordinates(sample.space)[0]
         notes.append(f"The distances were tested as {scores.shape[1]} principal coordinates.")

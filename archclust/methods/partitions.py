@@ -15,8 +15,8 @@ from archclust.methods.fitting import Fit, Tuning, limit_notes, points_or_matrix
 
 #: Without `fuzziness`, the first of these that keeps the clusters apart is used.
 EXPONENTS = (2.0, 1.5, 1.3, 1.2, 1.1, 1.05, 1.02)
-#: Null tables need the groups, not exact memberships.
-_SWEEP_EFFORT = {"max_iterations": 30, "tolerance": 1e-3}
+#: Null tables need the groups, not exact memberships, at an exponent that holds up at every k.
+_SWEEP_EFFORT = {"exponent": 1.3, "max_iterations": 30, "tolerance": 1e-3}
 
 FuzzyRun = Callable[..., FuzzyFit]
 
@@ -95,8 +95,7 @@ def fit_fuzzy(space: Space, k: int, tuning: Tuning) -> Fit:
 
 
 def cuts_of_fuzzy(space: Space, ks: Integers, tuning: Tuning) -> Integers:
-    # An exponent that is yet to be found is taken crisp enough to hold up at every k.
-    run = partial(_fuzzy_run(space, tuning), exponent=tuning.fuzziness or 1.3, **_SWEEP_EFFORT)
+    run = partial(_fuzzy_run(space, tuning), **_SWEEP_EFFORT)
     labels = np.zeros((len(ks), len(space)), np.int16)
     distinct = space.distinct_rows(ks[-1])
     for row, k in enumerate(ks):
@@ -106,6 +105,8 @@ def cuts_of_fuzzy(space: Space, ks: Integers, tuning: Tuning) -> Integers:
 
 
 def fit_gmm(space: Space, k: int, tuning: Tuning) -> Fit:
+    if len(space) < 2:  # As a bootstrap sample may be.
+        raise InputError("A mixture needs at least two rows.")
     starts = tuning.starts or (5 if len(space) <= 20_000 else 1)
     fit = mixtures.gaussian_mixture(
         space.points,

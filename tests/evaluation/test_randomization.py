@@ -191,3 +191,10 @@ def test_a_given_k_above_ten_is_among_those_tried():
     values = np.repeat(middles, 12, axis=0) + np.random.default_rng(0).normal(0, 0.5, (144, 2))
     assert ac.randomization_test(ac.cluster(values, k=12), replicates=39).best_k == 12
     assert "not 40" in ac.randomization_test(ac.cluster(values, k=40), replicates=19).sentence
+
+
+def test_location_alone_is_tested_without_its_constraint():
+    finds, keywords = STUDY["among_background"](np.random.default_rng(0), 2)
+    free = ac.cluster(finds, method="ward", replicates=39, **keywords)
+    linked = ac.cluster(finds, connectivity="neighbors", replicates=39, **keywords)
+    assert linked.test.curve.equals(free.test.curve)
