@@ -105,7 +105,7 @@ def _descend(
     parts = [rows.section(part) for part in sections(rows, len(centers))]
 
     def step(centers: Floats) -> tuple[float, Floats]:
-        sums = each(lambda part: _weighted_sums(*part, centers, exponent), parts)
+        sums = each(lambda part: _weighted_sums(part[0], part[1], centers, exponent), parts)
         totals = reduce(np.add, sums)
         sizes = totals[:, -2:-1]
         return totals[0, -1], np.divide(totals[:, :-2], sizes, centers.copy(), where=sizes > 0)

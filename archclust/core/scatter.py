@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from archclust.core.compiled import Floats, Integers, kernel
+from archclust.core.compiled import Floats, Integers, exact_kernel, kernel
 
 #: Keeps determinants above zero where columns depend on each other, as log-ratios do.
 _RIDGE = 1e-7
 
 
-@kernel
+@exact_kernel
 def _log_determinant(matrix: Floats) -> float:
     """Of a symmetric positive definite matrix, by elimination in its upper triangle."""
     total = 0.0
@@ -22,7 +22,7 @@ def _log_determinant(matrix: Floats) -> float:
     return total
 
 
-@kernel
+@exact_kernel
 def _cluster_sums(table: Floats, labels: Integers, sums: Floats, sizes: Floats) -> None:
     for cluster in range(len(sizes)):
         sizes[cluster] = 0.0
@@ -34,7 +34,7 @@ def _cluster_sums(table: Floats, labels: Integers, sums: Floats, sizes: Floats) 
             sums[labels[row], column] += table[row, column]
 
 
-@kernel
+@exact_kernel
 def _within_log_determinant(total: Floats, sums: Floats, sizes: Floats, work: Floats) -> float:
     for first in range(len(total)):
         for second in range(first, len(total)):
@@ -46,7 +46,7 @@ def _within_log_determinant(total: Floats, sums: Floats, sizes: Floats, work: Fl
     return _log_determinant(work)
 
 
-@kernel
+@exact_kernel
 def _fill_scatter(
     tables: Floats, labels: Integers, ks: Integers, totals: Floats, traces: Floats, logs: Floats
 ) -> None:

@@ -17,15 +17,6 @@ _WAVE = 32
 
 
 @kernel
-def _add_and_sum(distances: Floats, sums: Floats) -> float:
-    total = 0.0
-    for other in range(len(distances)):
-        total += distances[other]
-        sums[other] += distances[other]
-    return total
-
-
-@kernel
 def _sum_span(
     source: Source, edges: Integers, cluster: int, first: int, last: int
 ) -> tuple[Floats, Floats, Floats]:
@@ -45,8 +36,11 @@ def _sum_span(
             distances, other = distances_from(source, first + row, start, stop, buffer), leading
             while edges[other] < stop:
                 low, high = max(edges[other], start), min(edges[other + 1], stop)
-                piece = distances[low - start : high - start]
-                running[row] += _add_and_sum(piece, to_span[low:high])
+                piece, sums, total = distances[low - start : high - start], to_span[low:high], 0.0
+                for place in range(len(piece)):
+                    total += piece[place]
+                    sums[place] += piece[place]
+                running[row] += total
                 if high == edges[other + 1]:
                     if other == cluster:
                         within[row] = running[row]
