@@ -205,3 +205,9 @@ def test_clusters_too_small_for_the_tested_sample_are_pointed_out():
     assert any("not the groups that the test found" in note for note in result.notes)
     assert ac.silhouette(result, sample=100).count() == 100 + result.k - 1
     assert ac.plot.render("silhouette", result, "svg").startswith(b"<svg")
+
+
+def test_dbscan_refuses_more_neighbors_than_it_can_hold():
+    points = np.random.default_rng(0).random((40_000, 2))
+    with pytest.raises(ac.InputError, match="smaller eps"):
+        ac.cluster(points, transform="none", method="dbscan", eps=2, k=None)

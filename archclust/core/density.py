@@ -3,6 +3,9 @@
 import numpy as np
 
 from archclust.core.compiled import Floats, Integers
+from archclust.errors import InputError
+
+MOST_NEIGHBORS = 500_000_000
 
 
 def _metric(is_matrix: bool) -> str:
@@ -26,6 +29,21 @@ def knee_distance(rows: Floats, is_matrix: bool, min_size: int) -> float:
     return float(max(knee * (1 + 1e-9), 1e-12))
 
 
+def _require_room(spots: Floats, eps: float) -> None:
+    """scikit-learn lists every row's neighbors at once, so estimate how many there are."""
+    from scipy.spatial import KDTree
+
+    if len(spots) ** 2 <= MOST_NEIGHBORS:
+        return
+    each = KDTree(spots).query_ball_point(spots[:: len(spots) // 200], eps, return_length=True)
+    if each.mean() * len(spots) > MOST_NEIGHBORS:
+        raise InputError(
+            f"At eps={eps:g}, each of {len(spots):,} rows has about {each.mean():,.0f} neighbors, "
+            f"and dbscan takes at most {MOST_NEIGHBORS:,} in all. Give a smaller eps, or use "
+            'method="single" with height=.'
+        )
+
+
 def dbscan(rows: Floats, is_matrix: bool, eps: float, min_size: int) -> Integers:
     """Labels from 0, and -1 for noise. `rows` are points, or a square matrix of distances."""
     from sklearn.cluster import DBSCAN
@@ -35,6 +53,7 @@ def dbscan(rows: Floats, is_matrix: bool, eps: float, min_size: int) -> Integers
         return model.fit_predict(rows)
     # Rows on one spot are listed once, or their lists of neighbors would grow as their square.
     spots, spot_of_row, counts = np.unique(rows, return_inverse=True, return_counts=True, axis=0)
+    _require_room(spots, eps)
     model.set_params(algorithm="kd_tree")
     return model.fit_predict(spots, sample_weight=counts)[spot_of_row.ravel()]
 
