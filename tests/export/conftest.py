@@ -64,6 +64,9 @@ class Visit:
         self.page.mouse.click(*self.pixel(x, y))
         popup = self.page.locator(".ac-popup")
         popup.wait_for()
+        # The map pans to fit the popup, and a click meanwhile could miss its buttons.
+        self.page.locator(".leaflet-pan-anim").wait_for(state="detached")
+        self.settle()
         return popup
 
 
