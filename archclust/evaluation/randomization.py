@@ -120,7 +120,7 @@ def run_test(
     ks = _numbers_to_try(sample, trial, given_k if method.sweep else None)
     procedure = Procedure.plan(sample, _effort(tuning, trial, sample, prepared), ks, null)
     draw = fit_null(null, sample)
-    replicates = trial.replicates or _default_replicates(sample, method.test_rows)
+    replicates = trial.replicates or _default_replicates(sample, method.is_slow)
     null_statistics = partial(procedure.of_nulls, replicates, tuning.threads, trial.executor)
 
     observed, nulls = procedure.of_data(), null_statistics(draw, 0)
@@ -206,8 +206,8 @@ def _thorough(procedure: Procedure) -> Procedure:
     return replace(procedure, tuning=replace(tuning, starts=max(starts, tuning.starts or 1)))
 
 
-def _default_replicates(sample: Prepared, test_rows: int) -> int:
-    if test_rows < 2000 or len(sample) > 120:  # Slow methods are tested on fewer rows.
+def _default_replicates(sample: Prepared, is_slow: bool) -> int:
+    if is_slow or len(sample) > 120:
         return 199
     return 999 if len(sample) <= 60 else 499
 

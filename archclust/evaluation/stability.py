@@ -117,7 +117,7 @@ def _bootstrap(result: Clustering, block: Hashable) -> _Bootstrap:
     if not result.k:
         raise InputError("Every row is noise, so there is no cluster to resample.")
     prepared, codes, entry = result.prepared, result.codes, METHODS[result.tuning.method]
-    most = MOST_ROWS if entry.test_rows >= 2000 else 2 * entry.test_rows
+    most = 2 * entry.test_rows if entry.is_slow else MOST_ROWS
     if len(prepared) > most:
         rows = np.sort(np.random.default_rng(result.tuning.seed).choice(len(prepared), most, False))
         prepared, codes = prepared.sample(rows), codes[rows]

@@ -187,7 +187,7 @@ class Procedure:
         values, places = self.rows
         cells = len(values) * max(values.shape[1] + places.shape[1], 4) * max(self.ks[-1], 10)
         size = int(np.clip(200_000 // cells, 1, 125))
-        if METHODS[self.tuning.method].test_rows < 2000:
+        if METHODS[self.tuning.method].is_slow:
             size = min(size, 8)
         batches = [
             ((self.tuning.seed, stage, first), min(size, replicates - first))

@@ -14,6 +14,9 @@ from archclust.features.space import Space
 from archclust.methods import densities, hierarchies, partitions
 from archclust.methods.fitting import Fit, Tuning
 
+#: The randomization test takes a sample of a table that has more rows than this.
+TEST_ROWS = 2000
+
 Cuts = Callable[[Space, Integers, Tuning], Integers]
 Sweep = Callable[[Space, Integers, Integers, Tuning], Integers]
 
@@ -44,7 +47,12 @@ class Method:
     keywords: tuple[str, ...] = ()
     needs_points: bool = False
     most_rows: int | None = None
-    test_rows: int = 2000
+    test_rows: int = TEST_ROWS
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether work that repeats it must do with fewer rows and tables."""
+        return self.test_rows < TEST_ROWS
 
 
 def _table_by_table(
