@@ -15,6 +15,7 @@ from archclust.features.preparation import prepare, with_boundary
 from archclust.features.prepared import Prepared
 from archclust.features.request import Columns, Request, Steps
 from archclust.methods import Tuning, check_k, check_method, default_method
+from archclust.methods.table import TEST_ROWS
 from archclust.result import Clustering, RandomizationTest, assemble
 from archclust.settings import record_settings
 
@@ -177,7 +178,9 @@ def cluster(
 
 def _splinter_notes(result: Clustering, test: RandomizationTest | None) -> list[str]:
     """Warn where k came from a sample, and all the rows divide in a way that it could not see."""
-    if test is None or not (tiny := int((result.sizes * test.rows < len(result.codes)).sum())):
+    if test is None or result.tree is None or len(result.codes) <= TEST_ROWS:
+        return []
+    if not (tiny := int((result.sizes * test.rows < len(result.codes)).sum())):
         return []
     return [
         f"{tiny} of the {result.k} clusters are too small to have been in the tested sample, so "

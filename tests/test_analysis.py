@@ -211,3 +211,11 @@ def test_dbscan_refuses_more_neighbors_than_it_can_hold():
     points = np.random.default_rng(0).random((40_000, 2))
     with pytest.raises(ac.InputError, match="smaller eps"):
         ac.cluster(points, transform="none", method="dbscan", eps=2, k=None)
+
+
+def test_small_density_clusters_are_not_blamed_on_chaining():
+    points = np.random.default_rng(0).random((20_000, 2))
+    keywords = {"method": "dbscan", "eps": 0.004, "min_size": 4, "replicates": 19}
+    result = ac.cluster(points, transform="none", **keywords)
+    assert result.sizes.min() * result.test.rows < len(points)
+    assert not any("chains" in note for note in result.notes)
