@@ -21,12 +21,12 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from archclust.core.compiled import Floats, Integers
+from archclust.core import Floats, Integers
 from archclust.core.distances import between, computed
 from archclust.errors import choose
-from archclust.features.distances import Distances
+from archclust.features.distance_matrix import Distances
 from archclust.features.space import Space
-from archclust.methods import METHODS, Fit, Tuning, check_k
+from archclust.methods import METHODS, Fit, MethodOptions, check_k
 
 __all__ = ["CMeans", "Diana", "Fanny", "KMedoids"]
 
@@ -54,12 +54,12 @@ class _Clusterer(ClusterMixin, BaseEstimator):
             check_non_negative(points, type(self).__name__)
         return Space((points > 0) * 1.0 if metric in _OF_PRESENCE else points, metric)
 
-    def _fit(self, X: Any, tuning: Tuning) -> tuple[Floats, Fit]:
+    def _fit(self, X: Any, options: MethodOptions) -> tuple[Floats, Fit]:
         space = self._space(X, reset=True)
         points = space.points
         if space.metric == "precomputed":
             space = Distances.from_frame(points).prepared.space
-        fit = METHODS[tuning.method].fit(space, check_k(self.n_clusters, space), tuning)
+        fit = METHODS[options.method].fit(space, check_k(self.n_clusters, space), options)
         self.labels_, self.notes_ = fit.labels, fit.notes
         return points, fit
 
@@ -112,7 +112,9 @@ class KMedoids(_Clusterer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the medoids."""
-        points, fit = self._fit(X, Tuning("kmedoids", _seed(self.random_state), starts=self.n_init))
+        points, fit = self._fit(
+            X, MethodOptions("kmedoids", _seed(self.random_state), starts=self.n_init)
+        )
         self.medoid_indices_, self.inertia_ = fit.medoids, fit.objective
         self.cluster_centers_ = points[fit.medoids]
         return self
@@ -141,10 +143,10 @@ class _FuzzyClusterer(_Clusterer):
         self.random_state = random_state
 
     def _fit_memberships(self, X: Any, method: str) -> Floats:
-        tuning = Tuning(
+        options = MethodOptions(
             method, _seed(self.random_state), starts=self.n_init, fuzziness=self.fuzziness
         )
-        points, fit = self._fit(X, tuning)
+        points, fit = self._fit(X, options)
         self.membership_, self.objective_ = np.asarray(fit.membership), fit.objective
         self.fuzziness_ = dict(fit.chosen)["fuzziness"]
         return points
@@ -231,5 +233,5 @@ class Diana(_Clusterer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the tree and cut it."""
-        self.tree_ = self._fit(X, Tuning("diana"))[1].tree
+        self.tree_ = self._fit(X, MethodOptions("diana"))[1].tree
         return self

@@ -1,27 +1,110 @@
-"""What an analysis returns: the clustering, and the test of its groups."""
+"""What an analysis returns: the clustering, its settings, and the test of its groups."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
-from typing import Literal
+from os import PathLike
+from pathlib import PurePath
+from typing import Any, Literal
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from archclust.core import trees
-from archclust.core.compiled import Floats, Integers
-from archclust.core.fuzzy import partition_coefficient
-from archclust.data.notices import Unplaced
+from archclust.core import Floats, Integers
+from archclust.core.hierarchy import trees
+from archclust.core.partitions.fuzzy import partition_coefficient
 from archclust.errors import InputError, counted, listed
-from archclust.features.centers import centers
-from archclust.features.location import Ground
-from archclust.features.prepared import Prepared
+from archclust.features.prepared import Prepared, centers
 from archclust.features.recipe import Recipe
-from archclust.methods import NOISE, Fit, Tuning, cut_tree
-from archclust.settings import Settings
+from archclust.features.spatial.projection import Projection
+from archclust.methods import NOISE, Fit, MethodOptions, cut_tree
+from archclust.notes import Unplaced
+from archclust.options import DataOptions
 
 Verdict = Literal["none", "groups_or_gradient", "separated"]
+
+
+class Settings(Mapping[str, Any]):
+    """The keywords of `cluster` that applied, defaults filled in, as plain JSON values.
+
+    Read them as ``settings.method`` or ``settings["method"]``. Given to `cluster` with the same
+    data, they repeat the analysis; `boundary` and `initial_centers` are only named here.
+    """
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = {name: _plain(value) for name, value in values.items() if value is not None}
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._values:
+            raise AttributeError(name)
+        return self._values[name]
+
+    def __repr__(self) -> str:
+        return f"Settings({', '.join(f'{name}={value!r}' for name, value in self.items())})"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if pd.api.types.is_list_like(value):
+        return [_plain(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, int | float | None) else str(value)
+
+
+def _transforms(recipe: Recipe, data_options: DataOptions) -> Any:
+    if data_options.transform is not None:
+        return (
+            [data_options.transform]
+            if isinstance(data_options.transform, str)
+            else data_options.transform
+        )
+    return sorted(recipe.steps) or ["none"]
+
+
+def record_settings(
+    prepared: Prepared,
+    data_options: DataOptions,
+    method_options: MethodOptions,
+    fit: Fit,
+    k: object,
+    of_test: Mapping[str, Any],
+) -> Settings:
+    """Gather what the user gave and what was chosen for them."""
+    recipe = prepared.recipe
+    values: dict[str, Any] = {}
+    if recipe.kind != "distances":
+        names = [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
+        values["by"] = names + ["geometry"] * (recipe.projection is not None)
+    values["kind"] = recipe.kind
+    if recipe.kind != "distances":
+        values |= {"transform": _transforms(recipe, data_options), "metric": recipe.metric}
+    values |= {"method": method_options.method, "k": k or None, "seed": method_options.seed}
+    values |= {
+        name: getattr(data_options, name)
+        for name in data_options.given(*vars(data_options))
+        if name not in values
+    }
+    values |= {"components": recipe.components, "location_weight": recipe.location_weight}
+    values["use_z"] = True if recipe.projection and recipe.projection.use_z else None
+    if data_options.boundary is not None:
+        is_path = isinstance(data_options.boundary, str | PathLike)
+        values["boundary"] = PurePath(data_options.boundary).name if is_path else "given"
+    values |= {**vars(method_options), **dict(fit.chosen), **of_test, "threads": None}
+    if method_options.initial_centers is not None:
+        values |= {"initial_centers": "given", "starts": None}
+    return Settings(values)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,7 +173,7 @@ class Clustering:
         For mona, from the top down: the `step`, `variable` and `rows` of each split.
     names
         What each cluster is called, where known groups stand in for a clustering.
-    prepared, tuning
+    prepared, method_options
         The rows as the method saw them, and the method's own settings.
     """
 
@@ -105,7 +188,7 @@ class Clustering:
     splits: pd.DataFrame | None
     settings: Settings
     prepared: Prepared
-    tuning: Tuning
+    method_options: MethodOptions
     fit_notes: tuple[str, ...] = ()
     test: RandomizationTest | None = None
     names: tuple[str, ...] | None = None
@@ -125,7 +208,7 @@ class Clustering:
         """Every choice made for the user, and every row left out."""
         of_test = self.test.notes if self.test else ()
         notes = dict.fromkeys((*self.prepared.notes, *self.fit_notes, *of_test))
-        return tuple(n for n in notes if not (self.recipe.ground and isinstance(n, Unplaced)))
+        return tuple(n for n in notes if not (self.recipe.projection and isinstance(n, Unplaced)))
 
     @property
     def boundary(self) -> gpd.GeoSeries | None:
@@ -133,11 +216,11 @@ class Clustering:
         return self.prepared.boundary
 
     @cached_property
-    def ground(self) -> Ground | None:
+    def projection(self) -> Projection | None:
         """How the table's geometry becomes distances, whether or not location was clustered."""
         if not isinstance(self.table, gpd.GeoDataFrame) or not self.table.active_geometry_name:
             return None
-        return self.recipe.ground or Ground.fit(self.table.geometry)
+        return self.recipe.projection or Projection.fit(self.table.geometry)
 
     @cached_property
     def codes(self) -> Integers:
@@ -177,7 +260,7 @@ class Clustering:
         if self.tree is None:
             return None
         source = self.prepared.space.source
-        return float(trees.cophenetic_correlation(self.tree, source, self.tuning.threads))
+        return float(trees.cophenetic_correlation(self.tree, source, self.method_options.threads))
 
     @cached_property
     def rms_radius(self) -> pd.Series | None:
@@ -197,10 +280,10 @@ class Clustering:
             )
         if (k is None) == (height is None):
             raise InputError("Give either k or height.")
-        tuning = replace(self.tuning, height=height)
-        fit = cut_tree(self.tree, self.prepared.space, k, tuning)
+        method_options = replace(self.method_options, height=height)
+        fit = cut_tree(self.tree, self.prepared.space, k, method_options)
         settings = Settings({**self.settings, "k": k, "height": height})
-        return replace(assemble(self.prepared, fit, settings, tuning), splits=self.splits)
+        return replace(assemble(self.prepared, fit, settings, method_options), splits=self.splits)
 
     def summary(self) -> str:
         """The clusters in one line."""
@@ -253,7 +336,9 @@ def _largest_first(labels: Integers) -> Integers:
     return present[np.argsort(-sizes[present], kind="stable")]
 
 
-def assemble(prepared: Prepared, fit: Fit, settings: Settings, tuning: Tuning) -> Clustering:
+def assemble(
+    prepared: Prepared, fit: Fit, settings: Settings, method_options: MethodOptions
+) -> Clustering:
     """Number a method's groups, and put its answer back on the input's rows."""
     index, positions = prepared.table.index, prepared.positions
     order = _largest_first(fit.labels)
@@ -288,7 +373,7 @@ def assemble(prepared: Prepared, fit: Fit, settings: Settings, tuning: Tuning) -
         splits=_splits(fit, prepared),
         settings=settings,
         prepared=prepared,
-        tuning=tuning,
+        method_options=method_options,
         fit_notes=fit.notes,
     )
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import archclust as ac
-from archclust.core.compiled import Floats, Integers
+from archclust.core import Floats, Integers
 
 LEVEL = 0.05
 CRITERIA = {"Category": "ware", "Number": "age", "Date range": "start..end"}
@@ -133,16 +133,18 @@ OTHERS_LINK: dict[str, Trial] = {
 }
 
 
-def claims(name: str, trial: Trial, tables: int) -> Floats:
+def claims(name: str, test_options: Trial, tables: int) -> Floats:
     """The share of tables in which each of the trial's p-values is significant."""
     rngs = (np.random.default_rng([zlib.crc32(name.encode()), table]) for table in range(tables))
-    return (pd.DataFrame([trial(rng) for rng in rngs], dtype=float) <= LEVEL).mean().to_numpy()
+    return (
+        (pd.DataFrame([test_options(rng) for rng in rngs], dtype=float) <= LEVEL).mean().to_numpy()
+    )
 
 
 def print_table(heading: list[str], trials: dict[str, Trial], tables: int) -> None:
     print(f"\n| {' | '.join(heading)} |\n{'| --- ' * len(heading)}|")
-    for name, trial in trials.items():
-        rates = " | ".join(f"{rate:.1%}" for rate in claims(name, trial, tables))
+    for name, test_options in trials.items():
+        rates = " | ".join(f"{rate:.1%}" for rate in claims(name, test_options, tables))
         print(f"| {name} | {rates} |", flush=True)
 
 

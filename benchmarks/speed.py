@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 from speed_cases import CASES
 from speed_peers import Timed
 
-from archclust.core.threads import thread_count
+from archclust.core.runtime.threads import thread_count
 
 #: A first run pays for fresh memory, so even the slowest contender gets a second.
 LEAST_RUNS, MOST_RUNS = 2, 5

@@ -14,8 +14,8 @@ from scipy.spatial.distance import cdist
 from speed_peers import GLIMPSE, Peer, Timed
 
 import archclust as ac
-from archclust.core.cmeans import cmeans
-from archclust.core.compiled import Floats
+from archclust.core import Floats
+from archclust.core.partitions.fuzzy import cmeans
 
 DARL = Path(__file__).resolve().parents[2] / "shared/reference/tables/darl_points.csv"
 LINKAGES = ("single", "complete", "average", "mcquitty", "ward", "centroid", "median")

@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist, pdist
 
-from archclust.core.compiled import Floats
-from archclust.features.location import EARTH_RADIUS
+from archclust.core import Floats
+from archclust.features.spatial.projection import EARTH_RADIUS
 
 #: Matrices are compared on this many of their first entries, which span several rows.
 GLIMPSE = 30_000

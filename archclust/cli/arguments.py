@@ -12,10 +12,10 @@ import pandas as pd
 from archclust.cli import options
 from archclust.data.assemblages import assemblages_with_notes
 from archclust.data.columns import geometry_name
-from archclust.data.coordinates import coordinate_columns
+from archclust.data.coordinates.locating import coordinate_columns
+from archclust.data.coordinates.plausibility import LocationError
 from archclust.data.joins import join_with_notes
-from archclust.data.plausibility import LocationError
-from archclust.data.reading import Reading, read_file
+from archclust.data.readers.reading import Reading, read_file
 from archclust.data.spelling import folded
 from archclust.errors import InputError
 
@@ -95,17 +95,17 @@ def with_values(given: Given, table: pd.DataFrame) -> Given:
     return given
 
 
-def with_marks(given: Given) -> Given:
+def with_missing_values(given: Given) -> Given:
     """The options, with each of `missing_values` both whole and split at its commas."""
-    marks = given.get("missing_values", [])
+    cells = given.get("missing_values", [])
     return (
-        given | {"missing_values": list(dict.fromkeys([*split(marks), *marks]))} if marks else given
+        given | {"missing_values": list(dict.fromkeys([*split(cells), *cells]))} if cells else given
     )
 
 
 def read_input(given: Given) -> Input:
     """Read INPUT, join it to its sites and count its assemblages, as far as the options ask."""
-    given = with_marks(given)
+    given = with_missing_values(given)
     if "sites" in given:
         table, notes = _joined(given)
     elif alone := pick(given, ("on", "sites_layer")):

@@ -11,10 +11,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from archclust import __version__
 from archclust.cli import options
 from archclust.cli.options import Option
 from archclust.errors import InputError
-from archclust.version import __version__
 
 _PLAIN: dict[str, Any] = {"no_args_is_help": True, "rich_markup_mode": None}
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, **_PLAIN)
@@ -134,7 +134,7 @@ app.add_typer(qgis, name="qgis")
 @app.command()
 def sample(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Copy the simulated sample project into a folder."""
-    copied = _load("samples.copy_samples")(folder)
+    copied = _load("cli.tools.copy_samples")(folder)
     print(f"Copied {len(copied)} files of simulated data to {folder}.")
 
 
@@ -144,7 +144,7 @@ def install(
     folder: Annotated[Path | None, typer.Option(help="The profile's folder, if unusual.")] = None,
 ) -> None:
     """Put the plugin in your QGIS profile, set to run this archclust."""
-    print(f"Installed in {_load('qgis_setup.install')(profile, folder)}. Restart QGIS.")
+    print(f"Installed in {_load('cli.qgis_setup.install')(profile, folder)}. Restart QGIS.")
 
 
 @qgis.command()
@@ -153,7 +153,7 @@ def package(
     overwrite: Annotated[bool, typer.Option("--overwrite")] = False,
 ) -> None:
     """Build the zip for QGIS's "Install from ZIP"."""
-    print(f"Wrote {_load('qgis_setup.package')(output, overwrite=overwrite)}.")
+    print(f"Wrote {_load('cli.qgis_setup.package')(output, overwrite=overwrite)}.")
 
 
 def _show_version(asked: bool) -> None:

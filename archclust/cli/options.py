@@ -78,7 +78,7 @@ METHOD = {
     "k": _text("N|auto", "The number of clusters. By default the evidence decides."),
     "seed": _whole("The seed of every random choice. By default 0."),
     "starts": _whole("Random starts, of which the best is kept."),
-    "algorithm": _text("NAME", "For kmeans.", "core.kmeans.ALGORITHMS"),
+    "algorithm": _text("NAME", "For kmeans.", "core.partitions.kmeans.ALGORITHMS"),
     "initial_centers": _file("For kmeans: a table of starting centers."),
     "max_iterations": _whole("The limit on iterations."),
     "fuzziness": _real("For fanny and cmeans: the exponent, above 1."),
@@ -93,12 +93,14 @@ SPATIAL = {
     "radius": _real("With --category: group places by the mix of classes within this distance."),
     "cell_size": _real("With --radius: group grid cells of this width instead of the finds."),
     "sequence": _text("COL", "Stratigraphic zones: merge only rows adjacent in this column."),
-    "connectivity": _text("NAME", "Contiguous regions.", "features.contiguity.CONNECTIVITIES"),
+    "connectivity": _text(
+        "NAME", "Contiguous regions.", "features.spatial.contiguity.CONNECTIVITIES"
+    ),
     "tolerance": _real("The gap across which polygons still meet."),
     "neighbors": _whole("How many nearest neighbors each row has."),
 }
 EVIDENCE = {
-    "null": _text("NAME", "The test's null model.", "evaluation.nulls.NULLS"),
+    "null": _text("NAME", "The test's null model.", "evaluation.randomization.null_models.NULLS"),
     "ks": _text("1-N", "The numbers of clusters that the test tries."),
     "replicates": _whole("The randomized tables of the test."),
     "no_test": _flag("Skip the test of a given k."),

@@ -1,41 +1,55 @@
 """The commands beside `run`, each a few lines over one public function."""
 
+import shutil
+import textwrap
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
+import geopandas as gpd
+import numpy as np
 import pandas as pd
 
 import archclust as ac
+from archclust import plot
 from archclust.cli import options
-from archclust.cli.arguments import Given, input_paths, number, pick, read_input, split, with_marks
-from archclust.cli.results import (
-    figure_files,
-    output_folder,
-    result_files,
-    show,
-    write_result,
-    written,
+from archclust.cli.arguments import (
+    Given,
+    input_paths,
+    number,
+    pick,
+    read_input,
+    split,
+    with_missing_values,
 )
-from archclust.data.columns import unused_name
-from archclust.data.formats import Options
-from archclust.data.inspection import inspect_text
-from archclust.data.plausibility import LocationError
-from archclust.data.reading import Reading, read_file, read_table
-from archclust.errors import InputError, counted
-from archclust.export import plot
-from archclust.export.files import check_target
-from archclust.export.layers import check_format, write_quietly
-from archclust.features.distances import Distances
+from archclust.cli.run import figure_files, output_folder, result_files, show, write_result, written
+from archclust.data.cells import (
+    MissingValues,
+    categories,
+    cell_type,
+    distinct_cells,
+    holds_numbers,
+    parse_cells,
+)
+from archclust.data.columns import geometry_name, id_column, unused_name
+from archclust.data.coordinates.crs import crs_name
+from archclust.data.coordinates.plausibility import LocationError
+from archclust.data.numerals import Cell
+from archclust.data.readers.reading import FileOptions, Reading, read_file, read_table
+from archclust.errors import InputError, counted, listed
+from archclust.export.files.atomic import Pathish, atomic_folder, check_target
+from archclust.export.files.writing import check_format, write_quietly
+from archclust.features.distance_matrix import Distances
 from archclust.features.preparation import prepare
-from archclust.features.request import Request
+from archclust.options import DataOptions
 
 
 def inspect(given: Given) -> None:
-    given = with_marks(given)
+    given = with_missing_values(given)
     try:
         reading = read_file(given["input"], **pick(given, options.READING))
     except LocationError as error:
-        how = Options(**pick(given, Options._fields), crs_given="crs" in given)
+        how = FileOptions(**pick(given, FileOptions._fields), crs_given="crs" in given)
         table, notes = read_table(given["input"], how)
         reading = Reading(table, [f"The location cannot be used. {error}", *notes])
     show(inspect_text(reading, given.get("missing_values", ())).splitlines())
@@ -54,7 +68,7 @@ def _write(what: Distances | pd.DataFrame, given: Given, heading: str, notes: li
 def distances(given: Given) -> None:
     _check_output(given, Distances)
     table, notes, given, _ = read_input(given)
-    found = Distances(prepare(table, Request.from_keywords(given)), given.get("threads"))
+    found = Distances(prepare(table, DataOptions.from_keywords(given)), given.get("threads"))
     _write(found, given, f"Distances between {counted(len(found), 'row')}.", [*notes, *found.notes])
 
 
@@ -116,3 +130,98 @@ def percolation(given: Given) -> None:
             result = replace(result, prepared=result.prepared.noting(*notes))
             lines = write_result(result, folder, given)
     show(lines)
+
+
+PROBLEMS = {Cell.ODD: "odd", Cell.BELOW_LIMIT: "below detection", Cell.AMBIGUOUS: "ambiguous"}
+WIDTH = 100
+MANY = 20_000
+
+
+def inspect_text(reading: Reading, missing_values: MissingValues = ()) -> str:
+    """Describe a reading: its size, columns, gaps, odd cells, location, and every guess."""
+    table = reading.table
+    labels = [label for label in table.columns if label != geometry_name(table)]
+    lines = [f"{counted(len(table), 'row')}, {counted(len(labels), 'column')}"]
+    if (label := id_column(table)) is not None:
+        lines.append(f"Row ids: {label}")
+    lines += _location(table) if geometry_name(table) is not None else ["Location: none"]
+    rows = [("Column", "Type", "Gaps", "Values")]
+    rows += [(str(label), *_describe(table, label, missing_values)) for label in labels]
+    width = min(max(len(row[0]) for row in rows), 40)
+    lines += ["", *(f"{a:<{width}}  {b:<8}  {c:>7}  {d}".rstrip() for a, b, c, d in rows)]
+    if reading.notes:
+        lines += ["", "Notes"]
+    for note in reading.notes:
+        lines += textwrap.wrap(note, WIDTH, initial_indent="- ", subsequent_indent="  ")
+    # Cells are the user's text, and must not steer the terminal.
+    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+
+
+def _location(layer: gpd.GeoDataFrame) -> list[str]:
+    kinds = layer.geom_type.fillna("without").value_counts()
+    west, south, east, north = layer.total_bounds
+    return [
+        f"Location: {', '.join(f'{count:,} {kind}' for kind, count in kinds.items())}",
+        f"CRS: {crs_name(layer.crs)}",
+        f"Extent: x {west:.10g} to {east:.10g}, y {south:.10g} to {north:.10g}",
+    ]
+
+
+def _describe(
+    table: pd.DataFrame, label: Hashable, missing_values: MissingValues
+) -> tuple[str, str, str]:
+    """A column's type, its count of gaps, and a glimpse of its values."""
+    column = table[label]
+    kind = cell_type(column, missing_values)
+    if kind == "empty":
+        return kind, f"{len(column):,}", ""
+    if holds_numbers(column) and not missing_values and np.isfinite(column.dropna()).all():
+        return kind, f"{column.isna().sum():,}", _span(column.astype(float).to_numpy())
+    if kind == "category" and len(column) > MANY and (distinct := column.nunique()) > MANY:
+        return kind, f"{column.isna().sum():,}", f"{distinct:,} distinct"
+    if kind == "category":
+        values, notes = categories(table, label, missing_values=missing_values)
+        common = [_short(name) for name in pd.Series(values).value_counts().index[:4]]
+        shown = f"{len(values.categories):,} distinct: {', '.join(common)}"
+        shown += ", ..." * (len(values.categories) > 4) + " (spellings merged)" * bool(notes)
+        return kind, f"{values.isna().sum():,}", shown
+    cells = distinct_cells(column, missing_values)
+    parsed, counts = parse_cells(cells), cells.counts
+    known = np.flatnonzero(parsed.kinds == Cell.NUMBER)
+    parts = [_span(parsed.values[known])] if len(known) else []
+    if kind == "date" and len(known):
+        ordered = known[np.argsort(parsed.values[known])]
+        parts = [f"{cells.typed[ordered[0]]} to {cells.typed[ordered[-1]]}"]
+    for problem, name in PROBLEMS.items():
+        if len(found := np.flatnonzero(parsed.kinds == problem)):
+            examples = listed([repr(_short(cells.typed[code])) for code in found], 3)
+            parts.append(f"{counts[found].sum():,} {name}: {examples}")
+    parts += [parsed.remark] * bool(parsed.remark and kind != "date")
+    return kind, f"{counts[parsed.kinds == Cell.MISSING].sum():,}", "; ".join(parts)
+
+
+def _span(values: np.ndarray) -> str:
+    return f"{np.nanmin(values):.10g} to {np.nanmax(values):.10g}"
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 18 else text[:15] + "..."
+
+
+_PACKAGE = Path(__file__).parents[1]
+_SUFFIXES = (".csv", ".geojson", ".gpkg", ".md")
+
+
+def copy_samples(folder: Pathish) -> list[Path]:
+    """Copy the sample files into a folder, which is made if need be. Nothing is replaced."""
+    in_wheel = _PACKAGE / "sample_sites"
+    source = in_wheel if in_wheel.is_dir() else _PACKAGE.parent / "sample_sites"
+    names = sorted(path.name for path in source.iterdir() if path.suffix in _SUFFIXES)
+    copies = [Path(folder).expanduser() / name for name in names]
+    for copy in copies:
+        if copy.exists():
+            raise InputError(f"{copy} already exists. Choose a new or empty folder.")
+    with atomic_folder(folder, names, overwrite=False) as scratch:
+        for name in names:
+            shutil.copyfile(source / name, scratch / name)
+    return copies

@@ -1,1 +1,10 @@
-"""The NumPy core: arrays in, arrays out, one module per algorithm."""
+"""The NumPy core: arrays in, arrays out."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Booleans = NDArray[np.bool_]

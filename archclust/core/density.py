@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from archclust.core.compiled import Floats, Integers
+from archclust.core import Floats, Integers
 from archclust.errors import InputError
 
 MOST_NEIGHBORS = 500_000_000

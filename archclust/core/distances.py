@@ -1,18 +1,26 @@
 """The one source of distances, computed from rows of numbers or stored in a matrix."""
 
+from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from archclust import progress
-from archclust.core import metrics
-from archclust.core.compiled import Floats, Integers, exact_kernel
-from archclust.core.memory import require_matrix
-from archclust.core.metrics import ASYMMETRIC, CATEGORY, NUMBER
-from archclust.core.threads import map_threads
+from archclust.core import Floats, Integers, distance_formulas
+from archclust.core.distance_formulas import ASYMMETRIC, CATEGORY, NUMBER
+from archclust.core.runtime.compiling import exact_kernel
+from archclust.core.runtime.threads import map_threads
 from archclust.errors import InputError, choose
 
+#: A container's memory limit, under version 2 and version 1 of Linux control groups.
+_LIMIT_FILES = (
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
+#: Asking the system costs more than making a small matrix.
+_ALWAYS_FITS = 64 * 2**20
 __all__ = [
     "ASYMMETRIC",
     "CATEGORY",
@@ -49,6 +57,27 @@ _NO_SETTINGS = np.empty(0)
 _BLOCK = 1024
 #: Arithmetic steps in one compiled call: some milliseconds.
 _STEPS_PER_CALL = 30_000_000
+
+
+def _free_bytes() -> int:
+    import psutil
+
+    free = psutil.virtual_memory().available
+    for path in _LIMIT_FILES:
+        with suppress(OSError, ValueError):  # No such file, or the word "max".
+            free = min(free, int(path.read_text()) - psutil.Process().memory_info().rss)
+    return max(int(free), 0)
+
+
+def require_matrix(rows: int, bytes_needed: int) -> None:
+    """Raise `InputError` unless the distances between so many rows fit in the free memory."""
+    if bytes_needed > _ALWAYS_FITS and bytes_needed > (free := _free_bytes()):
+        raise InputError(
+            f"The distances between {rows:,} rows need {bytes_needed / 1e9:,.1f} GB of memory, "
+            f"and {free / 1e9:,.1f} GB is free. Use fewer rows, or a method that needs no "
+            "distance matrix: kmeans, cmeans, kmedoids, single or diana, or with Euclidean "
+            "distances ward, centroid or median."
+        )
 
 
 class Source(NamedTuple):
@@ -153,28 +182,28 @@ def fill_distances(source: Source, row: int, start: int, stop: int, out: Floats)
                 for i in range(len(block)):
                     block[i] = run[i]
             continue
-        metrics.clear(block)
+        distance_formulas.clear(block)
         if metric in (EUCLIDEAN, SQEUCLIDEAN):
-            metrics.add_squares(values, row, first, block)
+            distance_formulas.add_squares(values, row, first, block)
             if metric == EUCLIDEAN:
-                metrics.take_roots(block)
+                distance_formulas.take_roots(block)
         elif metric in (MANHATTAN, MATCHING):
-            metrics.add_differences(values, row, first, block)
+            distance_formulas.add_differences(values, row, first, block)
             if metric == MATCHING:
                 for i in range(len(block)):
                     block[i] /= len(values)
         elif metric in (JACCARD, BRAYCURTIS):
-            metrics.share_unmatched(values, metric == JACCARD, row, first, block)
+            distance_formulas.share_unmatched(values, metric == JACCARD, row, first, block)
         elif metric == GOWER:
-            metrics.gower(values, settings, row, first, block)
+            distance_formulas.gower(values, settings, row, first, block)
         elif metric == GREAT_CIRCLE:
-            metrics.great_circle(values, settings[0], row, first, block)
+            distance_formulas.great_circle(values, settings[0], row, first, block)
         elif metric == CHEBYSHEV:
-            metrics.chebyshev(values, row, first, block)
+            distance_formulas.chebyshev(values, row, first, block)
         elif metric == MINKOWSKI:
-            metrics.minkowski(values, settings[0], row, first, block)
+            distance_formulas.minkowski(values, settings[0], row, first, block)
         else:
-            metrics.time_warp(values, row, first, block)
+            distance_formulas.time_warp(values, row, first, block)
 
 
 @exact_kernel

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from archclust.core.compiled import Floats, Integers, exact_kernel
-from archclust.core.threads import map_threads
+from archclust.core import Floats, Integers
+from archclust.core.runtime.compiling import exact_kernel
+from archclust.core.runtime.threads import map_threads
 
 LOW, HIGH = range(2)
 #: Nodes with more points than this are split one to a call, and side by side.
@@ -131,7 +132,7 @@ def build_tree(columns: Floats, leaf_size: int, threads: int | None) -> KdTree:
 
 
 @exact_kernel
-def box_gap(boxes: Floats, node: int, columns: Floats, point: int) -> float:
+def box_distance(boxes: Floats, node: int, columns: Floats, point: int) -> float:
     """The squared distance from a point to a node's box: never more than to a point in it."""
     total, box, own = 0.0, np.uint64(node), np.uint64(point)
     for variable in range(len(columns)):

@@ -9,13 +9,14 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
+from archclust.core import Booleans, Floats, Integers
 from archclust.data.cells import MissingValues, categories, distinct_cells, numbers
 from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
-from archclust.data.coordinates import locate_if_possible
+from archclust.data.coordinates.locating import locate_if_possible
 from archclust.data.joins import STATUS
-from archclust.data.notices import Notice, warn
 from archclust.data.spelling import folded
 from archclust.errors import InputError, counted, listed
+from archclust.notes import Notice, warn
 
 MOST_CELLS = 100_000_000
 
@@ -119,7 +120,7 @@ def assemblages_with_notes(
 
 
 def _uncounted(
-    table: pd.DataFrame, gaps: dict[Hashable, NDArray[np.bool_]]
+    table: pd.DataFrame, gaps: dict[Hashable, Booleans]
 ) -> tuple[pd.DataFrame, list[str]]:
     """The rows with a gap in one of these columns, each named once, under its first gap."""
     status, notes = np.full(len(table), "", dtype=object), []
@@ -136,7 +137,7 @@ def _uncounted(
 
 def _amounts(
     table: pd.DataFrame, count: Hashable | None, missing_values: MissingValues
-) -> tuple[NDArray[np.float64], list[str]]:
+) -> tuple[Floats, list[str]]:
     if count is None:
         return np.ones(len(table)), []
     amounts, notes = numbers(table, count, missing_values=missing_values)
@@ -148,9 +149,7 @@ def _amounts(
     return amounts, notes
 
 
-def _count(
-    units: pd.Categorical, types: pd.Categorical, amounts: NDArray[np.float64]
-) -> NDArray[Any]:
+def _count(units: pd.Categorical, types: pd.Categorical, amounts: Floats) -> NDArray[Any]:
     height, width = len(units.categories), len(types.categories)
     if height * width > MOST_CELLS:
         raise InputError(
@@ -165,8 +164,8 @@ def _count(
 
 def _constant_columns(
     table: pd.DataFrame,
-    codes: NDArray[np.intp],
-    first: NDArray[np.intp],
+    codes: Integers,
+    first: Integers,
     used: set[Hashable],
     taken: list[str],
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -187,7 +186,7 @@ def _constant_columns(
     return pd.DataFrame(kept), [note] * bool(renamed)
 
 
-def _constant(column: pd.Series, codes: NDArray[np.intp]) -> bool:
+def _constant(column: pd.Series, codes: Integers) -> bool:
     cells = distinct_cells(column)
     values = pd.factorize(np.array(cells.texts, dtype=object))[0][cells.codes]
     one = np.zeros(codes.max() + 1, dtype=np.intp)
@@ -196,7 +195,7 @@ def _constant(column: pd.Series, codes: NDArray[np.intp]) -> bool:
 
 
 def _unit_shapes(
-    geometry: gpd.GeoSeries, codes: NDArray[np.intp], first: NDArray[np.intp]
+    geometry: gpd.GeoSeries, codes: Integers, first: Integers
 ) -> tuple[gpd.array.GeometryArray, list[str]]:
     """Each unit's shape: the one that its rows share, or else the mean of their centers."""
     shapes = np.asarray(geometry.array)

@@ -12,9 +12,17 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_complex_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
+from archclust.core import Booleans, Floats, Integers
 from archclust.data.columns import match_column, name_rows
-from archclust.data.dates import decimal_years, read_dates
-from archclust.data.numerals import NOT_MEASURED, PADDED, Cell, as_number, read_numerals
+from archclust.data.numerals import (
+    NOT_MEASURED,
+    PADDED,
+    Cell,
+    as_number,
+    decimal_years,
+    read_dates,
+    read_numerals,
+)
 from archclust.data.spelling import as_text, folded, natural_order
 from archclust.errors import InputError, choose, counted, listed
 
@@ -35,19 +43,19 @@ TICKS = frozenset({"x", "×", "+", "✓", "✔", "•", "●"})
 UNTICKED = frozenset({"", "-", "–", "—", "−", "."})
 # A number with a reservation: no value can be taken from it, but it belongs in a number column.
 HEDGED = re.compile(r"([(\[~≈>≥*]|ca?\.?|about)? ?[-+]?\d[\d.,]* ?([)\]+*?-]|(±|\+/?-) ?[\d.,]+)?")
-GAP_CODES = (-99, -999, -9999, -99999)
+MISSING_CODES = (-99, -999, -9999, -99999)
 SAMPLE = 2000
 
 
 class Distinct(NamedTuple):
     """A column as its distinct cells. The last is "", for empty cells and `missing_values`."""
 
-    codes: NDArray[np.intp]
+    codes: Integers
     typed: list[str]
     texts: list[str]
 
     @property
-    def counts(self) -> NDArray[np.intp]:
+    def counts(self) -> Integers:
         return np.bincount(self.codes, minlength=len(self.texts))
 
 
@@ -55,7 +63,7 @@ class Parsed(NamedTuple):
     """The value and the `Cell` kind of each distinct cell, and how they were read."""
 
     type: CellType
-    values: NDArray[np.float64]
+    values: Floats
     kinds: NDArray[np.int8]
     remark: str = ""
 
@@ -65,15 +73,15 @@ def holds_numbers(column: pd.Series) -> bool:
     return is_numeric_dtype(column) and not is_complex_dtype(column)
 
 
-def missing_marks(missing_values: MissingValues) -> tuple[set[str], list[float]]:
+def missing_cells(missing_values: MissingValues) -> tuple[set[str], list[float]]:
     """The user's marks for missing cells, as folded text and, where they are such, as numbers."""
     if missing_values is None:
         return set(), []
     several = isinstance(missing_values, Iterable) and not isinstance(missing_values, str)
-    marks = {folded(mark) for mark in (missing_values if several else [missing_values])}  # type: ignore[union-attr]
-    values = [as_number(mark, "," if "," in mark else ".") for mark in marks]
-    infinite = [float(mark) for mark in marks & {"inf", "-inf"}]
-    return marks, [value for value in values if not np.isnan(value)] + infinite
+    spellings = {folded(mark) for mark in (missing_values if several else [missing_values])}  # type: ignore[union-attr]
+    values = [as_number(mark, "," if "," in mark else ".") for mark in spellings]
+    infinite = [float(mark) for mark in spellings & {"inf", "-inf"}]
+    return spellings, [value for value in values if not np.isnan(value)] + infinite
 
 
 def distinct_cells(column: pd.Series, missing_values: MissingValues = ()) -> Distinct:
@@ -84,10 +92,10 @@ def distinct_cells(column: pd.Series, missing_values: MissingValues = ()) -> Dis
         codes, uniques = pd.factorize(column.map(str, na_action="ignore"))
     typed = [*map(as_text, uniques.tolist()), ""]
     texts = [folded(text) for text in typed]
-    marks, values = missing_marks(missing_values)
+    spellings, values = missing_cells(missing_values)
     gaps = [
         not text
-        or text in marks
+        or text in spellings
         or bool(values and as_number(text.replace(",", "."), ".") in values)
         for text in texts
     ]
@@ -116,16 +124,16 @@ def cell_type(column: pd.Series, missing_values: MissingValues = ()) -> CellType
     return parse_cells(cells).type
 
 
-def _number_type(values: NDArray[np.float64]) -> CellType:
+def _number_type(values: Floats) -> CellType:
     for part in (values[:SAMPLE], values):
         if ((part != 0) & (part != 1) & ~np.isnan(part)).any():
             return "number"
     return "empty" if np.isnan(values).all() else "flag"
 
 
-def _plain_numbers(column: pd.Series, missing_values: MissingValues) -> NDArray[np.float64]:
+def _plain_numbers(column: pd.Series, missing_values: MissingValues) -> Floats:
     values = column.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
-    if marked := missing_marks(missing_values)[1]:
+    if marked := missing_cells(missing_values)[1]:
         values[np.isin(values, marked)] = np.nan
     return values
 
@@ -186,7 +194,7 @@ def numbers(
     *,
     missing_values: MissingValues = (),
     below_detection: str | None = None,
-) -> tuple[NDArray[np.float64], list[str]]:
+) -> tuple[Floats, list[str]]:
     """Read a column as numbers: flags as 0 and 1, dates as decimal years, gaps as NaN.
 
     Parameters
@@ -223,11 +231,11 @@ def numbers(
 
 def _typed_numbers(
     table: pd.DataFrame, label: Hashable, missing_values: MissingValues, rule: str | None
-) -> tuple[NDArray[np.float64], list[str]]:
+) -> tuple[Floats, list[str]]:
     cells = distinct_cells(table[label], missing_values)
     found, values, kinds, remark = parse_cells(cells)
 
-    def quote(which: NDArray[np.bool_]) -> str:
+    def quote(which: Booleans) -> str:
         typed = [repr(cells.typed[code][:40]) for code in np.flatnonzero(which)]
         return f"{listed(typed)} in {name_rows(table, which[cells.codes])}"
 
@@ -259,9 +267,9 @@ def _typed_numbers(
 
 def _replace_undetected(
     label: Hashable,
-    values: NDArray[np.float64],
-    below: NDArray[np.bool_],
-    counts: NDArray[np.intp],
+    values: Floats,
+    below: Booleans,
+    counts: Integers,
     rule: str,
 ) -> str:
     """Put the stand-ins into `values`, and return the note that says so."""
@@ -281,9 +289,9 @@ def _replace_undetected(
     return note
 
 
-def _gap_code_notes(table: pd.DataFrame, label: Hashable, values: NDArray[np.float64]) -> list[str]:
+def _gap_code_notes(table: pd.DataFrame, label: Hashable, values: Floats) -> list[str]:
     least = np.fmin.reduce(values, initial=np.inf)
-    if least not in GAP_CODES or ((values > least) & (values < least / 10)).any():
+    if least not in MISSING_CODES or ((values > least) & (values < least / 10)).any():
         return []
     return [
         f"{label!r} is {least:g} in {name_rows(table, values == least)}, which was taken as a "

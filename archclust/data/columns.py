@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.api.types import is_float_dtype, is_integer_dtype, is_string_dtype
 
-from archclust.data.axes import named_axis
+from archclust.data.coordinates.axes import named_axis
 from archclust.data.numerals import is_numeral
 from archclust.data.spelling import as_text, folded, words
 from archclust.errors import InputError, listed, suggestion

@@ -8,14 +8,15 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from numpy.typing import NDArray
 
+from archclust.core import Booleans, Integers
 from archclust.data.cells import distinct_cells
 from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
-from archclust.data.coordinates import align, locate, locate_if_possible, require_location
-from archclust.data.notices import Notice, warn
+from archclust.data.coordinates.crs import align
+from archclust.data.coordinates.locating import locate, locate_if_possible, require_location
 from archclust.data.spelling import as_text, folded
 from archclust.errors import InputError, counted, listed
+from archclust.notes import Notice, warn
 
 Key = Hashable | tuple[Hashable, Hashable] | list[Hashable] | None
 STATUS = "join_status"
@@ -98,9 +99,7 @@ def _keys(artifacts: pd.DataFrame, sites: pd.DataFrame, on: Key) -> tuple[Any, A
     return labels[0], labels[1]
 
 
-def _key_texts(
-    column: pd.Series, spelled: Callable[[str], str]
-) -> tuple[NDArray[np.intp], pd.Index]:
+def _key_texts(column: pd.Series, spelled: Callable[[str], str]) -> tuple[Integers, pd.Index]:
     """Each row's code, and each code's key; None where the cell is empty."""
     cells = distinct_cells(column)
     keys = [re.sub(r"^(-?\d+)\.0$", r"\1", spelled(text)) or None for text in cells.typed]
@@ -109,7 +108,7 @@ def _key_texts(
 
 def _by_key(
     artifacts: pd.DataFrame, ours: Hashable, sites: pd.DataFrame, theirs: Hashable
-) -> tuple[NDArray[np.intp], list[str]]:
+) -> tuple[Integers, list[str]]:
     """The position of each artifact's site."""
     rows = np.full(len(artifacts), NO_SITE)
     # An exact spelling comes first, so that sites "1a" and "1A" can both be matched.
@@ -159,9 +158,7 @@ def _check_repeats(sites: pd.DataFrame, label: Hashable, keys: pd.Index, wanted:
             )
 
 
-def _within(
-    artifacts: gpd.GeoDataFrame, sites: gpd.GeoDataFrame
-) -> tuple[NDArray[np.intp], list[str]]:
+def _within(artifacts: gpd.GeoDataFrame, sites: gpd.GeoDataFrame) -> tuple[Integers, list[str]]:
     """The position of the smallest polygon that holds each artifact, its edge included."""
     sites, notes = align(sites, artifacts)
     polygons = shapely.make_valid(np.asarray(sites.geometry.array))
@@ -189,7 +186,7 @@ def _within(
     return rows, notes
 
 
-def _unmatched(artifacts: pd.DataFrame, lost: NDArray[np.bool_]) -> str:
+def _unmatched(artifacts: pd.DataFrame, lost: Booleans) -> str:
     return (
         f"{lost.sum():,} of {counted(len(lost), 'row')} found no site, and "
         f"{'was' if lost.sum() == 1 else 'were'} kept without one: {name_rows(artifacts, lost)}."
@@ -197,7 +194,7 @@ def _unmatched(artifacts: pd.DataFrame, lost: NDArray[np.bool_]) -> str:
 
 
 def _combine(
-    artifacts: pd.DataFrame, sites: pd.DataFrame, rows: NDArray[np.intp]
+    artifacts: pd.DataFrame, sites: pd.DataFrame, rows: Integers
 ) -> tuple[pd.DataFrame, list[str]]:
     own, theirs = geometry_name(artifacts), geometry_name(sites)
     inherit = theirs is not None and (own is None or artifacts.geometry.isna().all())

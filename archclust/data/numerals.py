@@ -1,13 +1,18 @@
-"""Numbers as people type them: decimal commas, thousands marks, units and detection limits."""
+"""Numbers and dates as people type them: decimal commas, units, detection limits and eras."""
 
 import math
 import re
+from calendar import isleap
 from collections.abc import Iterable, Sequence
+from datetime import date
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+
+from archclust.core import Booleans, Floats
 
 # All patterns and marks are matched against text that `spelling.folded` has reduced.
 NOT_MEASURED = frozenset(
@@ -51,7 +56,7 @@ class Cell(IntEnum):
 class Numerals(NamedTuple):
     """Texts read as numbers. The value of a below-detection cell is its limit, if it gives one."""
 
-    values: NDArray[np.float64]
+    values: Floats
     kinds: NDArray[np.int8]
     decimal: str
     unit: str
@@ -133,8 +138,8 @@ def _without_unit(texts: list[str]) -> tuple[list[str], str]:
 
 
 def _settle_marks(
-    texts: list[str], by_point: NDArray[np.float64], decimal: str | None
-) -> tuple[NDArray[np.float64], NDArray[np.bool_], str]:
+    texts: list[str], by_point: Floats, decimal: str | None
+) -> tuple[Floats, Booleans, str]:
     """Choose between the two readings of each cell; return values, open cases and the mark."""
     by_comma = np.array([as_number(text, ",") for text in texts], dtype=float)
     comma = np.array(["," in text for text in texts], dtype=bool)
@@ -156,3 +161,53 @@ def _settle_marks(
         decimal, ambiguous = ".", twofold & (twofold & comma).any()
     values = np.where(only_comma | (twofold & (decimal == ",")), by_comma, by_point)
     return np.where(ambiguous, np.nan, values), ambiguous, decimal
+
+
+CLOCK = r"(?:[ t](\d{1,2}):(\d\d)(?::(\d\d))?(?:\.\d+)?(?:z|[+-]\d\d:?(?:\d\d)?)?)?"
+YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)" + CLOCK)
+YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})" + CLOCK)
+ERA = re.compile(r"(?:cal )?ad ?(\d{1,4})|(\d{1,6}) ?(?:cal )?(bce?|ad|ce)")
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTH = rf"(?P<month>{'|'.join(MONTHS)})[a-z]*\.?"
+NAMED_MONTH = [
+    re.compile(rf"(?P<day>\d\d?)\.?[ -]{MONTH},?[ -](?P<year>\d{{4}})"),
+    re.compile(rf"{MONTH} (?P<day>\d\d?),? (?P<year>\d{{4}})"),
+]
+
+
+def decimal_years(column: pd.Series) -> Floats:
+    """Turn a datetime column into years: noon on 2 July 2001 is 2001.5."""
+    when = column.dt
+    day = when.day_of_year - 1 + (when.hour + when.minute / 60 + when.second / 3600) / 24
+    return (when.year + day / (365 + when.is_leap_year)).to_numpy(float, na_value=np.nan)
+
+
+def read_dates(texts: Sequence[str]) -> tuple[Floats, bool]:
+    """Read folded cells as decimal years, and say whether day and month could be swapped."""
+    by_day = np.array([_decimal_year(text, day_first=True) for text in texts], dtype=float)
+    by_month = np.array([_decimal_year(text, day_first=False) for text in texts], dtype=float)
+    if np.isnan(by_day).sum() != np.isnan(by_month).sum():
+        return min(by_day, by_month, key=lambda years: np.isnan(years).sum()), False
+    dotted = any("." in text[:3] for text in texts)  # 1.2.2024 is day first wherever it is used
+    return by_day, not (dotted or np.array_equal(by_day, by_month, equal_nan=True))
+
+
+def _decimal_year(text: str, day_first: bool) -> float:
+    if era := ERA.fullmatch(re.sub(r"(?<=[a-z])\.", "", text)):
+        return -float(era[2]) if era[3] in ("bc", "bce") else float(era[1] or era[2])
+    for pattern in NAMED_MONTH:
+        if named := pattern.fullmatch(text):
+            text = f"{named['year']}-{MONTHS.index(named['month']) + 1}-{named['day']}"
+    if match := YEAR_FIRST.fullmatch(text):
+        year, month, day = map(int, match.groups()[:3])
+    elif match := YEAR_LAST.fullmatch(text):
+        first, second, year = map(int, match.groups()[:3])
+        day, month = (first, second) if day_first else (second, first)
+    else:
+        return np.nan
+    try:
+        days = date(year, month, day).timetuple().tm_yday - 1
+    except ValueError:
+        return np.nan
+    hour, minute, seconds = (int(part or 0) for part in match.groups()[3:])
+    return year + (days + (hour + minute / 60 + seconds / 3600) / 24) / (365 + isleap(year))

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from archclust.core import distances
-from archclust.core import silhouette as core
-from archclust.core.compiled import Floats, Integers
+from archclust.core import Floats, Integers, distances
+from archclust.core import dispersion as core
 from archclust.data.columns import geometry_name, match_columns
 from archclust.errors import whole_number
-from archclust.features.request import Request
 from archclust.features.variables import Variable, describe_columns, parse
+from archclust.options import DataOptions
 from archclust.result import Clustering, cluster_index, require_result
 
 #: A category with more levels shows the commonest, and the rest as one share.
@@ -75,7 +74,7 @@ def describe(result: Clustering, columns: str | Iterable[Hashable] | None = None
     found: dict[Any, Any] = {"size": result.sizes.to_numpy()}
     if result.names:
         found["name"] = result.names
-    if recipe.ground and result.centers is not None:
+    if recipe.projection and result.centers is not None:
         found |= result.centers.iloc[:, len(recipe.variables) :].to_dict("list")
     if result.rms_radius is not None:
         found["rms_radius"] = result.rms_radius.to_numpy()
@@ -84,8 +83,10 @@ def describe(result: Clustering, columns: str | Iterable[Hashable] | None = None
     if columns is not None:
         described = [geometry_name(result.table), *(variable.name for variable in variables)]
         names = [name for name in match_columns(result.table, columns) if name not in described]
-        others = describe_columns(result.table, names, Request(missing_values=recipe.marks))[0]
-        more = parse(result.table, others, recipe.marks, recipe.below_detection)[0]
+        others = describe_columns(
+            result.table, names, DataOptions(missing_values=recipe.missing_values)
+        )[0]
+        more = parse(result.table, others, recipe.missing_values, recipe.below_detection)[0]
         values = np.hstack([values, more[result.prepared.positions[clustered]]])
         variables += others
     for variable, cells in zip(variables, values.T, strict=True):
@@ -121,13 +122,13 @@ def silhouette(result: Clustering, *, sample: int | None = None) -> pd.Series:
     require_result(result, "silhouette")
     rows, space = np.flatnonzero(result.codes >= 0), result.prepared.space
     if sample is not None and whole_number(sample, "sample", 2) < len(rows):
-        drawn = np.random.default_rng(result.tuning.seed).choice(rows, sample, False)
+        drawn = np.random.default_rng(result.method_options.seed).choice(rows, sample, False)
         # A cluster that the draw missed gets a row, so that the others have it for a neighbor.
         missed = rows[~np.isin(result.codes[rows], result.codes[drawn])]
         firsts = missed[np.unique(result.codes[missed], return_index=True)[1]]
         rows = np.sort(np.concatenate([drawn, firsts[:sample]]))
     widths = np.full(len(result.labels), np.nan)
     source = distances.subset(space.source, rows) if len(rows) < len(space) else space.source
-    found = core.silhouette(source, result.codes[rows], result.tuning.threads)
+    found = core.silhouette(source, result.codes[rows], result.method_options.threads)
     widths[result.prepared.positions[rows]] = found
     return pd.Series(widths, result.labels.index, name="silhouette")

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from archclust import progress
-from archclust.core.compiled import Floats, Integers
-from archclust.evaluation.permutation import block_means
+from archclust.core import Floats, Integers
+from archclust.evaluation.criteria.permutation import block_means
 from archclust.features.transforms import whiten
 
 Rule = Literal["center", "medoid", "nearest", "average"]

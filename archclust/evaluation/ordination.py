@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from archclust import progress
-from archclust.core import distances
-from archclust.core.compiled import Floats
+from archclust.core import Floats, distances
 from archclust.errors import InputError, choose
 from archclust.features import transforms
 from archclust.features.prepared import Prepared
-from archclust.features.scaling import Scaling, principal_coordinates
+from archclust.features.space import Scaling, principal_coordinates
 from archclust.features.transforms import ORDINATIONS, TRANSFORMS
 from archclust.result import Clustering, require_result
 
@@ -147,7 +146,7 @@ def _default_method(prepared: Prepared) -> str:
     recipe = prepared.recipe
     if not prepared.space.is_euclidean:
         return "mds"
-    is_counts = recipe.kind == "counts" and len(recipe.variables) > 2 and recipe.ground is None
+    is_counts = recipe.kind == "counts" and len(recipe.variables) > 2 and recipe.projection is None
     by_profile = recipe.metric == "chisquare" or recipe.steps & {"hellinger", "percent", "ca"}
     return "ca" if is_counts and by_profile and "mds" not in recipe.steps else "pca"
 
@@ -175,7 +174,7 @@ def ordination(result: Clustering, method: str | None = None) -> Ordination:
     prepared = result.prepared
     method = _default_method(prepared) if method is None else method
     find, prefix = choose(_METHODS, method, "ordination")
-    scores, explained, loadings = find(prepared, result.tuning.seed)
+    scores, explained, loadings = find(prepared, result.method_options.seed)
     held = int(np.count_nonzero(explained > 1e-12))
     axes = pd.Index([f"{prefix}{axis + 1}" for axis in range(max(held, 2))], name="axis")
 

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from archclust import progress
-from archclust.core.compiled import Floats, Integers
-from archclust.core.threads import map_on, map_threads
+from archclust.core import Floats, Integers
+from archclust.core.runtime.threads import map_on, map_threads
 from archclust.errors import InputError, whole_number
-from archclust.evaluation.blocks import find_blocks
-from archclust.features.contiguity import islands
+from archclust.evaluation.criteria.permutation import find_blocks
 from archclust.features.prepared import Prepared
-from archclust.methods import METHODS, NOISE, Tuning
+from archclust.features.spatial.contiguity import islands
+from archclust.methods import METHODS, NOISE, MethodOptions
 from archclust.result import Clustering, cluster_index, require_result
 
 #: A cluster whose best match is no better than this has dissolved.
@@ -62,50 +62,61 @@ class _Bootstrap:
     codes: Integers
     blocks: Integers
     k: int
-    tuning: Tuning
+    method_options: MethodOptions
     table_rows: int
 
     def __call__(self, replicates: range) -> list[_Match]:
         return [self._replicate(number) for number in replicates]
 
     def _replicate(self, number: int) -> _Match:
-        rng, count = np.random.default_rng([self.tuning.seed, number]), self.blocks.max() + 1
+        rng, count = (
+            np.random.default_rng([self.method_options.seed, number]),
+            self.blocks.max() + 1,
+        )
         drawn = np.flatnonzero(
             np.bincount(rng.integers(count, size=count), None, count)[self.blocks]
         )
-        tuning = replace(self._thinned(len(drawn)), seed=int(rng.integers(2**31)))
+        method_options = replace(self._thinned(len(drawn)), seed=int(rng.integers(2**31)))
         try:
-            labels = self._cluster(drawn, tuning)
+            labels = self._cluster(drawn, method_options)
         except InputError:  # The method finds no groups in this sample, so none came back.
             labels = np.full(len(drawn), NOISE)
         return _match(self.codes[drawn], labels, self.k, drawn)
 
-    def _cluster(self, drawn: Integers, tuning: Tuning) -> Integers:
+    def _cluster(self, drawn: Integers, method_options: MethodOptions) -> Integers:
         space = self.prepared.sample(drawn).space
         k = min(self.k, space.distinct_rows(self.k))
         if space.edges is not None:
             k = max(k, islands(space.edges, len(space)))
-        labels = METHODS[tuning.method].fit(space, k, tuning).labels
-        return small_as_noise(labels, tuning.min_size) if tuning.height else labels
+        labels = METHODS[method_options.method].fit(space, k, method_options).labels
+        return small_as_noise(labels, method_options.min_size) if method_options.height else labels
 
-    def _thinned(self, rows: int) -> Tuning:
+    def _thinned(self, rows: int) -> MethodOptions:
         """Settings that ask for the same density of a sample as they did of the whole table."""
-        tuning, share = self.tuning, rows / self.table_rows
+        method_options, share = self.method_options, rows / self.table_rows
         dimensions = min(self.prepared.space.points.shape[1], 10) or 2
         dimensions -= self.prepared.space.metric == "great_circle"
-        size = tuning.min_size and max(round(tuning.min_size * share), min(tuning.min_size, 4))
+        size = method_options.min_size and max(
+            round(method_options.min_size * share), min(method_options.min_size, 4)
+        )
         spacing = share ** (-1 / dimensions)
-        if tuning.eps and size and tuning.min_size:
-            eps = tuning.eps * spacing * (size / tuning.min_size) ** (1 / dimensions)
-            return replace(tuning, min_size=size, eps=eps)
-        return replace(tuning, min_size=size, height=tuning.height and tuning.height * spacing)
+        if method_options.eps and size and method_options.min_size:
+            eps = (
+                method_options.eps * spacing * (size / method_options.min_size) ** (1 / dimensions)
+            )
+            return replace(method_options, min_size=size, eps=eps)
+        return replace(
+            method_options,
+            min_size=size,
+            height=method_options.height and method_options.height * spacing,
+        )
 
 
-def _tuning(result: Clustering) -> Tuning:
+def _tuning(result: Clustering) -> MethodOptions:
     """The result's settings. A height means the same in a sample only for single linkage."""
     chosen: Any = {name: result.settings.get(name) for name in ("starts", "eps", "min_size")}
-    height = result.tuning.height if result.tuning.method == "single" else None
-    return replace(result.tuning, **chosen, height=height, initial_centers=None, threads=1)
+    height = result.method_options.height if result.method_options.method == "single" else None
+    return replace(result.method_options, **chosen, height=height, initial_centers=None, threads=1)
 
 
 def _bootstrap(result: Clustering, block: Hashable) -> _Bootstrap:
@@ -116,12 +127,14 @@ def _bootstrap(result: Clustering, block: Hashable) -> _Bootstrap:
         )
     if not result.k:
         raise InputError("Every row is noise, so there is no cluster to resample.")
-    prepared, codes, entry = result.prepared, result.codes, METHODS[result.tuning.method]
+    prepared, codes, entry = result.prepared, result.codes, METHODS[result.method_options.method]
     most = 2 * entry.test_rows if entry.is_slow else MOST_ROWS
     if len(prepared) > most:
-        rows = np.sort(np.random.default_rng(result.tuning.seed).choice(len(prepared), most, False))
+        rows = np.sort(
+            np.random.default_rng(result.method_options.seed).choice(len(prepared), most, False)
+        )
         prepared, codes = prepared.sample(rows), codes[rows]
-    blocks = find_blocks(result, prepared.positions, block, result.recipe.marks)
+    blocks = find_blocks(result, prepared.positions, block, result.recipe.missing_values)
     if blocks.total < FEWEST_PLACES:
         if block not in (None, False):
             raise InputError(
@@ -143,7 +156,9 @@ def _resample(
     """The table by cluster, and the firmness of each row."""
     numbers = range(whole_number(replicates, "replicates", 2, 100_000))
     threads = (
-        result.tuning.threads if threads is None else whole_number(threads, "threads", 1, 1024)
+        result.method_options.threads
+        if threads is None
+        else whole_number(threads, "threads", 1, 1024)
     )
     work = _bootstrap(result, block)
     jobs = [numbers[at : at + _REPLICATES_PER_JOB] for at in numbers[::_REPLICATES_PER_JOB]]

@@ -5,7 +5,8 @@ from itertools import cycle, islice, product
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+
+from archclust.core import Floats
 
 if TYPE_CHECKING:
     from archclust.result import Clustering
@@ -60,7 +61,7 @@ def cluster_names(result: "Clustering") -> list[str]:
     return list(result.names or (f"Cluster {number}" for number in range(1, result.k + 1)))
 
 
-def _appearance(codes: list[str]) -> NDArray[np.float64]:
+def _appearance(codes: list[str]) -> Floats:
     """Oklab coordinates, by kind of vision and color."""
     rgb = np.array([list(bytes.fromhex(code[1:])) for code in codes]) / 255
     linear = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
@@ -75,7 +76,7 @@ def _palette() -> list[str]:
     lightness, chroma = candidates[0, :, 0], np.hypot(*candidates[0, :, 1:].T)
     usable = (lightness > 0.36) & (lightness < 0.78) & (chroma > 0.07) & (chroma < 0.19)
 
-    def gaps(code: str) -> NDArray[np.float64]:
+    def gaps(code: str) -> Floats:
         return np.linalg.norm(candidates - _appearance([code]), axis=2).min(axis=0)
 
     chosen = list(_FIRST_COLORS)

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from archclust.core.compiled import Floats
+from archclust.core import Floats
 from archclust.data.columns import match_columns
 from archclust.errors import InputError, choose, counted, listed
 from archclust.features.kinds import KINDS, infer_kind
 from archclust.features.metrics import METRICS
 from archclust.features.recipe import Block, Recipe
-from archclust.features.request import Request, Steps
 from archclust.features.transforms import ORDINATIONS, TRANSFORMS
 from archclust.features.variables import Variable
+from archclust.options import DataOptions, Steps
 
 MISSING = {
     "omit": "leave the row out (Gower's distance keeps it)",
@@ -37,15 +37,15 @@ def _names(steps: Steps) -> tuple[str, ...]:
     return tuple(names) or ("none",)
 
 
-def _plan(table: pd.DataFrame, request: Request) -> Plan:
+def _plan(table: pd.DataFrame, options: DataOptions) -> Plan:
     """The user's transforms, checked: one list, or one for each column named."""
-    if request.transform is None:
+    if options.transform is None:
         return None
-    if not isinstance(request.transform, Mapping):
-        return _names(request.transform)
+    if not isinstance(options.transform, Mapping):
+        return _names(options.transform)
     return {
         name: _names(steps)
-        for key, steps in request.transform.items()
+        for key, steps in options.transform.items()
         for name in match_columns(table, key)
     }
 
@@ -54,10 +54,10 @@ def _steps_in(plan: Plan) -> set[str]:
     return set().union(*plan.values()) if isinstance(plan, dict) else set(plan or ())
 
 
-def implied_kind(table: pd.DataFrame, request: Request) -> str | None:
+def implied_kind(table: pd.DataFrame, options: DataOptions) -> str | None:
     """The kind of data that the user's metric, transforms or Gower's keywords are made for."""
-    metric, asked = request.metric, _steps_in(_plan(table, request))
-    if metric == "gower" or (not metric and request.given("weights", "asymmetric")):
+    metric, asked = options.metric, _steps_in(_plan(table, options))
+    if metric == "gower" or (not metric and options.given("weights", "asymmetric")):
         return "mixed"
     hints = [METRICS[metric].kind if metric else None]
     hints += [implied for step, implied in _KIND_OF_STEP.items() if step in asked]
@@ -109,15 +109,15 @@ def _blocks(
     return tuple(Block(tuple(group), own) for own, group in columns.items()), shared
 
 
-def _check(recipe: Recipe, request: Request) -> None:
+def _check(recipe: Recipe, options: DataOptions) -> None:
     """Refuse the combinations that make no sense, naming one that does."""
     if recipe.metric == "edge":
         raise InputError('metric="edge" is the gap between shapes. Use it with by="geometry".')
     if recipe.metric == "gower" and "dummies" in recipe.steps:
         raise InputError("Gower's distance takes categories as they are. Leave dummies out.")
-    if recipe.metric != "gower" and (given := request.given("weights", "asymmetric")):
+    if recipe.metric != "gower" and (given := options.given("weights", "asymmetric")):
         raise InputError(f'{listed(given)} can be used only with metric="gower".')
-    if request.components is not None and not recipe.steps & set(ORDINATIONS):
+    if options.components is not None and not recipe.steps & set(ORDINATIONS):
         raise InputError(f"components applies only to the transforms {listed(ORDINATIONS)}.")
     if METRICS[recipe.metric].kind == "presence" and (steps := recipe.steps - _KEEP_PRESENCE):
         raise InputError(
@@ -181,13 +181,13 @@ def _fills(variables: Sequence[Variable], values: Floats, missing: str) -> Float
 
 
 def compose(
-    table: pd.DataFrame, variables: list[Variable], values: Floats, request: Request
+    table: pd.DataFrame, variables: list[Variable], values: Floats, options: DataOptions
 ) -> tuple[Recipe, Floats, list[str]]:
     """The unfitted recipe, the values of the variables that it keeps, and the choices made."""
-    plan, notes = _plan(table, request), []
-    asked, kind, metric = _steps_in(plan), request.kind, request.metric
+    plan, notes = _plan(table, options), []
+    asked, kind, metric = _steps_in(plan), options.kind, options.metric
     if kind is None:
-        implied = implied_kind(table, request)
+        implied = implied_kind(table, options)
         kind, reason = infer_kind(variables, values, implied, ask=not (asked or metric))
         notes.append(f"Treated as {KINDS[kind].description} (kind {kind}), because {reason}.")
     metric = metric or _default_metric(kind, asked)
@@ -200,18 +200,18 @@ def compose(
     recipe = Recipe(
         kind,
         metric=metric,
-        power=request.exponent,
-        components=request.components,
-        marks=request.marks,
-        below_detection=request.below_detection,
+        power=options.exponent,
+        components=options.components,
+        missing_values=options.missing_values,
+        below_detection=options.below_detection,
     )
 
     def with_variables(kept: Sequence[Variable]) -> Recipe:
         blocks, shared = _blocks(kept, plan, default)
         return replace(recipe, variables=tuple(kept), blocks=blocks, shared_steps=shared)
 
-    _check(with_variables(variables), request)
-    missing = request.missing or "omit"
+    _check(with_variables(variables), options)
+    missing = options.missing or "omit"
     fills = _fills(variables, values, missing)
     filled = values if fills is None else np.where(np.isnan(values), fills, values)
     if fills is not None and (count := int(np.isnan(values).sum() - np.isnan(filled).sum())):

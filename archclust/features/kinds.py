@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from archclust.core.compiled import Floats
+from archclust.core import Floats
 from archclust.errors import InputError, listed
 from archclust.features.variables import Variable
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from archclust.core.compiled import Floats
+from archclust.core import Floats
 from archclust.features import transforms
 from archclust.features.transforms import TRANSFORMS, Transform, fixed
 

@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from archclust.core.compiled import Floats, Integers
+from archclust.core import Floats, Integers
 from archclust.data.columns import name_rows
 from archclust.errors import InputError, counted, listed
-from archclust.features.location import Ground
+from archclust.features.spatial.projection import Projection
 
 
 def _reasons(
     values: Floats,
     places: Floats,
     names: Sequence[Hashable] | None,
-    ground: Ground | None,
+    projection: Projection | None,
     complete: list[int],
     totals: list[list[int]],
 ) -> Iterator[tuple[str, Any]]:
-    if ground and not np.isfinite(places.sum()):
+    if projection and not np.isfinite(places.sum()):
         yield "no geometry", ~np.isfinite(places[:, 0])
         yield "missing z", ~np.isfinite(places[:, -1])
     if np.isnan(values.sum()):
@@ -45,7 +45,7 @@ def leave_out(
     places: Floats,
     *,
     names: Sequence[Hashable] | None,
-    ground: Ground | None,
+    projection: Projection | None,
     complete: list[int],
     totals: list[list[int]],
 ) -> tuple[Integers, pd.Categorical, list[str]]:
@@ -56,7 +56,7 @@ def leave_out(
     """
     codes = np.zeros(len(table), np.int16)
     statuses, notes = {"clustered": 0}, []
-    for reason, applies in _reasons(values, places, names, ground, complete, totals):
+    for reason, applies in _reasons(values, places, names, projection, complete, totals):
         if len(rows := np.flatnonzero(applies & (codes == 0))):
             codes[rows] = statuses.setdefault(reason, len(statuses))
             notes.append(left_out_note(table, rows, reason))

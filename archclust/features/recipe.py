@@ -1,24 +1,29 @@
 """The recipe: the steps from a table to an array, which null tables and new finds follow too."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from archclust.core.compiled import Floats, Integers
+from archclust.core import Floats, Integers
+from archclust.core.distances import ASYMMETRIC, CATEGORY, NUMBER
+from archclust.data.cells import MissingValues
 from archclust.data.columns import name_rows
-from archclust.data.coordinates import align, require_location
+from archclust.data.coordinates.crs import align
+from archclust.data.coordinates.locating import require_location
 from archclust.errors import InputError
-from archclust.features.location import EARTH_RADIUS, Ground
 from archclust.features.metrics import METRICS
-from archclust.features.neighborhoods import Neighborhoods
 from archclust.features.omissions import leave_out
-from archclust.features.space import Space
-from archclust.features.steps import FittedSteps
-from archclust.features.transforms import NEEDS, ORDINATIONS, TRANSFORMS, Transform
+from archclust.features.space import Scaling, Space
+from archclust.features.spatial.neighborhoods import Neighborhoods
+from archclust.features.spatial.projection import EARTH_RADIUS, Projection
+from archclust.features.transforms import NEEDS, ORDINATIONS, TRANSFORMS, Apply, Transform, ratio
 from archclust.features.variables import Variable, parse
+
+_GOWER_TYPES = {"category": CATEGORY, "asymmetric": ASYMMETRIC}
 
 
 class Rows(NamedTuple):
@@ -50,6 +55,56 @@ class Block(NamedTuple):
     steps: tuple[str, ...]
 
 
+class FittedSteps:
+    """One pass through a recipe. Without `earlier` each step is fitted, and kept in `fitted`."""
+
+    def __init__(self, earlier: Sequence[Any] | None) -> None:
+        self._replay = None if earlier is None else iter(earlier)
+        self.fitted: list[Any] = []
+
+    def _next(self, fit: Callable[[], Any]) -> Any:
+        self.fitted.append(fit() if self._replay is None else next(self._replay))
+        return self.fitted[-1]
+
+    def transform(self, step: Transform, values: Floats, components: int | None = None) -> Floats:
+        """Apply a step. Values that it cannot take are refused, except in stacks of null tables."""
+        if step.needs and values.ndim == 2 and step.cannot_take(values).any():
+            raise InputError(
+                f"Only {NEEDS[step.needs]} can give {step.description}, and the transform "
+                "before it gives others. Change the order of the steps, or leave one out."
+            )
+        apply: Apply = self._next(partial(step.fit, values, components))
+        return apply(values)
+
+    def gower(self, points: Floats, variables: Sequence[Variable]) -> Space:
+        """Numbers over their ranges, beside categories and presences (Gower 1971)."""
+        types = np.array([_GOWER_TYPES.get(variable.role, NUMBER) for variable in variables])
+        scaled = self.transform(TRANSFORMS["range"], points)
+        points = np.where(types == ASYMMETRIC, np.sign(np.abs(points)), points)
+        weights = np.array([variable.weight for variable in variables])
+        options = {"column_types": types, "weights": weights}
+        return Space(np.where(types == NUMBER, scaled, points), "gower", options)
+
+    def scaled(self, space: Space, components: int | None) -> Space:
+        """The principal coordinates of a space's distances."""
+        fits = self._next(lambda: [Scaling.fit(one, components) for one in space.tables()])
+        if self._replay is not None:
+            return Space(fits[0].apply(space))
+        scores = np.array([fit.scores for fit in fits])
+        return Space(scores if space.points.ndim == 3 else scores[0])
+
+    def with_location(self, space: Space, places: Floats, weight: float) -> Space:
+        """Mix squared distances, each over its largest value (Chavent et al. 2018)."""
+        diameters = self._next(lambda: (space.diameters(), Space(places).diameters()))
+        scale = ratio(np.sqrt(1 - weight), diameters[0])
+        places = places * ratio(np.sqrt(weight), diameters[1])[..., None, None]
+        if space.is_euclidean:
+            return Space(np.concatenate([space.points * scale[..., None, None], places], axis=-1))
+        if weight == 1:
+            return Space(places)
+        return space if weight == 0 else replace(space, places=places, scale=scale)
+
+
 @dataclass(frozen=True, eq=False)
 class Recipe:
     """Parse, leave out, transform. `fit` learns means, ranges and axes; `apply` reuses them.
@@ -60,7 +115,7 @@ class Recipe:
         The transforms of each set of columns, then those of all columns together.
     fills
         For each variable, what takes the place of a gap, or NaN.
-    ground
+    projection
         How geometry becomes places, where location is used.
     """
 
@@ -71,10 +126,10 @@ class Recipe:
     metric: str = "euclidean"
     power: float | None = None
     components: int | None = None
-    marks: tuple[Any, ...] = ()
+    missing_values: MissingValues = None
     below_detection: str | None = None
     fills: Floats | None = None
-    ground: Ground | None = None
+    projection: Projection | None = None
     location_weight: float | None = None
     neighborhoods: Neighborhoods | None = None
     fitted: tuple[Any, ...] | None = None
@@ -111,17 +166,19 @@ class Recipe:
         places = self.places(table)
         if self.neighborhoods:
             return self.screen(table, Rows(self.neighborhoods.mix_around(places), places), [])
-        values, notes = parse(table, self.variables, self.marks, self.below_detection)
+        values, notes = parse(table, self.variables, self.missing_values, self.below_detection)
         return self.screen(table, Rows(values, places), notes)
 
     def places(self, table: pd.DataFrame) -> Floats:
         """Every row's place on the ground."""
-        if self.ground is None:
+        if self.projection is None:
             return np.empty((len(table), 0))
         layer = require_location(table)[0]
-        if layer.crs != self.ground.crs:
-            layer = align(layer, layer.iloc[:0].set_crs(self.ground.crs, allow_override=True))[0]
-        return self.ground.places(layer.geometry)
+        if layer.crs != self.projection.crs:
+            layer = align(layer, layer.iloc[:0].set_crs(self.projection.crs, allow_override=True))[
+                0
+            ]
+        return self.projection.places(layer.geometry)
 
     def screen(self, table: pd.DataFrame, rows: Rows, notes: list[str]) -> Parsed:
         """Fill gaps, leave rows out, and refuse cells that a transform cannot take."""
@@ -134,7 +191,7 @@ class Recipe:
             values,
             rows.places,
             names=None if self.neighborhoods else [variable.name for variable in self.variables],
-            ground=self.ground,
+            projection=self.projection,
             complete=self._complete_columns(),
             totals=totals,
         )
@@ -232,6 +289,6 @@ class Recipe:
         return Space(points, METRICS[self.metric].core, {"power": self.power} if self.power else {})
 
     def _on_ground(self, places: Floats) -> Space:
-        if self.ground and self.ground.kind == "globe":
+        if self.projection and self.projection.kind == "globe":
             return Space(places, "great_circle", {"radius": EARTH_RADIUS})
         return self._space(places)

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from archclust.core.compiled import Booleans, Floats
+from archclust.core import Booleans, Floats
 from archclust.errors import InputError
 
 Apply = Callable[[Floats], Floats]

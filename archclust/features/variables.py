@@ -1,20 +1,160 @@
-"""The columns of an analysis, and their cells as numbers."""
+"""Which columns an analysis uses, as attributes or as location, and their cells as numbers."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from os import PathLike
+from typing import Any, Literal, NamedTuple
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from archclust.core.compiled import Floats
+from archclust.core import Floats
 from archclust.data import cells
-from archclust.data.columns import match_column, match_columns, name_rows
+from archclust.data.columns import geometry_name, match_column, match_columns, name_rows
+from archclust.data.coordinates.axes import usual_pairs
+from archclust.data.coordinates.locating import (
+    coordinate_columns,
+    coordinate_pair,
+    locate,
+    require_location,
+)
 from archclust.data.spelling import folded
 from archclust.errors import InputError, listed
-from archclust.features.request import Request
+from archclust.options import DataOptions
 
+#: The metrics that locations can have. On the globe only the first two.
+OF_LOCATION: tuple[str, ...] = ("euclidean", "edge", "manhattan", "minkowski", "chebyshev")
 Role = Literal["number", "flag", "asymmetric", "category", "ordered"]
+
+
+class Selection(NamedTuple):
+    """The table, located if location is used, and its attribute columns."""
+
+    table: pd.DataFrame
+    attributes: list[Hashable]
+    with_location: bool
+    use_z: bool
+    notes: list[str]
+
+
+def has_names(data: Any) -> bool:
+    """Whether the data are a table, and not an array, all of whose columns are used."""
+    return isinstance(data, pd.DataFrame | gpd.GeoSeries | Mapping)
+
+
+def as_table(data: Any) -> pd.DataFrame:
+    """The user's table, safe from later edits, or an array or a dict of columns as a table."""
+    if isinstance(data, gpd.GeoSeries):
+        return gpd.GeoDataFrame(geometry=data)
+    if isinstance(data, pd.DataFrame | pd.Series):
+        table = data.to_frame() if isinstance(data, pd.Series) else data
+        return table.copy(deep=int(pd.__version__.split(".")[0]) < 3)
+    if isinstance(data, str | PathLike):
+        raise InputError(f"Expected a table, not a path. Read it first: ac.read({str(data)!r}).")
+    try:
+        if isinstance(data, Mapping):
+            return pd.DataFrame(dict(data))
+        array = np.array(data, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Expected a table or an array of numbers: {error}") from None
+    if array.ndim not in (1, 2):
+        raise InputError(f"An array must have rows and columns, not {array.ndim} dimensions.")
+    return pd.DataFrame(array, copy=False)
+
+
+def refuse_distance_matrix(table: pd.DataFrame) -> None:
+    """A matrix of distances is never clustered as rows unasked."""
+    if len(table) < 3 or table.shape[1] - len(table) not in (0, 1):
+        return
+    square = table.iloc[:, -len(table) :]
+    if all(map(pd.api.types.is_numeric_dtype, square.dtypes)):
+        matrix = square.to_numpy(np.float64, na_value=np.nan)
+        if not matrix.diagonal().any() and np.allclose(matrix, matrix.T):
+            raise InputError(
+                "This table is square and symmetric with a zero diagonal, like a matrix of "
+                "distances. If it is one, pass Distances.from_frame(table), or give "
+                'kind="distances". To cluster its rows as values, give kind="measurements".'
+            )
+
+
+def located(table: pd.DataFrame, options: DataOptions) -> tuple[gpd.GeoDataFrame, list[str]]:
+    """The table as a layer. Coordinates among the user's `missing_values` give no geometry."""
+    table, notes = locate(table, missing_values=options.missing_values)
+    return (table, notes) if geometry_name(table) else require_location(table)
+
+
+def select(table: pd.DataFrame, options: DataOptions) -> Selection:
+    """Read `by`: "geometry" stands for location, and so may the coordinate columns."""
+    by: Any = "geometry" if options.by is None else options.by
+    asked = list(by) if pd.api.types.is_list_like(by) else [by]
+    if not asked:
+        raise InputError("by is empty. Name the columns to cluster by.")
+    others = [name for name in asked if str(name).strip().casefold() != "geometry"]
+    names = list(dict.fromkeys(match_columns(table, others))) if others else []
+    if len(others) < len(asked) or geometry_name(table) in names:
+        return _with_geometry(table, names, options)
+    axes = _axes_among(table, names)
+    if options.kind == "location" and not axes:
+        if len(names) not in (2, 3):
+            raise InputError(
+                'kind="location" takes by="geometry", or the columns x, y and maybe z.'
+            )
+        axes = names
+    attributes = [name for name in names if name not in axes]
+    if options.kind == "location" or options.location_weight is not None:
+        is_location = bool(axes)
+    else:
+        is_plain = options.kind is None and not options.has_transform
+        is_location = is_plain and not attributes and options.metric in (None, *OF_LOCATION)
+    if is_location:
+        table, notes = _located_by(table, axes, options)
+        return Selection(table, attributes, True, options.use_z or len(axes) == 3, notes)
+    note = (
+        f"{listed(axes)} were used like any other numbers. If they are coordinates, give "
+        "location_weight, so that they count as distance on the ground."
+    )
+    return Selection(table, names, False, options.use_z, [note] if axes and attributes else [])
+
+
+def _with_geometry(table: pd.DataFrame, names: list[Hashable], options: DataOptions) -> Selection:
+    if options.by is None and not geometry_name(table) and not usual_pairs(table.columns):
+        table = locate(table)[0]  # It may still have a column of WKT.
+        if not geometry_name(table):
+            raise InputError(
+                "The table has no coordinates, so by must name the columns to cluster by. "
+                f"There are {listed(table.columns, 30)}. If two are coordinates, give x and y."
+            )
+    table, notes = located(table, options)
+    flat = coordinate_columns(table)[:2] if len(names) > 1 else ()
+    same = [geometry_name(table), *(flat if set(flat) <= set(names) else ())]
+    return Selection(table, [n for n in names if n not in same], True, options.use_z, notes)
+
+
+def _axes_among(table: pd.DataFrame, names: list[Hashable]) -> list[Hashable]:
+    """Those of the columns that are x, y and perhaps z, in that order, or none."""
+    if len(names) < 2:
+        return []
+    own = coordinate_columns(table) if geometry_name(table) else ()
+    if own and set(own[:2]) <= set(names):
+        return [name for name in own if name in names]
+    pairs = [coordinate_pair(table, names)] if len(names) <= 3 else []
+    if not geometry_name(table) or any(pairs):
+        for pair in (*filter(None, pairs), *usual_pairs(table.columns)):
+            if pair.x in names and pair.y in names:
+                return [name for name in pair if name is not None and name in names]
+    return []
+
+
+def _located_by(
+    table: pd.DataFrame, axes: list[Hashable], options: DataOptions
+) -> tuple[gpd.GeoDataFrame, list[str]]:
+    geometry = geometry_name(table)
+    if geometry and tuple(axes) == coordinate_columns(table)[: len(axes)]:
+        return require_location(table)
+    bare = pd.DataFrame(table).drop(columns=[geometry] if geometry else [])
+    x, y, z = (*axes, None)[:3]
+    return locate(bare, x=x, y=y, z=z, missing_values=options.missing_values)
 
 
 @dataclass(frozen=True)
@@ -34,14 +174,14 @@ class Variable:
 
 
 def describe_columns(
-    table: pd.DataFrame, names: Sequence[Hashable], request: Request
+    table: pd.DataFrame, names: Sequence[Hashable], options: DataOptions
 ) -> tuple[list[Variable], list[str]]:
     """Decide what each column holds. Empty columns are dropped, with a note."""
-    orders = {match_column(table, name): order for name, order in (request.ordered or {}).items()}
-    asymmetric = [] if request.asymmetric is None else match_columns(table, request.asymmetric)
+    orders = {match_column(table, name): order for name, order in (options.ordered or {}).items()}
+    asymmetric = [] if options.asymmetric is None else match_columns(table, options.asymmetric)
     weights = {
         name: weight
-        for key, weight in (request.weights or {}).items()
+        for key, weight in (options.weights or {}).items()
         for name in match_columns(table, key)
     }
     weighed = [name for name, weight in weights.items() if weight != 0]
@@ -53,19 +193,19 @@ def describe_columns(
         raise InputError("weights must be numbers, 0 or more.")
     variables, notes = [], []
     for name in names:
-        held = cells.cell_type(table[name], request.marks)
+        held = cells.cell_type(table[name], options.missing_values)
         if held == "empty" or weights.get(name) == 0:
             fault = "is empty" if held == "empty" else "has weight 0"
             notes.append(f"Column {name} {fault}, and was not used.")
             continue
         if name in orders:
-            variable = _ordered(table, name, orders[name], request)
+            variable = _ordered(table, name, orders[name], options)
         elif name in asymmetric:
             if held == "category":
                 raise InputError(f"asymmetric takes counts, 0/1 or yes/no, which {name} is not.")
             variable = Variable(name, "asymmetric")
         elif held == "category":
-            found, _ = cells.categories(table, name, missing_values=request.marks)
+            found, _ = cells.categories(table, name, missing_values=options.missing_values)
             # An ordered level that no row has still sets its neighbors apart, as in R's daisy.
             levels = tuple(
                 (found if found.ordered else found.remove_unused_categories()).categories
@@ -84,10 +224,10 @@ def _is_in_words(flags: pd.Series) -> bool:
 
 
 def _ordered(
-    table: pd.DataFrame, name: Hashable, order: Sequence[Any], request: Request
+    table: pd.DataFrame, name: Hashable, order: Sequence[Any], options: DataOptions
 ) -> Variable:
     variable = Variable(name, "ordered", tuple(order))
-    codes, _ = _codes(table, variable, request.marks)
+    codes, _ = _codes(table, variable, options.missing_values)
     if len(unknown := np.flatnonzero(codes >= len(order))):
         raise InputError(
             f"The order given for {name} lacks {listed(table[name].iloc[unknown].unique())} "
@@ -97,10 +237,10 @@ def _ordered(
 
 
 def _codes(
-    table: pd.DataFrame, variable: Variable, marks: Sequence[Any]
+    table: pd.DataFrame, variable: Variable, missing_values: cells.MissingValues
 ) -> tuple[Floats, list[str]]:
     """Positions among the variable's levels. Levels that it has not seen follow them."""
-    found, notes = cells.categories(table, variable.name, missing_values=marks)
+    found, notes = cells.categories(table, variable.name, missing_values=missing_values)
     known = {folded(level): position for position, level in enumerate(variable.levels)}
     positions = [known.setdefault(folded(level), len(known)) for level in found.categories]
     return np.array([*positions, np.nan])[found.codes], notes
@@ -109,7 +249,7 @@ def _codes(
 def parse(
     table: pd.DataFrame,
     variables: Sequence[Variable],
-    marks: Sequence[Any],
+    missing_values: cells.MissingValues,
     below_detection: str | None,
 ) -> tuple[Floats, list[str]]:
     """Every row's values, with NaN for gaps, and notes on the cells."""
@@ -118,10 +258,10 @@ def parse(
     for column, variable in zip(columns, variables, strict=True):
         variable = replace(variable, name=match_column(table, variable.name))
         if variable.is_category:
-            column[:], said = _codes(table, variable, marks)
+            column[:], said = _codes(table, variable, missing_values)
         else:
             column[:], said = cells.numbers(
-                table, variable.name, missing_values=marks, below_detection=below_detection
+                table, variable.name, missing_values=missing_values, below_detection=below_detection
             )
         notes += said
     return np.ascontiguousarray(columns.T), notes

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from archclust.core import distances
-from archclust.core.compiled import Floats, Integers
+from archclust.core import Floats, Integers, distances
 from archclust.errors import InputError, counted, real_number, whole_number
 from archclust.features.space import Space
 
@@ -13,7 +12,7 @@ MOST_CLUSTERS = 10_000
 
 
 @dataclass(frozen=True)
-class Tuning:
+class MethodOptions:
     """The keywords of `cluster` that steer a method. `archclust.cluster` explains each."""
 
     method: str

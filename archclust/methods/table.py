@@ -6,19 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from archclust.core.compiled import Integers
+from archclust.core import Integers
 from archclust.errors import InputError, choose, listed
 from archclust.features.metrics import METRICS
 from archclust.features.prepared import Prepared
 from archclust.features.space import Space
 from archclust.methods import densities, hierarchies, partitions
-from archclust.methods.fitting import Fit, Tuning
+from archclust.methods.fitting import Fit, MethodOptions
 
 #: The randomization test takes a sample of a table that has more rows than this.
 TEST_ROWS = 2000
 
-Cuts = Callable[[Space, Integers, Tuning], Integers]
-Sweep = Callable[[Space, Integers, Integers, Tuning], Integers]
+Cuts = Callable[[Space, Integers, MethodOptions], Integers]
+Sweep = Callable[[Space, Integers, Integers, MethodOptions], Integers]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Method:
         Labels a stack of tables at several k, each table with its own seed, for the randomization
         test. None for a method that finds its own k.
     keywords
-        The fields of `Tuning` that apply.
+        The fields of `MethodOptions` that apply.
     needs_points
         Whether it averages rows, which only Euclidean distance allows.
     most_rows, test_rows
@@ -42,7 +42,7 @@ class Method:
 
     description: str
     reference: str
-    fit: Callable[[Space, int, Tuning], Fit]
+    fit: Callable[[Space, int, MethodOptions], Fit]
     sweep: Sweep | None
     keywords: tuple[str, ...] = ()
     needs_points: bool = False
@@ -56,12 +56,12 @@ class Method:
 
 
 def _table_by_table(
-    cuts: Cuts, spaces: Space, ks: Integers, seeds: Integers, tuning: Tuning
+    cuts: Cuts, spaces: Space, ks: Integers, seeds: Integers, options: MethodOptions
 ) -> Integers:
-    seeded = "starts" in METHODS[tuning.method].keywords
+    seeded = "starts" in METHODS[options.method].keywords
     return np.array(
         [
-            cuts(space, ks, replace(tuning, seed=int(seed)) if seeded else tuning)
+            cuts(space, ks, replace(options, seed=int(seed)) if seeded else options)
             for space, seed in zip(spaces.tables(), seeds, strict=True)
         ]
     )
@@ -176,11 +176,11 @@ def default_method(prepared: Prepared) -> str:
     return "kmeans" if prepared.space.is_euclidean else "kmedoids"
 
 
-def check_method(prepared: Prepared, tuning: Tuning) -> Method:
+def check_method(prepared: Prepared, options: MethodOptions) -> Method:
     """The method, if it suits the data and the keywords. Otherwise say what would."""
-    name, space, recipe = tuning.method, prepared.space, prepared.recipe
+    name, space, recipe = options.method, prepared.space, prepared.recipe
     method = choose(METHODS, name, "method")
-    for keyword, value in vars(tuning).items():
+    for keyword, value in vars(options).items():
         if value is not None and keyword not in ("method", "seed", "threads", *method.keywords):
             users = [other for other, entry in METHODS.items() if keyword in entry.keywords]
             raise InputError(f"{keyword} does not apply to {name}, only to {listed(users, 10)}.")

@@ -1,7 +1,7 @@
 """The QGIS plugin: a Processing provider that runs the `archclust` command.
 
 This folder is copied into QGIS and runs in QGIS's own Python, which may be as old as 3.8. It
-imports nothing from the rest of the package. `archclust.qgis_setup` adds `choices.json` to it.
+imports nothing from the rest of the package. `archclust.cli.qgis_setup` adds `choices.json` to it.
 """
 
 from typing import Any
@@ -9,6 +9,6 @@ from typing import Any
 
 def classFactory(iface: Any) -> Any:
     """The entry point that QGIS calls."""
-    from .provider import Plugin
+    from .tools import Plugin
 
     return Plugin()

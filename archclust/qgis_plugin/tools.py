@@ -1,17 +1,22 @@
-"""The four tools: their help and their parameters."""
+"""The four tools, and the provider that puts them in the Processing toolbox."""
 
 from __future__ import annotations
 
 from pathlib import Path
 from typing import Any
 
+from processing.core.ProcessingConfig import ProcessingConfig, Setting
 from qgis.core import (
+    QgsApplication,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingParameterFileDestination,
+    QgsProcessingProvider,
 )
+from qgis.PyQt.QtGui import QIcon
 
 from .base import POLYGONS, SHAPES, TABLE, ClusteringTool, Tool, Values
+from .command import COMMAND_SETTING, installed_command
 
 _ABOUT_RESULTS = (
     "Clustering always returns groups, so the data are also tested against randomized tables. "
@@ -142,3 +147,47 @@ class DistanceMatrix(Tool):
 
 
 TOOLS = (ByLocation, ByAttributes, Assemblages, DistanceMatrix)
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "archclust"
+
+    def name(self) -> str:
+        return "archclust"
+
+    def icon(self) -> QIcon:
+        return QIcon(str(Path(__file__).with_name("icon.svg")))
+
+    def load(self) -> bool:
+        ProcessingConfig.settingIcons[self.name()] = self.icon()
+        label = "Path of the archclust command"
+        ProcessingConfig.addSetting(
+            Setting(self.name(), COMMAND_SETTING, label, installed_command())
+        )
+        ProcessingConfig.readSettings()
+        self.refreshAlgorithms()
+        return True
+
+    def unload(self) -> None:
+        ProcessingConfig.removeSetting(COMMAND_SETTING)
+
+    def loadAlgorithms(self) -> None:
+        for tool in TOOLS:
+            self.addAlgorithm(tool())
+
+
+class Plugin:
+    def __init__(self) -> None:
+        self.provider = Provider()
+
+    def initProcessing(self) -> None:
+        registry = QgsApplication.processingRegistry()
+        if registry.providerById(self.provider.id()) is None:
+            registry.addProvider(self.provider)
+
+    def initGui(self) -> None:
+        self.initProcessing()
+
+    def unload(self) -> None:
+        QgsApplication.processingRegistry().removeProvider("archclust")

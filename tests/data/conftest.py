@@ -3,7 +3,7 @@
 import geopandas as gpd
 import pytest
 
-from archclust.data.reading import read_file
+from archclust.data.readers.reading import read_file
 
 
 @pytest.fixture

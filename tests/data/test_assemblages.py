@@ -5,7 +5,7 @@ import shapely
 
 from archclust import InputError
 from archclust.data.assemblages import assemblages, assemblages_with_notes
-from archclust.data.notices import DataWarning
+from archclust.notes import DataWarning
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""What users call: `cluster`, and the analyses that build on it."""

@@ -1,0 +1,161 @@
+"""Percolation: the clusters of sites at every radius (Maddison & Schmidt 2020)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from archclust.core import Floats
+from archclust.core.hierarchy import agglomerative, trees
+from archclust.errors import InputError, counted, real_number, whole_number
+from archclust.evaluation.stability import small_as_noise
+from archclust.features.preparation import prepare
+from archclust.features.prepared import Prepared
+from archclust.methods import Fit, MethodOptions
+from archclust.options import DataOptions
+from archclust.result import Clustering, assemble, record_settings
+
+DEFAULT_RADII = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Percolation:
+    """How sites join up as the radius grows.
+
+    Attributes
+    ----------
+    curve
+        By radius: the number of `clusters` of at least `min_size` rows, the rows in the `largest`,
+        its `largest_share` of all rows, the clusters' `mean_size`, and the rows left as `noise`.
+    tree
+        The single-linkage tree, as a SciPy linkage matrix.
+    """
+
+    curve: pd.DataFrame
+    tree: Floats
+    min_size: int
+    prepared: Prepared
+    data_options: DataOptions
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Every choice made for the user, and every row left out."""
+        return self.prepared.notes
+
+    @property
+    def unit(self) -> str:
+        """The unit of the radii."""
+        return self.prepared.recipe.projection.unit if self.prepared.recipe.projection else ""
+
+    def at(self, radius: float) -> Clustering:
+        """The clusters at one radius. Rows in those smaller than `min_size` are noise."""
+        real_number(radius, "radius", least=0)
+        method_options = MethodOptions("single", height=float(radius))
+        labels = trees.cut(self.tree, trees.groups_at_height(self.tree, radius))
+        note = (
+            f"Rows within {radius:,g} {self.unit} of each other are linked. Groups of fewer than "
+            f"{counted(self.min_size, 'row')} count as noise."
+        )
+        chosen = (("min_size", self.min_size),)
+        fit = Fit(small_as_noise(labels, self.min_size), notes=(note,), chosen=chosen)
+        settings = record_settings(self.prepared, self.data_options, method_options, fit, None, {})
+        return assemble(self.prepared, fit, settings, method_options)
+
+    def __repr__(self) -> str:
+        heading = f"Percolation of {counted(len(self.prepared), 'row')}; radii in {self.unit}."
+        shown = self.curve.iloc[:: len(self.curve) // 13 + 1].round(2).to_string()
+        return "\n".join([heading, shown, *(f"- {note}" for note in self.notes)])
+
+
+def _default_radii(heights: Floats) -> Floats:
+    """Evenly spaced in the logarithm and rounded up, from the shortest links to the longest."""
+    if not len(links := heights[heights > 0]):
+        return np.zeros(1)
+    radii = np.geomspace(np.quantile(links, 0.02), links[-1], DEFAULT_RADII)
+    steps = 10 ** (np.floor(np.log10(radii)) - 2)
+    return np.unique([float(f"{radius:.3g}") for radius in np.ceil(radii / steps) * steps])
+
+
+def _given_radii(radii: Iterable[float] | float) -> Floats:
+    listed = list(radii) if isinstance(radii, Iterable) else [radii]
+    if not listed:
+        raise InputError("radii is empty. Give some distances, or leave it out.")
+    for radius in listed:
+        real_number(radius, "Each radius", least=0)
+    return np.unique(np.array(listed, np.float64))
+
+
+def _curve(tree: Floats, radii: Floats, min_size: int) -> pd.DataFrame:
+    """Follow the merges, each of which ends two groups and begins one."""
+    rows = len(tree) + 1
+    sizes = np.append(np.ones(rows), tree[:, 3])
+    done = rows - np.array([trees.groups_at_height(tree, radius) for radius in radii])
+
+    def total(of_groups: Floats) -> Any:
+        changes = of_groups[rows:] - of_groups[tree[:, :2].astype(np.int64)].sum(axis=1)
+        return np.cumsum(np.append(of_groups[:rows].sum(), changes))[done].astype(np.int64)
+
+    clusters, members = (
+        total(np.where(sizes >= min_size, 1.0, 0.0)),
+        total(sizes * (sizes >= min_size)),
+    )
+    largest = np.maximum.accumulate(sizes[rows - 1 :])[done].astype(np.int64) * (clusters > 0)
+    columns = {
+        "clusters": clusters,
+        "largest": largest,
+        "largest_share": largest / rows,
+        "mean_size": members / np.where(clusters > 0, clusters, np.nan),
+        "noise": rows - members,
+    }
+    return pd.DataFrame(columns, index=pd.Index(radii, name="radius"))
+
+
+def percolation(
+    table: Any,
+    *,
+    radii: Iterable[float] | float | None = None,
+    min_size: int = 2,
+    metric: str | None = None,
+    use_z: bool = False,
+    boundary: Any = None,
+    threads: int | None = None,
+) -> Percolation:
+    """Link the sites that lie within a radius of each other, over a range of radii.
+
+    Jumps in the size of the largest cluster mark the scales at which regions join (Maddison &
+    Schmidt 2020). Random points have one such jump too. All comes from one single-linkage tree.
+
+    Parameters
+    ----------
+    table
+        Sites with geometry or coordinate columns.
+    radii
+        In metres, or a local grid's units. By default 100, up to the one that links every site.
+    min_size
+        The fewest rows that count as a cluster.
+    metric, use_z, boundary, threads
+        As for `cluster`. ``metric="edge"`` measures the gaps between shapes.
+
+    Examples
+    --------
+    >>> sites = pd.DataFrame({"x": [500, 501, 505, 506, 520], "y": [300] * 5})
+    >>> percolation(sites, radii=[1, 4, 14]).curve["largest"].tolist()
+    [2, 4, 5]
+    """
+    min_size = whole_number(min_size, "min_size", 1)
+    given = None if radii is None else _given_radii(radii)
+    data_options = DataOptions(by="geometry", metric=metric, use_z=use_z, boundary=boundary)
+    prepared = prepare(table, data_options)
+    tree = agglomerative.linkage(
+        prepared.space.source, "single", MethodOptions("single", 0, threads).threads
+    )
+    if repeats := int(np.count_nonzero(tree[:, 2] == 0)):
+        note = (
+            f"Each row counts as a site, but there are only {len(prepared) - repeats:,} separate "
+            'places. To count each place once, pass table.drop_duplicates("geometry").'
+        )
+        prepared = replace(prepared, notes=(*prepared.notes, note))
+    curve = _curve(tree, _default_radii(tree[:, 2]) if given is None else given, min_size)
+    return Percolation(curve, tree, min_size, prepared, data_options)

@@ -1,0 +1,122 @@
+"""Putting the plugin into a QGIS profile, or into a zip for QGIS's plugin manager."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+from archclust import __version__
+from archclust.errors import InputError, listed
+from archclust.evaluation.randomization.null_models import NULLS
+from archclust.export.files.atomic import Pathish, atomic, atomic_folder
+from archclust.features.kinds import KINDS
+from archclust.features.metrics import METRICS
+from archclust.features.transforms import TRANSFORMS
+from archclust.methods import METHODS
+
+#: Not "archclust", which would hide the package from anyone who has it in QGIS's Python too.
+PLUGIN = "archclust_qgis"
+_SOURCE = Path(__file__).parents[1] / "qgis_plugin"
+
+
+def install(profile: str = "default", folder: Pathish | None = None) -> Path:
+    """Install and enable the plugin, set to run this environment's command. Returns its folder.
+
+    Parameters
+    ----------
+    profile
+        The name of a QGIS user profile.
+    folder
+        The profile's own folder, where it is not in the usual place. QGIS shows it under
+        Settings > User Profiles > Open Active Profile Folder.
+    """
+    home = _profile_folder(profile) if folder is None else Path(folder).expanduser().absolute()
+    target = home / "python" / "plugins" / PLUGIN
+    files = {**_files(), "command.txt": _command().encode()}
+    with atomic_folder(target, files, overwrite=True) as scratch:
+        for name, content in files.items():
+            (scratch / name).write_bytes(content)
+    _enable(home)
+    return target
+
+
+def package(path: Pathish, *, overwrite: bool = False) -> Path:
+    """Build the zip for Plugins > Install from ZIP."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() != ".zip":
+        raise InputError(f"Give a name that ends in .zip, not {path}.")
+    with (
+        atomic(path, overwrite=overwrite) as scratch,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
+        for name, content in _files().items():
+            archive.writestr(f"{PLUGIN}/{name}", content)
+    return path
+
+
+def _files() -> dict[str, bytes]:
+    """The plugin, with the version and the choices of this package."""
+    sources = sorted(path for path in _SOURCE.iterdir() if path.suffix in (".py", ".svg", ".txt"))
+    files = {path.name: path.read_bytes() for path in sources}
+    files["metadata.txt"] = files["metadata.txt"].replace(b"{version}", __version__.encode())
+    tables: dict[str, dict] = {"method": METHODS, "metric": METRICS, "transform": TRANSFORMS}
+    tables |= {"kind": KINDS, "null": NULLS}
+    choices = {
+        option: {name: entry.description for name, entry in table.items()}
+        for option, table in tables.items()
+    }
+    return {**files, "choices.json": json.dumps(choices, indent=2).encode()}
+
+
+def _command() -> str:
+    beside_python = shutil.which("archclust", path=sysconfig.get_path("scripts"))
+    found = beside_python or shutil.which("archclust")
+    if found is None:
+        raise InputError("This Python has no archclust command. Install the package with pip.")
+    return str(Path(found).absolute())
+
+
+def _profile_folder(profile: str) -> Path:
+    profiles = _configuration_folder() / "profiles"
+    if profile != "default" and not (profiles / profile).is_dir():
+        names = sorted(path.name for path in profiles.glob("*") if path.is_dir())
+        raise InputError(
+            f"There is no QGIS profile {profile!r} in {profiles}. The profiles there are: "
+            f"{listed(names) or 'none'}. For one kept elsewhere, give its folder."
+        )
+    return profiles / profile
+
+
+def _configuration_folder() -> Path:
+    """Where QGIS keeps profiles: that of QGIS 4 once it has been started, or else of QGIS 3."""
+    if custom := os.environ.get("QGIS_CUSTOM_CONFIG_PATH"):
+        return Path(custom).absolute()
+    if sys.platform == "win32":
+        data = Path(os.environ["APPDATA"])
+    elif sys.platform == "darwin":
+        data = Path.home() / "Library" / "Application Support"
+    else:
+        data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+    newest = data / "QGIS" / "QGIS4"
+    return newest if newest.is_dir() else newest.with_name("QGIS3")
+
+
+def _enable(profile: Path) -> None:
+    """Tick the plugin in the profile's settings, and forget an earlier path to the command.
+
+    Only those two lines change, as Qt's dialect of INI does not survive `configparser`.
+    """
+    maker = "qgis.org" if sys.platform == "darwin" else "QGIS"
+    usual = profile / maker / ("QGIS4.ini" if "QGIS4" in profile.parts else "QGIS3.ini")
+    for path in sorted(profile.glob("*/QGIS[34].ini")) or [usual]:
+        text = path.read_text(encoding="latin-1") if path.exists() else ""
+        text = re.sub(rf"(?m)^({PLUGIN}|Configuration\\ARCHCLUST_COMMAND)=.*\n?", "", text)
+        if not re.search(r"(?m)^\[PythonPlugins\]$", text):
+            text += "\n[PythonPlugins]\n"
+        text = re.sub(r"(?m)^\[PythonPlugins\]$", rf"\g<0>\n{PLUGIN}=true", text, count=1)
+        with atomic_folder(path.parent, [path.name], overwrite=True) as scratch:
+            (scratch / path.name).write_text(text, encoding="latin-1")

@@ -1,0 +1,160 @@
+"""Find equal rows, so that a method works on one of each and never splits them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from archclust.core import Floats, Integers
+from archclust.core.distances import STORED, Source, subset
+from archclust.core.runtime.compiling import exact_kernel, inlined, kernel
+from archclust.core.runtime.simd import LANES, Vector, load, spread
+from archclust.errors import InputError, counted
+
+#: 2^64 over the golden ratio, the multiplier of Fibonacci hashing.
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Distinct(NamedTuple):
+    """The first of each set of equal rows."""
+
+    source: Source
+    #: How many rows each stands for.
+    counts: Floats
+    #: For every row of the whole table, the first that equals it.
+    first_equal: Integers
+
+
+@exact_kernel
+def _are_equal(columns: Floats, row: int, other: int) -> bool:
+    for variable in range(len(columns)):
+        own, theirs = columns[variable, row], columns[variable, other]
+        if own != theirs and (own == own or theirs == theirs):  # Two gaps are equal.
+            return False
+    return True
+
+
+@exact_kernel
+def match_rows(columns: Floats, table: Integers, first_equal: Integers, counts: Floats) -> int:
+    """Enter the rows, plus one, in an empty hash table, and return how many are distinct."""
+    for row in range(len(counts)):
+        code = np.uint64(0)
+        for variable in range(len(columns)):
+            value = columns[variable, row]
+            code ^= np.float64(value + 0.0 if value == value else 1.0).view(np.uint64)
+            code = (code ^ (code >> np.uint64(32))) * _SCRAMBLE
+            code = (code ^ (code >> np.uint64(29))) * _SCRAMBLE
+        first_equal[row] = code >> np.uint64(32)
+    distinct, mask = 0, len(table) - 1
+    for row in range(len(counts)):
+        slot = first_equal[row] & mask
+        while table[slot] and not _are_equal(columns, row, table[slot] - 1):
+            slot = (slot + 1) & mask
+        if not table[slot]:
+            table[slot] = row + 1
+            distinct += 1
+        first_equal[row] = table[slot] - 1
+        counts[table[slot] - 1] += 1
+    return distinct
+
+
+def distinct_rows(source: Source) -> Distinct:
+    """Collapse equal rows of features. The rows of a stored matrix are all kept."""
+    rows = source.size
+    if source.metric == STORED:
+        return Distinct(source, np.ones(rows), np.arange(rows))
+    first_equal, counts = np.empty(rows, dtype=np.int64), np.zeros(rows)
+    table = np.zeros(4 << rows.bit_length(), dtype=np.int32)
+    if match_rows(source.values, table, first_equal, counts) == rows:
+        return Distinct(source, counts, first_equal)
+    kept = np.flatnonzero(counts)
+    return Distinct(subset(source, kept), counts[kept], first_equal)
+
+
+def with_repeats(distinct: Distinct, pairs: Integers, heights: Floats) -> tuple[Integers, Floats]:
+    """Turn merges of the distinct rows into merges of all rows, equal ones first, at height 0."""
+    first_equal = distinct.first_equal
+    if len(first_equal) == distinct.source.size:
+        return pairs, heights
+    is_first = first_equal == np.arange(len(first_equal))
+    repeats = np.flatnonzero(~is_first)
+    repeats = repeats[np.argsort(first_equal[repeats], kind="stable")]
+    equal_pairs = np.column_stack([first_equal[repeats], repeats])
+    return (
+        np.concatenate([equal_pairs, np.flatnonzero(is_first)[pairs]]),
+        np.concatenate([np.zeros(len(repeats)), heights]),
+    )
+
+
+class RowBlocks(NamedTuple):
+    """Row `r` is lane `r % LANES` of block `r // LANES`. Spare lanes have weight 0."""
+
+    values: Floats  # [block, column, lane], less the first row
+    weights: Floats  # [block, lane], whole numbers
+
+    def section(self, blocks: slice) -> "RowBlocks":
+        return RowBlocks(self.values[blocks], self.weights[blocks])
+
+
+@kernel
+def empty_rows(count: int, columns: int) -> RowBlocks:
+    blocks = (count + LANES - 1) // LANES
+    return RowBlocks(np.zeros((blocks, columns, LANES)), np.zeros((blocks, LANES)))
+
+
+@kernel
+def distinct_blocks(points: Floats) -> tuple[RowBlocks, Integers, int]:
+    """The distinct rows, the place of each point among them, and their number.
+
+    The first row is taken as the origin, which keeps the precision of large coordinates.
+    """
+    slots = 4
+    while slots < 2 * len(points):
+        slots *= 2
+    places, counts = np.empty(len(points), np.int64), np.zeros(len(points))
+    count = match_rows(points.T, np.zeros(slots, np.int32), places, counts)
+    rows = empty_rows(count, points.shape[1])
+    place = 0
+    for row in range(len(points)):
+        if places[row] == row:
+            places[row], rows.weights[place // LANES, place % LANES] = place, counts[row]
+            for column in range(points.shape[1]):
+                offset = points[row, column] - points[0, column]
+                rows.values[place // LANES, column, place % LANES] = offset
+            place += 1
+        else:
+            places[row] = places[places[row]]
+    return rows, places, count
+
+
+def rows_to_cluster(points: Floats, k: int) -> tuple[RowBlocks, Integers]:
+    """The distinct rows and the place of each point among them, if there are enough for k."""
+    rows, places, count = distinct_blocks(np.require(points, np.float64, ["C", "W"]))
+    if not 1 <= k <= count:
+        raise InputError(f"Cannot make {k} clusters of {counted(count, 'distinct row')}.")
+    return rows, places
+
+
+@kernel
+def take_rows(rows: RowBlocks, places: Integers) -> RowBlocks:
+    values, weights = rows
+    taken = empty_rows(len(places), values.shape[1])
+    for row in range(len(places)):
+        block, lane = places[row] // LANES, places[row] % LANES
+        taken.weights[row // LANES, row % LANES] = weights[block, lane]
+        for column in range(values.shape[1]):
+            taken.values[row // LANES, column, row % LANES] = values[block, column, lane]
+    return taken
+
+
+@inlined
+def squared_distances(values: Floats, block: int, centers: Floats, center: int) -> Vector:
+    """From each row of a block to one center."""
+    even, odd, column = spread(0.0), spread(0.0), values.shape[1] - 1
+    while column > 0:  # Two sums, so that neither waits for the other.
+        gap = load(values, (block, column)) - centers[center, column]
+        next_gap = load(values, (block, column - 1)) - centers[center, column - 1]
+        even, odd, column = even + gap * gap, odd + next_gap * next_gap, column - 2
+    if column == 0:
+        gap = load(values, (block, 0)) - centers[center, 0]
+        even = even + gap * gap
+    return even + odd

@@ -1,0 +1,1 @@
+"""Algorithms that build trees, from the bottom up or the top down."""

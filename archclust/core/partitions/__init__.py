@@ -1,0 +1,1 @@
+"""Algorithms that divide the rows into k groups at once."""

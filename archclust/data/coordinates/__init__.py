@@ -1,0 +1,1 @@
+"""Coordinate columns, reference systems, and the geometry of a table."""

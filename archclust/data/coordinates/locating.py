@@ -1,0 +1,325 @@
+"""Giving a table its geometry, and checking the geometry that it has."""
+
+import gc
+import re
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+from pyproj import CRS
+
+from archclust.core import Booleans, Floats
+from archclust.data.cells import MissingValues, cell_type, holds_numbers, numbers
+from archclust.data.columns import geometry_name, match_column, unused_name
+from archclust.data.coordinates.axes import Pair, height_name, named_axis, named_crs, usual_pairs
+from archclust.data.coordinates.crs import crs_name, parse_crs
+from archclust.data.coordinates.parsing import (
+    coordinate_values,
+    is_angular,
+    shape_column,
+    shapes_in,
+)
+from archclust.data.coordinates.plausibility import (
+    LocationError,
+    OddCoordinates,
+    check_bounds,
+    check_one_grid,
+    check_one_zone,
+)
+from archclust.data.numerals import is_numeral
+from archclust.data.spelling import folded, words
+from archclust.errors import InputError, listed
+from archclust.notes import Notice
+
+SAMPLE = 500
+
+
+def locate(
+    table: pd.DataFrame,
+    *,
+    x: Hashable | None = None,
+    y: Hashable | None = None,
+    z: Hashable | None = None,
+    crs: Any = None,
+    missing_values: MissingValues = (),
+) -> tuple[pd.DataFrame, list[str]]:
+    """Give a table its geometry, from coordinate columns or a column of WKT.
+
+    Parameters
+    ----------
+    x, y, z
+        The coordinate columns. By default, the one pair with usual names.
+    crs
+        What the coordinates are in, or "local". It declares and never converts. By default,
+        WGS 84 for longitude and latitude, and a local grid otherwise.
+
+    Returns
+    -------
+    table, notes
+        A GeoDataFrame with every row and column, or the plain table if it has no pair or several.
+    """
+    if (x is None) != (y is None):
+        raise InputError("Give both x and y, or neither.")
+    if x is not None:
+        x, y = match_column(table, x), match_column(table, y)
+        axis = named_axis(x)
+        pair = Pair(x, y, height_name(table.columns.drop([x, y]), axis.rest if axis else ()))
+        return _from_columns(table, pair, z, crs, missing_values)
+    if geometry_name(table) is not None:
+        return _from_layer(table, z, crs, missing_values)
+    pairs = _filled_pairs(table, missing_values)
+    if (label := shape_column(table)) is not None:
+        shapes, own_crs = shapes_in(table, label, missing_values)
+        if own_crs or len(pairs) != 1 or (shapely.get_type_id(shapes) > 0).any():
+            source = table.drop(columns=label) if label == "geometry" else table
+            layer, notes = _with_geometry(source, shapes, own_crs)
+            layer, more = _from_layer(layer, z, crs, missing_values)
+            return layer, [f"The geometry was read from {label!r}.", *notes, *more]
+    if len(pairs) == 1:
+        return _from_columns(table, pairs[0], z, crs, missing_values)
+    if z is not None:
+        raise InputError(_no_location(pairs))
+    if pairs:
+        return table, [_no_location(pairs)]
+    return table, ["crs was not used: the table has no coordinates."] * (crs is not None)
+
+
+def locate_if_possible(
+    table: pd.DataFrame,
+    tolerated: type[LocationError] = LocationError,
+    missing_values: MissingValues = (),
+) -> tuple[pd.DataFrame, list[str]]:
+    """Locate a plain table, or leave it as it is and say why. Using its location will then fail."""
+    try:
+        return locate(table, missing_values=missing_values)
+    except tolerated as error:
+        if geometry_name(table) is not None:
+            raise
+        return table, [Notice(f"The table was taken without its location. {error}")]
+
+
+def require_location(table: pd.DataFrame) -> tuple[gpd.GeoDataFrame, list[str]]:
+    """Locate a table, or raise an `InputError` that asks for its coordinates."""
+    layer, notes = locate(table)
+    if geometry_name(layer) is None:
+        raise InputError(_no_location(_filled_pairs(table, ())))
+    return layer, notes
+
+
+def _no_location(pairs: list[Pair]) -> str:
+    if not pairs:
+        return (
+            "The table has no geometry, and no pair of columns with the usual names of "
+            "coordinates. Name them with x and y when it is read, or join it to a layer of sites."
+        )
+    choices = listed([f"x={pair.x!r}, y={pair.y!r}" for pair in pairs], 4)
+    return (
+        f"The table has {len(pairs)} pairs of coordinates: {choices}. "
+        "To use its location, say which with x and y when it is read."
+    )
+
+
+def _filled_pairs(table: pd.DataFrame, missing_values: MissingValues) -> list[Pair]:
+    """The pairs of usual names whose cells could be coordinates."""
+
+    def fits(column: pd.Series) -> bool:
+        if holds_numbers(column):
+            return column.dtype != bool and column.notna().any()
+        cells = column.dropna().iloc[:SAMPLE].astype(object)
+        padded = 2 * sum(is_numeral(folded(cell)) for cell in cells) > len(cells)  # 0512340
+        return padded or is_angular(column) or cell_type(column, missing_values) == "number"
+
+    pairs = [pair for pair in usual_pairs(table.columns) if not _numbers_the_rows(table, pair)]
+    return [pair for pair in pairs if fits(table[pair.x]) and fits(table[pair.y])]
+
+
+def _numbers_the_rows(table: pd.DataFrame, pair: Pair) -> bool:
+    """Whether "X" is what R calls a first column without a name."""
+    if pair.x != "X" or table.columns[0] != "X" or table.columns[1] == pair.y:
+        return False
+    column = table["X"]
+    return column.dtype.kind == "i" and column.is_monotonic_increasing and column.is_unique
+
+
+def _from_columns(
+    table: pd.DataFrame, pair: Pair, z: Hashable | None, crs: Any, missing_values: MissingValues
+) -> tuple[gpd.GeoDataFrame, list[str]]:
+    if pair.x == pair.y:
+        raise InputError(f"x and y are both {pair.x!r}. Name two different columns.")
+    try:
+        east, notes = coordinate_values(table, pair.x, missing_values)
+        north, more = coordinate_values(table, pair.y, missing_values)
+    except InputError as error:
+        raise OddCoordinates(f"{error} For coordinates, do so when the file is read.") from None
+    notes += more
+    height, label = None, pair.z if z is None else match_column(table, z)
+    if label is not None:
+        try:
+            height, more = numbers(table, label, missing_values=missing_values)
+            notes += more
+        except InputError as error:
+            if z is not None:
+                raise
+            notes.append(f"{label!r} was not taken as z. {error}")
+    bounds = np.array([east, north, east, north]).T
+    placed = ~(np.isnan(east) | np.isnan(north))
+    bounds[~placed] = np.nan
+    system, more = _column_crs(table, pair, crs, bounds)
+    source = f"x from {pair.x!r}, y from {pair.y!r}" + f", z from {label!r}" * (height is not None)
+    notes = [f"Coordinates: {source}.", *notes, *more, *check_bounds(table, bounds, system)]
+    layer, more = _with_geometry(table, _points(east, north, height, placed), system)
+    return layer, notes + more
+
+
+def _column_crs(
+    table: pd.DataFrame, pair: Pair, crs: Any, bounds: Floats
+) -> tuple[CRS | None, list[str]]:
+    """The CRS of a pair of columns: the user's, or the one that their names imply."""
+    axes = [named_axis(label) for label in pair[:2]]
+    implied = named_crs(pair.x, pair.y)
+    swapped = [axis and axis.axis for axis in axes] == [1, 0]
+    if swapped and implied == "EPSG:4326":
+        raise InputError(f"x is the longitude and y the latitude: give x={pair.y!r}, y={pair.x!r}.")
+    small = not ((np.abs(bounds[:, 0]) > 180) | (np.abs(bounds[:, 1]) > 90)).any()
+    if small and ("wgs" in words(pair.x) or is_angular(table[pair.x])):
+        implied = "EPSG:4326"
+    notes = [
+        f"{label!r} grows toward the {side}, so maps are mirrored. Distances are not affected."
+        for label, side in ((pair.x, "west"), (pair.y, "south"))
+        if side in words(label)
+    ]
+    if crs is None:
+        system = parse_crs(implied)
+        if system is None:
+            check_one_zone(table, bounds[:, 0])
+            check_one_grid(table, bounds[:, :2])
+        else:
+            notes.append(f"From the columns' names, the CRS was taken to be {crs_name(system)}.")
+        return system, notes
+    system = parse_crs(crs)
+    if system is not None and system.is_projected and implied == "EPSG:4326" and small:
+        raise InputError(
+            f"{pair.x!r} and {pair.y!r} hold degrees, but {crs_name(system)} is projected. "
+            "crs says what the coordinates are in, and does not convert them: leave it out."
+        )
+    return system, notes
+
+
+def _points(
+    east: Floats,
+    north: Floats,
+    height: Floats | None,
+    placed: Booleans,
+) -> NDArray[np.object_]:
+    height = np.full(len(east), np.nan) if height is None else height
+    raised = placed & ~np.isnan(height)
+    points = np.full(len(east), None, dtype=object)
+    collecting = gc.isenabled()
+    gc.disable()  # points hold no cycles, and searching a million for some quadruples the time
+    try:
+        for rows, axes in ((placed & ~raised, [east, north]), (raised, [east, north, height])):
+            if rows.any():
+                points[rows] = shapely.points(np.column_stack(axes)[rows])
+    finally:
+        if collecting:
+            gc.enable()
+    return points
+
+
+def _with_geometry(
+    table: pd.DataFrame, shapes: NDArray[np.object_], crs: Any
+) -> tuple[gpd.GeoDataFrame, list[str]]:
+    plain, notes = pd.DataFrame(table).copy(deep=False), []
+    if (old := geometry_name(table)) is not None:
+        plain = plain.drop(columns=old)
+        notes.append("The layer's own geometry was replaced by points from x and y.")
+    if "geometry" in plain.columns:
+        name = unused_name("geometry_text", plain.columns)
+        plain = plain.rename(columns={"geometry": name})
+        notes.append(f"The column 'geometry' was renamed {name!r}, to make room for the points.")
+    plain["geometry"] = gpd.array.GeometryArray(shapes, crs=crs)
+    return gpd.GeoDataFrame(plain, copy=False), notes
+
+
+def _from_layer(
+    layer: gpd.GeoDataFrame, z: Hashable | None, crs: Any, missing_values: MissingValues
+) -> tuple[gpd.GeoDataFrame, list[str]]:
+    notes = []
+    if crs is not None and (system := parse_crs(crs)) != layer.crs:
+        if layer.crs is not None:
+            notes.append(
+                f"The layer says that it is in {crs_name(layer.crs)}. Its coordinates were taken, "
+                f"unconverted, to be in {crs_name(system)}."
+            )
+        layer = layer.set_crs(system, allow_override=True)
+    shapes = np.asarray(layer.geometry.array)
+    bounds = shapely.bounds(shapes)
+    placed = np.isfinite(bounds).all(axis=1)
+    bounds[~placed] = np.nan
+    changed = shapely.is_geometry(shapes[~placed]).any()  # empty, or made from NaN
+    if z is not None:
+        if (shapely.get_type_id(shapes[placed]) != 0).any():
+            raise InputError("z can be given only for points, and this layer has other shapes.")
+        height, more = numbers(layer, z, missing_values=missing_values)
+        shapes, notes = _points(bounds[:, 0], bounds[:, 1], height, placed), notes + more
+    if changed or z is not None:
+        layer = layer.copy()
+        layer[geometry_name(layer)] = gpd.array.from_shapely(shapes.copy(), layer.crs)
+        layer.loc[~placed, geometry_name(layer)] = None
+    return layer, notes + check_bounds(layer, bounds, layer.crs)
+
+
+def coordinate_columns(table: pd.DataFrame) -> tuple[Any, ...]:
+    """The (x, y) or (x, y, z) columns that a table's points were made from, or ().
+
+    A layer's are recognized by their values, a plain table's by their names.
+    """
+    if geometry_name(table) is None:
+        pairs = _filled_pairs(table, ())
+        return tuple(label for label in pairs[0] if label is not None) if len(pairs) == 1 else ()
+    shapes = np.asarray(table.geometry.array)
+    rows = np.flatnonzero(~shapely.is_missing(shapes))
+    rows = rows[:: len(rows) // SAMPLE + 1]
+    rows = rows[~shapely.is_empty(shapes[rows])]
+    if not len(rows) or (shapely.get_type_id(shapes[rows]) != 0).any():
+        return ()
+    sample = pd.DataFrame(table.iloc[rows]).drop(columns=geometry_name(table))
+    sample = sample.loc[:, ~sample.columns.duplicated(keep=False)]
+    found: list[Any] = []
+    for axis in shapely.get_coordinates(shapes[rows], include_z=True).T:
+        known = ~np.isnan(axis)
+        labels = sorted(sample.columns.drop(found), key=lambda label: named_axis(label) is None)
+        label = next((c for c in labels if _holds(sample.loc[known, [c]], c, axis[known])), None)
+        if label is None:
+            break
+        found.append(label)
+    if len(found) == 2:  # a layer of flat points may keep its heights in a column
+        found += [pair.z for pair in usual_pairs(sample.columns) if list(pair[:2]) == found]
+    return tuple(label for label in found if label is not None) if len(found) >= 2 else ()
+
+
+def _holds(table: pd.DataFrame, label: Hashable, axis: Floats) -> bool:
+    if not holds_numbers(table[label]):
+        filled = table[label].dropna().iloc[:5]
+        if not any(re.match(r"\W*[NSEW]?\W*\d", str(cell)) for cell in filled):
+            return False  # Words, which would take long to fail as numbers.
+    try:
+        return bool(len(axis)) and np.allclose(
+            coordinate_values(table, label, ())[0], axis, 1e-12, 1e-9
+        )
+    except InputError:
+        return False
+
+
+def coordinate_pair(table: pd.DataFrame, names: Iterable[Hashable]) -> Pair | None:
+    """The (x, y, z or None) that two or three names make in any order, if they are usual ones."""
+    labels = {match_column(table, name) for name in names}
+    for pair in usual_pairs(table.columns):
+        rest = labels - {pair.x, pair.y}
+        if len(rest) == len(labels) - 2 and (not rest or rest == {pair.z}):
+            return pair if rest else pair._replace(z=None)
+    return None

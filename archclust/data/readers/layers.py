@@ -1,0 +1,314 @@
+"""GIS layers, read without ever following a link over the network.
+
+GDAL picks its driver by a file's content, and some drivers follow links. So a GeoPackage, SQLite
+file, Shapefile or FlatGeobuf reaches it only after its first bytes have shown what it is. GeoJSON
+and KML can hold links, and are parsed as plain JSON and XML.
+"""
+
+import json
+import re
+import shutil
+import sqlite3
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+from shapely.errors import ShapelyError
+from shapely.geometry import shape
+
+from archclust.data.columns import geometry_name, unused_name
+from archclust.data.coordinates.crs import parse_crs
+from archclust.data.readers.column_types import with_numbers, without_mixed_columns
+from archclust.data.readers.delimited import decoded
+from archclust.data.spelling import folded
+from archclust.errors import InputError, listed, suggestion
+from archclust.notes import Routine
+
+SQLITE = b"SQLite format 3\0"
+FLATGEOBUF = b"fgb\x03fgb"
+HOUSEKEEPING = re.compile(r"layer_styles|qgis_projects|(sqlite|gpkg|rtree)_.*")
+# SQL that opens other data, which may be anywhere.
+LINK = re.compile(
+    r"\bvirtual(ogr|text|shape|dbf|xl|postgres|geojson)\b|\bogr_(geocode|datasource)|\bgdal_get",
+    re.IGNORECASE,
+)
+
+
+def choose_layer(names: Sequence[str], layer: str | int | None, what: str = "layer") -> str:
+    """The layer that the user names, or numbers from 1, or the only one."""
+    choices = listed([repr(name) for name in names], 30)
+    if not names:
+        raise InputError(f"There is no {what} in it that can be read.")
+    if layer is None:
+        if len(names) > 1:
+            raise InputError(f"There are {len(names)} {what}s. Choose one with layer: {choices}.")
+        return names[0]
+    matches = [n for n in names if n == layer] or [n for n in names if folded(n) == folded(layer)]
+    if matches:
+        return matches[0]
+    if str(layer).isdecimal() and 1 <= int(layer) <= len(names):
+        return names[int(layer) - 1]
+    raise InputError(
+        f"There is no {what} {layer!r}.{suggestion(layer, names)} The {what}s are: {choices}."
+    )
+
+
+def choice_note(what: str, name: str, names: Iterable[str]) -> str:
+    """Say which layer was read, and which others there are."""
+    others = [repr(other) for other in names if other != name]
+    if not others:
+        return Routine(f"Read {what} {name!r}.")
+    return f"Read {what} {name!r}. With layer, choose another: {listed(others, 30)}."
+
+
+def read_layer(
+    path: Path, layer: str | int | None, encoding: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Read one layer with GDAL."""
+    if re.search("[!;?]", str(path)):  # pyogrio would take the path for a URL or an archive
+        with TemporaryDirectory() as folder:
+            for part in path.parent.iterdir():
+                if part.stem == path.stem and part.is_file():
+                    shutil.copyfile(part, Path(folder, "layer" + part.suffix))
+            return read_layer(Path(folder, "layer" + path.suffix), layer, encoding)
+    with path.open("rb") as file:
+        start = file.read(32)
+    if start.startswith(SQLITE):
+        with _database(path) as database:
+            tables = _tables(database)
+            if not {"gpkg_contents", "geometry_columns"}.intersection(map(str.lower, tables)):
+                return _read_plain_table(database, tables, layer)
+    elif path.suffix.lower() in (".shp", ".dbf") and b"\0" in start[:16]:
+        _check_parts(path, start)
+    elif not (start.startswith(FLATGEOBUF) and b"\0" in start):
+        raise InputError(f"This is not a {path.suffix} file, whatever its name says.")
+    try:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            table, notes = _read(path, layer, encoding)
+    except (DataSourceError, DataLayerError, UnicodeError, LookupError) as error:
+        raise InputError(f"It is damaged, or needs another encoding ({error}).") from None
+    remarks = (
+        str(w.message) for w in caught if issubclass(w.category, RuntimeWarning | UserWarning)
+    )
+    return table, notes + [f"GDAL: {remark}" for remark in dict.fromkeys(remarks)][:5]
+
+
+@contextmanager
+def _database(path: Path) -> Iterator[sqlite3.Connection]:
+    """Open a database so that nothing is written beside it."""
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as database:
+            yield database
+    except sqlite3.Error as error:
+        raise InputError(f"The database cannot be read ({error}).") from None
+
+
+def _tables(database: sqlite3.Connection) -> list[str]:
+    schema = database.execute("SELECT name, type, sql FROM sqlite_master").fetchall()
+    for name, _, sql in schema:
+        if LINK.search(sql or ""):
+            raise InputError(f"{name!r} is a link to other data, which is never followed.")
+    return [name for name, kind, _ in schema if kind in ("table", "view")]
+
+
+def _read_plain_table(
+    database: sqlite3.Connection, tables: list[str], layer: str | int | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Read without GDAL, which would turn "85+" in a column declared as numbers into 85."""
+    tables = [name for name in tables if not HOUSEKEEPING.fullmatch(name)]
+    name = choose_layer(tables, layer, "table")
+    quoted = name.replace('"', '""')
+    rows = database.execute(f'SELECT * FROM "{quoted}"')
+    table = pd.DataFrame(rows.fetchall(), columns=[column[0] for column in rows.description])
+    return without_mixed_columns(table), [choice_note("table", name, tables)]
+
+
+def _check_parts(path: Path, start: bytes) -> None:
+    if path.suffix.lower() == ".shp" and 2 * int.from_bytes(start[24:28]) > path.stat().st_size:
+        raise InputError("It is shorter than its header says, so shapes are lost. Copy it again.")
+    beside = {part.suffix.lower() for part in path.parent.iterdir() if part.stem == path.stem}
+    if path.suffix.lower() == ".shp" and (lacking := sorted({".shx", ".dbf"} - beside)):
+        raise InputError(
+            f"A Shapefile is several files, and this one lacks its {listed(lacking)}. "
+            "Put them in the same folder."
+        )
+
+
+def _read(
+    path: Path, layer: str | int | None, encoding: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    kinds = {
+        name: kind for name, kind in pyogrio.list_layers(path) if not HOUSEKEEPING.fullmatch(name)
+    }
+    spatial = [name for name, kind in kinds.items() if kind]
+    if layer is None and {"members", "centers"} <= kinds.keys():  # a result of ours
+        layer = "members"
+    name = choose_layer(spatial if layer is None and len(spatial) == 1 else list(kinds), layer)
+    notes = [choice_note("layer", name, kinds)]
+    info = pyogrio.read_info(path, layer=name)
+    shapefile = info["driver"] == "ESRI Shapefile"
+    table = pyogrio.read_dataframe(
+        path, layer=name, fid_as_index=True, encoding=encoding if shapefile else None
+    )
+    if (
+        shapefile
+        and encoding is None
+        and info["encoding"].upper() == "ISO-8859-1"
+        and (raw := _undecoded(table))
+    ):
+        encoding = decoded(raw, None)[1]
+        table = pyogrio.read_dataframe(path, layer=name, encoding=encoding)
+        notes.append(f"The encoding is not stated, and was taken to be {encoding}.")
+    key = info["fid_column"]
+    if key and "fid" not in key.lower() and key not in table.columns:  # the user's own ids
+        table.insert(0, unused_name(key, table.columns), table.index)
+    if geometry_name(table) is not None and table.crs and table.crs.name.startswith("Undefined"):
+        table = table.set_crs(None, allow_override=True)
+    return table.reset_index(drop=True), notes
+
+
+def _undecoded(table: pd.DataFrame) -> bytes:
+    """The bytes behind the names and cells that are not ASCII, which were read as Latin-1."""
+    texts = [
+        column.dropna().unique()
+        for _, column in table.items()
+        if pd.api.types.is_string_dtype(column.dtype)
+    ]
+    cells = (cell for column in [table.columns, *texts] for cell in column if isinstance(cell, str))
+    return "\n".join(cell for cell in cells if not cell.isascii()).encode("latin-1", "replace")
+
+
+MALFORMED = (ShapelyError, ValueError, TypeError, KeyError, IndexError, AttributeError)
+
+
+def read_geojson(text: str, crs_given: bool) -> tuple[gpd.GeoDataFrame, list[str]]:
+    """Read a feature collection, one feature or one geometry."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"This is not valid JSON ({error}).") from None
+    if (
+        not isinstance(document, dict)
+        or not {"features", "geometry", "coordinates"} & document.keys()
+    ):
+        raise InputError("This is JSON, but not GeoJSON: it has no features.")
+    lone = document if "geometry" in document else {"geometry": document}
+    features = document.get("features", [lone])
+    records, shapes = [], []
+    for number, feature in enumerate(features if isinstance(features, list) else [], start=1):
+        try:
+            own_id = {"id": feature["id"]} if "id" in feature else {}
+            records.append(own_id | (feature.get("properties") or {}))
+            shapes.append(shape(feature["geometry"]) if feature.get("geometry") else None)
+        except MALFORMED as error:
+            raise InputError(f"Feature {number} is not valid GeoJSON ({error}).") from None
+    table = without_mixed_columns(pd.DataFrame(records, index=range(len(records))))
+    return _layer(table, shapes, None if crs_given else _stated_crs(document.get("crs")))
+
+
+def _stated_crs(member: Any) -> Any:
+    if not member:
+        return "EPSG:4326"
+    try:
+        name = member["properties"].get("name") or member["properties"]["code"]
+    except MALFORMED:
+        raise InputError("Its CRS has no name, and links are never followed. Give crs.") from None
+    return "EPSG:4326" if str(name).endswith("CRS84") else parse_crs(name)
+
+
+def _layer(table: pd.DataFrame, shapes: list[Any], crs: Any) -> tuple[gpd.GeoDataFrame, list[str]]:
+    name, notes = unused_name("geometry_text", table.columns), []
+    if "geometry" in table.columns:
+        notes.append(f"The field 'geometry' was renamed {name!r}.")
+    table = table.rename(columns={"geometry": name})
+    return gpd.GeoDataFrame(table, geometry=gpd.array.from_shapely(shapes), crs=crs), notes
+
+
+def read_kml(raw: bytes, layer: str | int | None) -> tuple[gpd.GeoDataFrame, list[str]]:
+    """Read the placemarks of every folder, or of the folder that `layer` names."""
+    try:
+        root = ElementTree.fromstring(raw)
+        placemarks = list(_placemarks(root, ""))
+    except (ElementTree.ParseError, ValueError, LookupError, RecursionError) as error:
+        raise InputError(f"This is not valid KML ({error}).") from None
+    if not placemarks:
+        raise InputError("It has no placemarks. Links to other files are never followed.")
+    folders = list(dict.fromkeys(folder for folder, _ in placemarks))
+    if layer is not None:
+        folders = [choose_layer(folders, layer, "folder")]
+        placemarks = [pair for pair in placemarks if pair[0] in folders]
+    shapes = []
+    for number, (_, placemark) in enumerate(placemarks, start=1):
+        try:
+            shapes.append(_kml_shape(placemark))
+        except MALFORMED as error:
+            raise InputError(f"Placemark {number} has faulty coordinates ({error}).") from None
+    if not np.nan_to_num(shapely.get_coordinates(shapes, include_z=True)[:, 2]).any():
+        shapes = list(shapely.force_2d(shapes))  # Google Earth writes 0 for "on the ground"
+    fields = [_fields(placemark) for _, placemark in placemarks]
+    table, notes = with_numbers(pd.DataFrame(fields, index=range(len(fields))), None, None)
+    if len(folders) > 1:
+        name = unused_name("folder", table.columns)
+        table[name] = [folder for folder, _ in placemarks]
+        notes.append(f"All folders were read, and are named in {name!r}. Choose one with layer.")
+    table, more = _layer(table, shapes, "EPSG:4326")
+    return table, notes + more
+
+
+def _placemarks(parent: Element, folder: str) -> Iterator[tuple[str, Element]]:
+    for child in parent:
+        if child.tag.endswith("Placemark"):
+            yield folder, child
+        elif child.tag.endswith(("Folder", "Document")):
+            yield from _placemarks(child, child.findtext("{*}name") or folder)
+
+
+def _fields(placemark: Element) -> dict[str, str | None]:
+    fields = {
+        tag: text for tag in ("name", "description") if (text := placemark.findtext("{*}" + tag))
+    }
+    extended = {
+        data.get("name", ""): data.findtext("{*}value") for data in placemark.iterfind(".//{*}Data")
+    }
+    extended |= {data.get("name", ""): data.text for data in placemark.iterfind(".//{*}SimpleData")}
+    return fields | {name: text or None for name, text in extended.items()}
+
+
+def _kml_shape(placemark: Element) -> shapely.Geometry | None:
+    def positions(element: Element) -> list[list[float]]:
+        text = element.findtext(".//{*}coordinates", "").replace(", ", ",")
+        return [[float(value) for value in position.split(",")] for position in text.split()]
+
+    points = [shapely.Point(*positions(e)) for e in placemark.iterfind(".//{*}Point")]
+    lines = [shapely.LineString(positions(e)) for e in placemark.iterfind(".//{*}LineString")]
+    polygons = [
+        shapely.Polygon(
+            positions(element.findall("{*}outerBoundaryIs")[0]),
+            [positions(ring) for ring in element.iterfind("{*}innerBoundaryIs/{*}LinearRing")],
+        )
+        for element in placemark.iterfind(".//{*}Polygon")
+    ]
+    parts = points + lines + polygons
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    kinds = {
+        shapely.MultiPoint: points,
+        shapely.MultiLineString: lines,
+        shapely.MultiPolygon: polygons,
+    }
+    several = next(
+        (kind for kind, own in kinds.items() if own == parts), shapely.GeometryCollection
+    )
+    return several(parts)

@@ -1,0 +1,298 @@
+"""`read`: choose the reader for a file, and give its table a geometry."""
+
+import os
+import shutil
+import zipfile
+import zlib
+from collections.abc import Hashable
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from archclust.data.cells import MissingValues, distinct_cells, holds_numbers, missing_cells
+from archclust.data.columns import geometry_name
+from archclust.data.coordinates.locating import locate, locate_if_possible
+from archclust.data.coordinates.plausibility import LocationError, OddCoordinates
+from archclust.data.readers.column_types import with_numbers
+from archclust.data.readers.delimited import decoded, read_delimited
+from archclust.data.readers.inputs import remember_input
+from archclust.data.readers.layers import (
+    FLATGEOBUF,
+    SQLITE,
+    choose_layer,
+    read_geojson,
+    read_kml,
+    read_layer,
+)
+from archclust.data.readers.workbooks import check_extent, read_workbook
+from archclust.errors import InputError, suggestion
+from archclust.notes import Routine, warn
+
+LARGEST_FILE = 4 * 1024**3
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+LAYERS = (".gpkg", ".shp", ".fgb", ".sqlite", ".sqlite3", ".db", ".dbf")
+GEOJSON = (".geojson", ".json")
+PARQUET = (".parquet", ".geoparquet")
+TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
+FORMATS = (
+    "delimited text, xlsx, xls, ods, GeoPackage, SQLite, Shapefile, GeoJSON, KML, "
+    "FlatGeobuf or GeoParquet"
+)
+
+
+class FileOptions(NamedTuple):
+    """How to read a file, as far as the user has said."""
+
+    layer: str | int | None = None
+    header: int | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    crs_given: bool = False
+
+
+def _check_size(size: int) -> None:
+    if size > LARGEST_FILE:
+        raise InputError(f"It holds more than {LARGEST_FILE >> 30} GB, which is the limit.")
+
+
+def read_any(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]]:
+    """Choose the reader by the first bytes where they tell, since names can mislead."""
+    layer, header, encoding, decimal, crs_given = options
+    _check_size(path.stat().st_size)
+    with path.open("rb") as file:
+        start = file.read(16)
+    if not start:
+        raise InputError("It is empty.")
+    suffix = path.suffix.lower()
+    if start.startswith(b"PK\x03\x04"):
+        return _read_zip(path, options)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        return read_workbook(path, layer, header, decimal)
+    if start.startswith((SQLITE, FLATGEOBUF)) or suffix in LAYERS:
+        return read_layer(path, layer, encoding)
+    if suffix == ".kml":
+        return read_kml(path.read_bytes(), layer)
+    if suffix in PARQUET:
+        return _read_parquet(path), []
+    text, used = decoded(path.read_bytes(), encoding)
+    kind = Routine if used.lower().startswith("utf") else str
+    notes: list[str] = [kind(f"The encoding was taken to be {used}.")]
+    notes *= encoding is None and not text.isascii()
+    notes += ["layer was not used: the file holds one table."] * (layer is not None)
+    opening = text[:200].lstrip()
+    if suffix in GEOJSON or opening.startswith('{"'):
+        table, more = read_geojson(text, crs_given)
+    elif opening.lower().startswith(("<?xml", "<!doctype", "<html", "<table", "<ogr")):
+        raise InputError(f"This is XML or a web page. Save it as {FORMATS}.")
+    else:
+        table, more = read_delimited(text, header, decimal)
+    return table, notes + more
+
+
+def _read_zip(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]]:
+    try:
+        with zipfile.ZipFile(path) as archive, TemporaryDirectory() as folder:
+            _check_size(sum(member.file_size for member in archive.infolist()))
+            names = [name for name in archive.namelist() if "__MACOSX" not in name]
+            if {"[Content_Types].xml", "content.xml"}.intersection(names):
+                check_extent(archive)
+                return read_workbook(path, options.layer, options.header, options.decimal)
+            if path.suffix.lower() in WORKBOOKS:
+                raise InputError("This is not a workbook, whatever its name says.")
+            chosen, used = _choose_member(names, options.layer)
+            for name in names:  # with the other parts of a Shapefile
+                part = PurePosixPath(name)
+                if part.parent == chosen.parent and part.stem == chosen.stem and part.suffix:
+                    target = Path(folder, "layer" + part.suffix.lower())
+                    with archive.open(name) as source, target.open("wb") as copy:
+                        shutil.copyfileobj(source, copy)
+            inner = Path(folder, "layer" + chosen.suffix.lower())
+            if inner.suffix not in WORKBOOKS and zipfile.is_zipfile(inner):
+                raise InputError("It holds another archive. Unpack it first.")
+            table, notes = read_any(inner, options._replace(layer=None) if used else options)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"The archive is damaged or locked ({error}).") from None
+    return table, [Routine(f"Read {str(chosen)!r} from the archive."), *notes]
+
+
+def _choose_member(names: list[str], layer: str | int | None) -> tuple[PurePosixPath, bool]:
+    """The file to read in an archive, and whether `layer` was spent on choosing it."""
+    files = [PurePosixPath(name) for name in names]
+    data = (*LAYERS[:-1], *WORKBOOKS, *GEOJSON, *PARQUET, ".kml", ".csv", ".tsv")
+    files = [f for f in files if f.suffix.lower() in data] or [
+        f for f in files if f.suffix.lower() in TEXT
+    ]
+    if len(files) == 1:
+        return files[0], layer is not None and files[0].suffix.lower() == ".shp"
+    unique = len({file.stem for file in files}) == len(files)
+    members = {file.stem if unique else str(file): file for file in files}
+    return members[choose_layer(list(members), layer, "file")], True
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        from pyarrow import ArrowException, parquet
+    except ImportError:
+        raise InputError("Parquet needs an extra: pip install 'archclust[parquet]'.") from None
+    try:
+        with path.open("rb") as file:
+            spatial = b"geo" in (parquet.read_schema(file).metadata or {})
+            table = gpd.read_parquet(file) if spatial else pd.read_parquet(file)
+    except (ArrowException, ValueError) as error:
+        raise InputError(f"This is not Parquet that can be read ({error}).") from None
+    return table.reset_index(drop=table.index.name is None or table.index.name in table.columns)
+
+
+class Reading(NamedTuple):
+    """A table, and every guess that was made in reading it."""
+
+    table: pd.DataFrame
+    notes: list[str]
+
+    @property
+    def guesses(self) -> list[str]:
+        """The notes without the routine ones."""
+        return [note for note in self.notes if not isinstance(note, Routine)]
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    layer: str | int | None = None,
+    x: Hashable | None = None,
+    y: Hashable | None = None,
+    z: Hashable | None = None,
+    crs: Any = None,
+    header: int | None = None,
+    encoding: str | None = None,
+    missing_values: MissingValues = (),
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """Read a table or a layer as it is kept, with no cleaning first.
+
+    Parameters
+    ----------
+    path
+        Delimited text, a workbook, GeoPackage, SQLite, Shapefile, GeoJSON, KML, FlatGeobuf,
+        GeoParquet, or a zip archive of one of these.
+    layer
+        The layer or sheet, by name or by its number from 1.
+    x, y, z
+        The coordinate columns, where their names are unusual or there are several pairs.
+    crs
+        What the coordinates are in, such as "EPSG:2154", or "local". It does not convert them.
+    header
+        The row of the column names, counted from 1; 0 if there is none.
+    encoding
+        The encoding of a text file or a Shapefile, where the guess is wrong.
+    missing_values
+        Cells to blank in every column, such as -999 or "85+".
+    decimal
+        "." or ",", where numbers such as 1,234 could be read in two ways.
+
+    Returns
+    -------
+    DataFrame or GeoDataFrame
+        A GeoDataFrame where there is geometry or one pair of coordinates.
+
+    Warns
+    -----
+    DataWarning
+        If rows of totals or remarks were left out, or odd cells kept a table from being located.
+    """
+    table, notes = read_file(
+        path,
+        layer=layer,
+        x=x,
+        y=y,
+        z=z,
+        crs=crs,
+        header=header,
+        encoding=encoding,
+        missing_values=missing_values,
+        decimal=decimal,
+        tolerated=OddCoordinates,
+    )
+    warn(notes)
+    return _blanked(table, missing_values)
+
+
+def read_file(
+    path: str | os.PathLike[str],
+    *,
+    layer: str | int | None = None,
+    x: Hashable | None = None,
+    y: Hashable | None = None,
+    z: Hashable | None = None,
+    crs: Any = None,
+    header: int | None = None,
+    encoding: str | None = None,
+    missing_values: MissingValues = (),
+    decimal: str | None = None,
+    tolerated: type[LocationError] | None = None,
+) -> Reading:
+    """Like `read`, but with a note of every guess, and with `missing_values` left as typed.
+
+    After a `tolerated` fault in coordinates that nobody asked for, the table has no geometry.
+    """
+    table, notes = read_table(path, FileOptions(layer, header, encoding, decimal, crs is not None))
+    try:
+        if tolerated and all(option is None for option in (x, y, z, crs)):
+            table, more = locate_if_possible(table, tolerated, missing_values)
+        else:
+            table, more = locate(table, x=x, y=y, z=z, crs=crs, missing_values=missing_values)
+    except InputError as error:
+        raise type(error)(f"{Path(path).name}: {error}") from None
+    return Reading(table, notes + more)
+
+
+def read_table(path: str | os.PathLike[str], options: FileOptions | None = None) -> Reading:
+    """Read a file's cells, and neither look for coordinates nor check them."""
+    options = options or FileOptions()
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"decimal must be '.' or ',', not {options.decimal!r}.")
+    file = _existing(path)
+    remember_input(file)
+    try:
+        table, notes = read_any(file, options)
+        if not len(table):
+            raise InputError("It has no rows.")
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{file.name} cannot be read: {error.strerror or error}.") from None
+    return Reading(table, notes)
+
+
+def _existing(path: str | os.PathLike[str]) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
+    if "://" in str(path):
+        raise InputError(f"Only local files are read. Download {path} first.")
+    file = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's raises on "~$a.xlsx")
+    if os.path.isdir(file):  # noqa: PTH112 (Path's raises on a name that is too long)
+        raise InputError(f"{path} is a folder. Name a file in it: {FORMATS}.")
+    if not os.path.isfile(file):  # noqa: PTH113
+        beside = [other.name for other in file.parent.glob("*")]
+        raise InputError(f"There is no file {path}.{suggestion(file.name, beside)}")
+    return file
+
+
+def _blanked(table: pd.DataFrame, missing_values: MissingValues) -> pd.DataFrame:
+    """Empty the cells that match `missing_values`, which may leave a column all numbers."""
+    spellings, values = missing_cells(missing_values)
+    for label, column in table.items() if spellings else ():
+        if label == geometry_name(table):
+            continue
+        if holds_numbers(column):
+            gaps = column.isin(values).to_numpy()
+        else:
+            cells = distinct_cells(column, missing_values)
+            gaps = (cells.codes == len(cells.texts) - 1) & column.notna().to_numpy()
+        if np.any(gaps):
+            table[label] = with_numbers(column.mask(gaps).to_frame(), None, None)[0][label]
+    return table

@@ -1,0 +1,119 @@
+"""Sheets of xlsx, xls and ods workbooks."""
+
+import csv
+import io
+import re
+import zipfile
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from archclust.data.readers.delimited import read_rows
+from archclust.data.readers.layers import choice_note, choose_layer
+from archclust.data.spelling import as_text, folded
+from archclust.errors import InputError, counted, listed
+
+Cells = list[list[Any]]
+
+MOST_CELLS = 100_000_000
+ABOUT_THE_DATA = re.compile(
+    r"read ?me|notes?|meta ?data|info(rmation)?|about|key|legend|codes?|codebook|contents|cover"
+    r"|descriptions?|references?|instructions|(data )?dictionary"
+)
+
+
+def read_workbook(
+    path: Path, layer: str | int | None, header: int | None, decimal: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Read the named sheet, or else the first that holds a table of data."""
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        name = (
+            _first_table(book) if layer is None else choose_layer(book.sheet_names, layer, "sheet")
+        )
+        cells, notes = _cells(book, name, knows_merges=path.suffix.lower() != ".ods")
+    except CalamineError as error:
+        raise InputError(f"This is not a workbook that can be read ({error}).") from None
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [as_text(cell).strip("\n") for cell in row] if any(cell != "" for cell in row) else []
+        for row in cells
+    )
+    try:
+        table, more = read_rows(text.getvalue(), ",", header, decimal, typed_by_hand=False)
+    except InputError as error:
+        raise InputError(f"Sheet {name!r}: {error}") from None
+    return _with_dates(table, cells), [choice_note("sheet", name, book.sheet_names), *notes, *more]
+
+
+def check_extent(archive: zipfile.ZipFile) -> None:
+    """Refuse an xlsx sheet with a far-off cell, since all the cells before it would take memory."""
+    for name in archive.namelist():
+        if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+            continue
+        with archive.open(name) as sheet:
+            start = sheet.read(4096)
+            stated = re.findall(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', start)
+            if stated and _area(stated) <= MOST_CELLS:
+                continue
+            # The stated extent also covers cells that are only formatted.
+            used = re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vfi]', start + sheet.read())
+        if _area(used) > MOST_CELLS:
+            raise InputError(
+                f"A sheet spans more than {MOST_CELLS:,} cells, which is the limit. "
+                "Delete any stray cells far from the table."
+            )
+
+
+def _area(references: list[tuple[bytes, bytes]]) -> int:
+    last = max((letters for letters, _ in references), key=lambda c: (len(c), c), default=b"")
+    width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(last[::-1]))
+    return width * max((int(row) for _, row in references), default=0)
+
+
+def _first_table(book: CalamineWorkbook) -> str:
+    sizes = {}
+    for sheet in book.sheets_metadata:
+        if sheet.typ != SheetTypeEnum.WorkSheet or sheet.visible != SheetVisibleEnum.Visible:
+            continue
+        if len(book.sheet_names) == 1:
+            return sheet.name
+        rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(nrows=200)
+        filled = [[as_text(cell) for cell in row if cell != ""] for row in rows]
+        data = sum(
+            len(row) > 1 and any(len(c) < 20 and c[-1].isdigit() for c in row) for row in filled
+        )
+        if data >= max(3, sum(map(bool, filled)) / 2) and not ABOUT_THE_DATA.fullmatch(
+            folded(sheet.name)
+        ):
+            return sheet.name
+        sizes[sheet.name] = sum(map(len, filled))
+    if not sizes:
+        raise InputError(f"No sheet is visible. Name one with layer: {listed(book.sheet_names)}.")
+    return max(sizes, key=sizes.__getitem__)
+
+
+def _cells(book: CalamineWorkbook, name: str, knows_merges: bool) -> tuple[Cells, list[str]]:
+    """A sheet's cells from A1 on. A cell merged over several rows belongs to each of them."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
+    cells = sheet.to_python(skip_empty_area=False)
+    filled = 0
+    for (top, left), (bottom, _) in (knows_merges and sheet.merged_cell_ranges) or ():
+        for row in cells[top + 1 : bottom + 1]:
+            if left < len(row) and any(cell != "" for cell in row):
+                row[left], filled = cells[top][left], filled + 1
+    note = f"{counted(filled, 'cell')} took the value of a merged cell above."
+    return cells, [note] * bool(filled)
+
+
+def _with_dates(table: pd.DataFrame, cells: Cells) -> pd.DataFrame:
+    """Give the columns that the sheet holds as dates their type again."""
+    dates = {as_text(cell) for row in cells for cell in row if isinstance(cell, date)}
+    for label, column in table.items() if dates else ():
+        if column.notna().any() and column.dropna().isin(dates).all():
+            table[label] = pd.to_datetime(column, format="ISO8601", errors="coerce")
+    return table

@@ -1,0 +1,1 @@
+"""Clusters against external criteria, by permutation tests."""

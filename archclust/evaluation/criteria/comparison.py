@@ -1,0 +1,326 @@
+"""Compare clusters with what did not make them: a category, number, date range or location."""
+
+import json
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from html import escape
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+import pandas as pd
+
+from archclust.core import Booleans, Integers
+from archclust.data.cells import MissingValues
+from archclust.errors import counted, whole_number
+from archclust.evaluation.criteria import associations, permutation
+from archclust.evaluation.criteria.associations import Association
+from archclust.evaluation.criteria.permutation import find_blocks
+from archclust.evaluation.criteria.variables import Criterion, CriterionKind, read_criteria
+from archclust.evaluation.significance import LEVEL, p_text
+from archclust.result import Clustering, require_result
+
+#: The p-value of a larger table comes from a sample of this many rows.
+TESTED_ROWS = 20_000
+
+_ASSOCIATIONS = {
+    "category": associations.of_categories,
+    "clustering": associations.of_categories,
+    "number": associations.of_numbers,
+    "date_range": associations.of_date_ranges,
+}
+PERMUTATIONS = 999
+
+
+class Link(NamedTuple):
+    """One criterion's p-value, or the reason that it has none."""
+
+    criterion: Criterion
+    association: Association
+    p_value: float | None
+    obstacle: str | None
+    notes: list[str]
+
+
+def _sample(codes: Integers, seed: int) -> Integers:
+    """At most TESTED_ROWS rows. Large clusters are thinned, and small ones kept whole."""
+    if len(codes) <= TESTED_ROWS:
+        return np.arange(len(codes))
+    sizes = np.bincount(codes)
+    ascending = np.sort(sizes)
+    quota = ((TESTED_ROWS - ascending.cumsum() + ascending) / np.arange(len(sizes), 0, -1)).max()
+    return np.flatnonzero(np.random.default_rng(seed).random(len(codes)) * sizes[codes] < quota)
+
+
+def _omissions(result: Clustering, criterion: Criterion, used: Booleans) -> list[str]:
+    noise = int(np.count_nonzero(result.codes < 0))
+    left_out = len(used) - len(result.prepared)
+    gaps = len(result.prepared) - noise - int(used.sum())
+    lack = "without a label in" if criterion.kind == "clustering" else "with no"
+    reasons = {"left out of the clustering": left_out, "of noise": noise}
+    reasons[f"{lack} {criterion.name}"] = gaps
+    parts = [f"{counted(count, 'row')} {reason}" for reason, count in reasons.items() if count]
+    return [f"Compared {used.sum():,} of {len(used):,} rows, not: {'; '.join(parts)}."] * bool(
+        parts
+    )
+
+
+def _obstacle(result: Clustering, criterion: Criterion, codes: Integers, values: Any) -> str | None:
+    if result.k < 2:
+        return "there is only one cluster" if result.k else "there are no clusters"
+    if not len(codes):
+        return "no clustered row has a value"
+    if not np.ptp(codes):
+        return "the rows that have a value are all in one cluster"
+    if criterion.circular:
+        return f"{criterion.circular}, so a link would be found even in pure noise"
+    return None if (values != values[0]).any() else "it is the same in every row"
+
+
+def weigh(
+    result: Clustering,
+    criterion: Criterion,
+    block: Hashable,
+    permutations: int,
+    missing_values: MissingValues,
+) -> Link:
+    """Measure the link, and test it by shuffling blocks of rows."""
+    seed = result.method_options.seed
+    labels = result.labels.to_numpy(np.int64, na_value=0) - 1
+    used = criterion.known & (labels >= 0)
+    codes, values = labels[used], criterion.values[used]
+    notes = [*criterion.notes, *_omissions(result, criterion, used)]
+    obstacle = _obstacle(result, criterion, codes, values)
+    tested = _sample(codes, seed)
+    blocks = find_blocks(result, np.flatnonzero(used)[tested], block, missing_values)
+    shuffles, neighbors = [], None
+    if criterion.kind == "geometry":
+        if blocks.total > 1:
+            neighbors = associations.nearest_blocks(values[tested], blocks.codes, seed)
+        association = associations.of_places(codes[tested], result.k, blocks.codes, neighbors)
+    else:
+        called = result.names or [f"cluster {number}" for number in result.sizes.index]
+        association = _ASSOCIATIONS[criterion.kind](criterion, values, codes, called)
+    if len(tested) < len(codes) and (not obstacle or criterion.kind == "geometry"):
+        notes.append(
+            f"The {'comparison' if criterion.kind == 'geometry' else 'p-value'} is of a random "
+            f"sample of {len(tested):,} rows, in which small clusters were kept whole."
+        )
+    if obstacle:
+        return Link(criterion, association, None, obstacle, notes)
+    if association.features:
+        # Each block weighs the same in the ranks. If rows did, the largest would rank as middling.
+        features = association.features(tested, 1 / np.bincount(blocks.codes)[blocks.codes])
+        shuffles = permutation.link_shuffles(codes[tested], features, blocks.codes)
+    elif neighbors is not None:
+        shuffles = permutation.neighbor_shuffles(codes[tested], neighbors, blocks.codes)
+    p_value, least = permutation.significance(shuffles, permutations, seed)
+    notes += blocks.notes
+    if blocks.total < len(tested) and least > LEVEL:
+        obstacle = (
+            f"with {counted(blocks.total, 'independent block')} of rows, no pattern in it could "
+            "be told from chance"
+        )
+        notes.append("If the rows of a block are in fact independent, give block=False.")
+        return Link(criterion, association, None, obstacle, notes)
+    return Link(criterion, association, p_value, None, notes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """How the clusters relate to one criterion.
+
+    Attributes
+    ----------
+    column, kind, columns
+        The criterion's name, what it holds, and the table's columns that it was read from.
+    p_value, p_adjusted
+        The permutation p-value, and the same corrected for the criteria compared together (Holm).
+        None where no test is valid; `sentence` says why.
+    effect, effect_name
+        The strength of the link, from 0 to 1. Segregation is below 0 where clusters intermingle.
+    adjusted_rand, residuals
+        For categories and clusterings: agreement beyond chance, and the adjusted residuals.
+    table
+        By cluster: counts of each category; summaries of a number; aoristic weight in each
+        period; or the share of near neighbors that are of the `same` cluster, and that `expected`.
+    """
+
+    column: str
+    kind: CriterionKind
+    columns: tuple[Hashable, ...]
+    p_value: float | None
+    p_adjusted: float | None
+    effect: float | None
+    effect_name: str
+    adjusted_rand: float | None
+    table: pd.DataFrame
+    residuals: pd.DataFrame | None
+    sentence: str
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field as plain JSON values. Tables have `index`, `columns` and `data`."""
+        tables = {"table": _plain(self.table), "residuals": _plain(self.residuals)}
+        return {
+            **vars(self),
+            **tables,
+            "columns": [*map(str, self.columns)],
+            "notes": [*self.notes],
+        }
+
+    def __repr__(self) -> str:
+        table = self.table.to_string(max_rows=20, max_cols=12, float_format=_short)
+        return "\n".join([self.sentence, table, *(f"- {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        table = self.table.to_html(max_rows=20, max_cols=14, float_format=_short)
+        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self.sentence)}</p>{table}'
+            f"<ul>{notes}</ul></div>"
+        )
+
+
+def _short(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def _plain(table: pd.DataFrame | None) -> Any:
+    if table is None:
+        return None
+    return json.loads(table.set_axis([*map(str, table.columns)], axis=1).to_json(orient="split"))
+
+
+def _sentence(link: Link, p_adjusted: float | None, tests: int) -> str:
+    criterion, association = link.criterion, link.association
+    name = "location" if criterion.kind == "geometry" else criterion.name
+    name = f"date ({name})" if criterion.kind == "date_range" else name
+    figures = []
+    if criterion.kind == "clustering" and association.adjusted_rand is not None:
+        figures.append(f"adjusted Rand {association.adjusted_rand:.2f}")
+    elif association.effect is not None:
+        figures.append(f"{association.effect_name} {association.effect:.2f}")
+    if p_adjusted is None:
+        described = f" As a description only: {figures[0]}." if figures else ""
+        return f"The link with {name} was not tested: {link.obstacle}.{described}"
+    corrected = f", corrected for {tests} comparisons" if tests > 1 else ""
+    proof = "; ".join([p_text(p_adjusted) + corrected, *figures])
+    claims = {"geometry": "are spatially segregated", "clustering": f"are linked with {name}"}
+    claim = claims.get(criterion.kind, f"differ in {name}")
+    if p_adjusted > LEVEL:
+        return f"There is no evidence that the clusters {claim} ({proof})."
+    return f"The clusters {claim} ({proof}). {association.finding}".strip()
+
+
+def compare_all(
+    result: Clustering,
+    columns: Iterable[Any],
+    *,
+    block: Hashable = None,
+    permutations: int | None = None,
+    missing_values: MissingValues = None,
+) -> list[Comparison]:
+    """Compare with several criteria, and correct their p-values together (Holm 1979).
+
+    The keywords are those of `compare`. Each `sentence` goes by the corrected p-value.
+    """
+    require_result(result, "compare")
+    columns = [columns] if isinstance(columns, str | pd.Series | Clustering) else list(columns)
+    if permutations is None:  # Enough that the correction leaves room for a small p-value.
+        permutations = max(PERMUTATIONS, 100 * len(columns) - 1)
+    permutations = whole_number(permutations, "permutations", 19, 1_000_000)
+    missing_values = (
+        result.settings.get("missing_values") if missing_values is None else missing_values
+    )
+    criteria = read_criteria(result, columns, missing_values)
+    weighed = [
+        weigh(result, criterion, block, permutations, missing_values) for criterion in criteria
+    ]
+    p_values = [link.p_value for link in weighed if link.p_value is not None]
+    corrected = iter(permutation.holm(np.array(p_values)).tolist())
+    comparisons = []
+    for link in weighed:
+        criterion, association = link.criterion, link.association
+        p_adjusted = None if link.p_value is None else next(corrected)
+        comparisons.append(
+            Comparison(
+                column=criterion.name,
+                kind=criterion.kind,
+                columns=criterion.columns,
+                p_value=link.p_value,
+                p_adjusted=p_adjusted,
+                effect=association.effect,
+                effect_name=association.effect_name,
+                adjusted_rand=association.adjusted_rand,
+                table=association.table,
+                residuals=association.residuals,
+                sentence=_sentence(link, p_adjusted, len(p_values)),
+                notes=tuple(link.notes),
+            )
+        )
+    return comparisons
+
+
+@overload
+def compare(  # type: ignore[overload-overlap]
+    result: Clustering,
+    column: list[Any],
+    *,
+    block: Hashable = None,
+    permutations: int | None = None,
+    missing_values: MissingValues = None,
+) -> list[Comparison]: ...
+@overload
+def compare(
+    result: Clustering,
+    column: object,
+    *,
+    block: Hashable = None,
+    permutations: int | None = None,
+    missing_values: MissingValues = None,
+) -> Comparison: ...
+def compare(
+    result: Clustering,
+    column: object,
+    *,
+    block: Hashable = None,
+    permutations: int | None = None,
+    missing_values: MissingValues = None,
+) -> Comparison | list[Comparison]:
+    """Ask whether the clusters differ in something that did not make them.
+
+    The p-value comes from shuffling, so it holds for sparse tables. There is none for a column
+    that made the clusters, since that is significant even in pure noise.
+
+    Parameters
+    ----------
+    result
+        The clustering.
+    column
+        A column of categories, numbers or dates; a date range as ``("start", "end")`` or
+        ``"start..end"``; ``"geometry"``; a Series on the table's index; or another clustering.
+        A list of them gives a list of comparisons, corrected together.
+    block
+        The column that names the sites or contexts whose rows are not independent. By default
+        rows that share a location are one block. False makes every row independent.
+    permutations
+        The number of shuffles. By default 999.
+    missing_values
+        Cells that count as missing. By default those given to `cluster`.
+
+    Examples
+    --------
+    >>> from archclust import cluster
+    >>> points = pd.DataFrame({"length": range(20), "stone": ["flint"] * 10 + ["chert"] * 10})
+    >>> compare(cluster(points, by="length", k=2), "stone").p_value
+    0.001
+    """
+    is_several = isinstance(column, list | pd.Index)
+    comparisons = compare_all(
+        result,
+        column if isinstance(column, list | pd.Index) else [column],
+        block=block,
+        permutations=permutations,
+        missing_values=missing_values,
+    )
+    return comparisons if is_several else comparisons[0]

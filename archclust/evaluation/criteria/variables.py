@@ -1,0 +1,239 @@
+"""Read what the clusters are to be compared with, and see whether it helped to make them."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from archclust.core import Booleans, Floats
+from archclust.data import cells
+from archclust.data.columns import geometry_name, match_column, name_rows
+from archclust.data.coordinates.locating import coordinate_columns, require_location
+from archclust.data.spelling import folded
+from archclust.errors import InputError, counted, listed
+from archclust.features.spatial.projection import Projection
+from archclust.result import Clustering
+
+CriterionKind = Literal["category", "number", "date_range", "geometry", "clustering"]
+
+#: Whole numbers with no more values than this may be codes for categories.
+_FEW_VALUES = 12
+_INSPECTED_ROWS = 2000
+#: Fewer rows, or fewer distinct numbers, may follow a clustered column exactly by chance.
+_LEAST_ROWS = 12
+_LEAST_VALUES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Criterion:
+    """One value, pair of dates or place for each row of the result's table.
+
+    Attributes
+    ----------
+    values
+        Rows by columns, NaN in the gaps. Categories are positions among `levels`.
+    circular
+        Why no test is valid, where the criterion helped to make the clusters.
+    """
+
+    name: str
+    kind: CriterionKind
+    columns: tuple[Hashable, ...]
+    values: Floats
+    levels: tuple[Any, ...] = ()
+    notes: tuple[str, ...] = ()
+    circular: str | None = None
+
+    @property
+    def known(self) -> Booleans:
+        return ~np.isnan(self.values.sum(axis=1))
+
+
+def read_criteria(
+    result: Clustering, columns: Sequence[Any], missing_values: cells.MissingValues
+) -> Iterator[Criterion]:
+    """Make sense of columns' names, pairs of them, "geometry", Series and clusterings."""
+    for column in columns:
+        criterion = _read(result, column, missing_values)
+        if isinstance(column, Clustering):
+            yield replace(criterion, circular=_circular_clustering(result, column))
+            continue
+        names, notes = criterion.columns or (criterion.name,), criterion.notes
+        circular = _circular_columns(result, names, criterion.values, criterion.kind)
+        if criterion.kind == "clustering" and not circular:
+            notes += (
+                "Labels do not say what made them. If both clusterings used the same columns, the "
+                "p-value means nothing: compare with the result itself to have that checked.",
+            )
+        yield replace(criterion, circular=circular, notes=notes)
+
+
+def _read(result: Clustering, column: Any, missing_values: cells.MissingValues) -> Criterion:
+    table = result.table
+    if isinstance(column, Clustering):
+        return _other_clustering(result, column)
+    if isinstance(column, np.ndarray | pd.Categorical) and column.shape == (len(table),):
+        column = pd.Series(column, table.index)
+    if isinstance(column, pd.Series):
+        name = "the given values" if column.name is None else column.name
+        return _column(result, _aligned(column, table).to_frame(name), name, missing_values)
+    if not isinstance(column, Hashable):
+        raise InputError(
+            "Compare with a column's name, a (start, end) pair of them, a Series or another "
+            f"clustering, or give one value for each of the {len(table):,} rows."
+        )
+    if folded(column) not in map(folded, table.columns):
+        if isinstance(column, tuple) or ".." in str(column):
+            ends = column if isinstance(column, tuple) else tuple(str(column).split(".."))
+            return _date_range(result, ends, missing_values)
+        if folded(column) == "geometry":
+            return _geometry(result)
+    name = match_column(table, column)
+    return (
+        _geometry(result)
+        if name == geometry_name(table)
+        else _column(result, table, name, missing_values)
+    )
+
+
+def _aligned(values: pd.Series, table: pd.DataFrame) -> pd.Series:
+    if values.index.equals(table.index):
+        return values
+    if not values.index.is_unique or not table.index.isin(values.index).any():
+        raise InputError(
+            "The values to compare with cannot be matched to the clustered rows. They need the "
+            "table's own index, or a part of it with no label repeated."
+        )
+    return values.reindex(table.index)
+
+
+def _column(
+    result: Clustering, table: pd.DataFrame, name: Hashable, missing_values: cells.MissingValues
+) -> Criterion:
+    columns = (name,) if table is result.table else ()
+    held = cells.cell_type(table[name], missing_values)
+    is_labels = name == "cluster" and held != "empty"
+    if is_labels or held in ("category", "flag"):
+        if held == "flag" and not cells.holds_numbers(table[name]):
+            flags, notes = cells.numbers(table, name, missing_values=missing_values)
+            found = pd.Categorical.from_codes(
+                np.nan_to_num(flags, nan=-1).astype(int), ["no", "yes"]
+            )
+        else:
+            found, notes = cells.categories(table, name, missing_values=missing_values)
+        codes = np.where(found.codes < 0, np.nan, found.codes)[:, None]
+        kind: CriterionKind = "clustering" if is_labels and not columns else "category"
+        return Criterion(str(name), kind, columns, codes, (*found.categories,), (*notes,))
+    values, notes = cells.numbers(table, name, missing_values=missing_values)
+    distinct = pd.unique(values[~np.isnan(values)])
+    if 2 < len(distinct) <= _FEW_VALUES and not (distinct % 1).any() and np.ptp(distinct) < 100:
+        notes.append(
+            f"{name} was compared as a number. If its values are codes, make it a category "
+            'first: astype("category").'
+        )
+    return Criterion(str(name), "number", columns, values[:, None], (), (*notes,))
+
+
+def _date_range(
+    result: Clustering, ends: tuple[Any, ...], missing_values: cells.MissingValues
+) -> Criterion:
+    if len(ends) != 2:
+        raise InputError(
+            'A date range is two columns: ("start", "end") or "start..end". To compare with '
+            "several columns, give a list."
+        )
+    table = result.table
+    names = tuple(match_column(table, end) for end in ends)
+    (start, notes), (end, more) = (
+        cells.numbers(table, n, missing_values=missing_values) for n in names
+    )
+    # Years BP run backward, so the usual direction of the table is the right one.
+    odd = min(start > end, start < end, key=np.count_nonzero)
+    if odd.any():
+        more.append(
+            f"Left out {counted(int(odd.sum()), 'row')} in which {names[0]} and {names[1]} are "
+            f"the other way round from the rest: {name_rows(table, odd)}."
+        )
+    spans = np.column_stack([np.minimum(start, end), np.maximum(start, end)])
+    spans[odd] = np.nan
+    name = f"{names[0]}..{names[1]}"
+    return Criterion(name, "date_range", names, spans, (), (*notes, *more))
+
+
+def _geometry(result: Clustering) -> Criterion:
+    table, notes = require_location(result.table)
+    places = (result.projection or Projection.fit(table.geometry)).places(table.geometry)
+    return Criterion("geometry", "geometry", (), places, (), (*notes,))
+
+
+def _other_clustering(result: Clustering, other: Clustering) -> Criterion:
+    codes = _aligned(other.labels, result.table).to_numpy(np.float64, na_value=np.nan) - 1
+    levels = tuple(other.names or other.sizes.index)
+    return Criterion("the other clustering", "clustering", (), codes[:, None], levels)
+
+
+def _circular_columns(
+    result: Clustering, names: Sequence[Hashable], values: Floats, kind: str
+) -> str | None:
+    """Why these columns cannot be tested, or None. `values` has a row for each of the table's."""
+    makers = _makers(result)
+    if used := [name for name in names if folded(name) in makers]:
+        return f"the clusters were made from {listed(used)}"
+    if "groups" in result.settings or kind in ("geometry", "date_range"):
+        return None
+    own = values[result.prepared.positions, 0]
+    rows = np.flatnonzero(~np.isnan(own))
+    if kind == "clustering" and np.array_equal(own[rows], result.codes[rows]):
+        return "those are the clusters' own labels"
+    rows = rows[:: len(rows) // _INSPECTED_ROWS + 1]
+    own, clustered = own[rows], result.prepared.rows.take(rows)
+    if kind == "number":
+        is_copy = any(_is_rescaled(own, used, result.k) for used in np.hstack(clustered).T)
+    else:
+        pairs = zip(result.recipe.variables, clustered.values.T, strict=True)
+        is_copy = any(variable.is_category and _is_renamed(own, used) for variable, used in pairs)
+    return f"the clusters were made from the values of {names[0]}" if is_copy else None
+
+
+def _circular_clustering(result: Clustering, other: Clustering) -> str | None:
+    """Why two clusterings cannot be tested against each other, or None."""
+    own, theirs = result.prepared.space.matrix, other.prepared.space.matrix
+    same_distances = own is not None and theirs is not None and np.array_equal(own, theirs)
+    is_shared = same_distances or _makers(result) & _makers(other)
+    return "both clusterings were made from the same data" if is_shared else None
+
+
+def _makers(result: Clustering) -> set[str]:
+    """The folded names of the columns from which the clusters were made."""
+    settings, recipe = result.settings, result.recipe
+    if "groups" in settings:
+        return {folded(settings["groups"])}
+    names = [settings[key] for key in ("category", "sequence") if key in settings]
+    names += [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
+    axes = coordinate_columns(result.table.iloc[result.prepared.positions[:200]])
+    if recipe.projection or "connectivity" in settings:
+        names += ["geometry", *axes[: 3 if settings.get("use_z") else 2]]
+    elif any(axis in names for axis in axes[:2]):
+        names.append("geometry")
+    return set(map(folded, names))
+
+
+def _is_rescaled(own: Floats, used: Floats, k: int) -> bool:
+    """Whether numbers are a clustered column in another unit, or its logarithm or the like."""
+    own, used = own[~np.isnan(used)], used[~np.isnan(used)]
+    distinct, ranks = np.unique(own, return_inverse=True)
+    if len(distinct) < max(k + 1, _LEAST_VALUES):
+        return False
+    if len(distinct) < _LEAST_ROWS:
+        return bool(np.ptp(used) and np.corrcoef(own, used)[0, 1] ** 2 > 1 - 1e-10)
+    used_ranks = np.unique(used, return_inverse=True)[1]
+    return np.array_equal(ranks, used_ranks) or np.array_equal(ranks.max() - ranks, used_ranks)
+
+
+def _is_renamed(own: Floats, used: Floats) -> bool:
+    """Whether categories are a clustered column's under other names."""
+    codes, levels = pd.factorize(own[~np.isnan(used)])
+    same = np.array_equal(codes, pd.factorize(used[~np.isnan(used)])[0])
+    return same and len(codes) - len(levels) >= _LEAST_ROWS

@@ -1,0 +1,1 @@
+"""The randomization test: null models, statistics, the choice of k and the verdict."""

@@ -1,0 +1,165 @@
+"""From the statistics of the data and of null tables to a p-value, a k, and the curve by k."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from archclust.core import Floats, Integers
+from archclust.errors import InputError
+from archclust.evaluation.randomization.statistics import (
+    DESCRIPTIVE,
+    Procedure,
+    Statistics,
+    mean_silhouette,
+)
+from archclust.evaluation.significance import LEVEL
+from archclust.features.space import Space
+from archclust.result import Clustering, require_result
+
+#: The statistics that have a value at each k.
+BY_K = ("dispersion", "determinant", "dense")
+#: Single columns depart from a bell shape for many reasons besides groups, so they count for less.
+_WEIGHTS = {"split": 0.8}
+#: The padding that gives statistics by k their zero at k = 1.
+_AT_ONE = [(0, 0), (1, 0)]
+_QUANTILES = {"null_low": 0.025, "null_median": 0.5, "null_high": 0.975}
+
+
+def departures(observed: Floats, nulls: Floats) -> Floats:
+    """How many deviations each table lies below the mean of all tables; the data come first."""
+    tables = np.vstack([observed, nulls])
+    spread = tables.std(axis=0)
+    return (tables.mean(axis=0) - tables) / np.where(spread > 1e-9, spread, np.inf)
+
+
+def p_value(observed: Statistics, nulls: Statistics, names: Sequence[str]) -> float:
+    """The rank of the data's largest departure among each table's largest (Westfall & Young)."""
+    weighed = [_WEIGHTS.get(name, 1.0) * departures(observed[name], nulls[name]) for name in names]
+    largest = np.hstack(weighed).max(axis=1)
+    return float(np.mean(largest >= largest[0] - 1e-9))
+
+
+def overall_p_value(observed: Statistics, nulls: Statistics) -> float:
+    """The test's p-value: that of every statistic which speaks of groups."""
+    return p_value(observed, nulls, [name for name in observed if name not in DESCRIPTIVE])
+
+
+def gaps(observed: Floats, nulls: Floats) -> tuple[Floats, Floats]:
+    """The gap statistic (Tibshirani et al. 2001) and its deviation."""
+    return nulls.mean(axis=0) - observed[0], np.maximum(nulls.std(axis=0), 1e-9)
+
+
+def _first_plateau(gap: Floats, deviation: Floats) -> int:
+    """The first k with a clear gap that the next few do not clearly beat, nor any by far."""
+    clear = gap / deviation >= min(2.0, (gap / deviation).max())
+    for place in np.flatnonzero(clear):
+        rises = (gap - gap[place]) / deviation
+        if rises[place : place + 4].max() <= 2 and rises.max() <= 3:
+            return int(place)
+    return int(gap.argmax())
+
+
+def _levels_off(gap: Floats, deviation: Floats, place: int) -> bool:
+    """Whether the step up to this k stands out from all that larger k add."""
+    if place == len(gap) - 1:
+        return False
+    step = gap[place] - (gap[place - 1] if place else 0.0)
+    later = gap[place + 1 :].max() - gap[place]
+    if place == len(gap) - 2 and later > 0:
+        return False
+    return bool(step >= max(2 * later, deviation[place], 0.1 * gap[place]))
+
+
+def choose_k(observed: Statistics, nulls: Statistics, ks: Integers) -> tuple[int, bool]:
+    """The number of groups, and whether the evidence levels off there. `ks` lacks 1."""
+    curves = {name: gaps(observed[name], nulls[name]) for name in BY_K if name in observed}
+    strength = {name: (gap / deviation).max() for name, (gap, deviation) in curves.items()}
+    name = max(strength, key=strength.__getitem__)
+    if "split" in observed and p_value(observed, nulls, list(curves)) > LEVEL:
+        return int(ks[0]), False  # One column has two modes, and the clusters do not show more.
+    place = _first_plateau(*curves[name])
+    if strength.get("dense", 0) > 3:
+        # Background finds make weak extra clusters. A real one, too sparse to be among the
+        # densest points, shrinks the dispersion of all the points far more.
+        of_dense, gap = _first_plateau(*curves["dense"]), curves[name][0]
+        if place < of_dense or gap[place] - gap[of_dense] < 0.4:
+            name, place = "dense", of_dense
+    return int(ks[place]), _levels_off(*curves[name], place)
+
+
+def stick_table(tree: Floats) -> pd.DataFrame:
+    """The share of the sum of squares that each further zone removes, and a broken stick's share.
+
+    A Ward merge at height h adds h² / 2. A tree of n levels has n - 1 merges, and the i-th longest
+    of that many pieces of a stick is expected to be (1/i + ... + 1/(n - 1)) / (n - 1) of it.
+    """
+    gains = tree[::-1, 2] ** 2 / 2
+    pieces = len(gains)
+    expected = np.cumsum(1 / np.arange(pieces, 0, -1))[::-1] / pieces
+    shares = {"observed": gains / (gains.sum() or 1.0), "expected": expected}
+    return pd.DataFrame(shares, index=pd.RangeIndex(2, pieces + 2, name="zones"))
+
+
+def zone_count(tree: Floats) -> int:
+    """The number of zones before the first that removes no more than the stick's share."""
+    table = stick_table(tree)
+    return 1 + int((table["observed"] > table["expected"]).cummin().sum())
+
+
+def broken_stick(result: Clustering) -> pd.DataFrame:
+    """Weigh each further zone of a sequence against a stick broken at random (Bennett 1996).
+
+    Returns
+    -------
+    DataFrame
+        By the number of zones, from 2: the `observed` share of the sum of squares that the last
+        split removes, and the share `expected`. Zones count until observed first falls below.
+
+    Examples
+    --------
+    >>> from archclust import cluster
+    >>> levels = pd.DataFrame({"depth": range(6), "sand": [1, 2, 1, 8, 9, 8]})
+    >>> stick = broken_stick(cluster(levels, by="sand", sequence="depth", k=2))
+    >>> stick.query("observed > expected").index.tolist()
+    [2]
+    """
+    require_result(result, "broken_stick")
+    if result.tree is None or result.settings["method"] != "ward":
+        raise InputError(
+            "The broken stick needs a tree of sums of squares. Cluster with sequence= for zones, "
+            'or with method="ward".'
+        )
+    return stick_table(result.tree)
+
+
+def curve_table(
+    procedure: Procedure, spaces: Space, labels: Integers, observed: Statistics, nulls: Statistics
+) -> pd.DataFrame:
+    """`RandomizationTest.curve`, from the data as a stack of one table and its labels by k.
+
+    A method that finds its own k has one row, whose dispersion is one minus the mean silhouette.
+    """
+    space = next(spaces.tables())
+    if "overlap" in observed:
+        ks, dispersion, envelope = labels.max(axis=1) + 1, observed["overlap"][0], nulls["overlap"]
+        gap, deviation = gaps(observed["overlap"], envelope)
+        variance_ratio = np.full(1, np.nan)
+    else:
+        ks, dispersion = procedure.ks, procedure.dispersions(spaces, labels[None])[0][0]
+        envelope = dispersion[0] * np.exp(np.pad(nulls["dispersion"], _AT_ONE))
+        gap, deviation = np.pad(gaps(observed["dispersion"], nulls["dispersion"]), _AT_ONE)
+        with np.errstate(all="ignore"):
+            variance_ratio = (dispersion[0] / dispersion - 1) * (len(space) - ks) / (ks - 1)
+    columns = {
+        "dispersion": dispersion,
+        **dict(zip(_QUANTILES, np.quantile(envelope, [*_QUANTILES.values()], axis=0), strict=True)),
+        "gap": gap,
+        "gap_deviation": deviation,
+        "silhouette": np.where(ks > 1, [mean_silhouette(space, own) for own in labels], np.nan),
+        "calinski_harabasz": variance_ratio,
+    }
+    for name in (name for name in BY_K[1:] if name in observed):
+        other = np.pad(gaps(observed[name], nulls[name]), _AT_ONE)
+        columns[f"{name}_gap"], columns[f"{name}_gap_deviation"] = other
+    return pd.DataFrame(columns, index=pd.Index(ks, name="k"))

@@ -1,0 +1,149 @@
+"""The rows that the test works on: a seeded sample, without outliers that pass for groups."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from archclust.core import Booleans, Floats
+from archclust.data.coordinates.plausibility import far_locations
+from archclust.errors import InputError, counted
+from archclust.features.prepared import Prepared
+from archclust.features.recipe import Block, Recipe, Rows
+from archclust.features.space import Space, principal_coordinates
+from archclust.features.spatial.projection import Projection, flat_boundary
+from archclust.features.variables import Variable
+
+_MEASURED = ("measurements", "composition", "mixed")
+_LEAST_ROWS = 20
+#: A stray value lies this many median absolute deviations from the median, and more in few rows.
+_DEVIATIONS = 8
+#: Null tables that each need a whole matrix, or its eigenvectors, have at most this many rows.
+MATRIX_ROWS = 500
+#: The neighborhoods that are tested hold about this many finds in all, at most.
+MOST_NEIGHBORS = 10_000_000
+
+
+def outside_boundary(prepared: Prepared, projection: Projection) -> Booleans:
+    """The rows that lie outside the boundary, if there is one."""
+    if prepared.boundary is None:
+        return np.zeros(len(prepared), bool)
+    area = flat_boundary(prepared.boundary, projection)
+    area = area.buffer(1e-6 * area.length, quad_segs=1)  # A find on the edge is inside.
+    return ~shapely.intersects_xy(area, *projection.to_plane(prepared.rows.places).T)
+
+
+def outlying_locations(prepared: Prepared) -> Booleans:
+    """Locations far from all others, unless the boundary vouches for them."""
+    projection = prepared.recipe.projection
+    if projection is None or prepared.recipe.neighborhoods:
+        return np.zeros(len(prepared), bool)
+    coordinates = projection.coordinates(prepared.rows.places).round(7)  # (0, 0) must stay itself.
+    outliers = far_locations(coordinates, projection.crs)
+    if outliers.any() and prepared.boundary is not None:
+        outliers &= outside_boundary(prepared, projection)
+    return outliers
+
+
+def outlying_values(prepared: Prepared) -> Booleans:
+    """Rows with a measurement farther from the others than half the width of their range."""
+    recipe, outliers = prepared.recipe, np.zeros(len(prepared), bool)
+    if recipe.kind not in _MEASURED or prepared.space.edges is not None:
+        return outliers
+    for variable, cells in zip(recipe.variables, prepared.rows.values.T, strict=True):
+        if variable.role == "number":
+            low, high = _usual_range(cells[~np.isnan(cells)])
+            outliers |= (cells < low) | (cells > high)
+    return outliers if outliers.mean() <= 0.1 else np.zeros_like(outliers)
+
+
+def _usual_range(cells: Floats) -> tuple[float, float]:
+    """The extremes without stray values. More than a few together are a group, and stay."""
+    if len(cells) < _LEAST_ROWS:
+        return -np.inf, np.inf
+    # Copies count once, as of a site's value beside each of its finds, unless few values remain.
+    ascending = distinct if len(distinct := np.unique(cells)) >= _LEAST_ROWS else np.sort(cells)
+    few, median = int(np.clip(len(ascending) // 30, 1, 3)), np.median(ascending)
+    reach = (_DEVIATIONS + 100 / len(ascending)) * np.median(np.abs(ascending - median))
+    low, high = ascending[few], ascending[-few - 1]
+    if not reach:
+        return -np.inf, np.inf
+    for value in ascending[few - 1 :: -1]:
+        if value < min(low - (high - low) / 2, median - reach):
+            break
+        low = value
+    # A long upper tail is usual in sizes and weights, so there the logarithms must agree.
+    least = ascending[(ascending > 0) & (ascending >= low)][0] if 0 <= low < high else None
+    for value in ascending[-few:]:
+        on_logs = -np.inf if least is None else high * high / least
+        if value > max(high + (high - low) / 2, median + reach, on_logs):
+            break
+        high = value
+    return low, high
+
+
+def without_outliers(prepared: Prepared, outliers: Booleans) -> Prepared:
+    """Leave out strays, which would each use up one of the clusters that were found."""
+    if not outliers.any():
+        return prepared
+    kept = prepared.without(np.flatnonzero(outliers), "far outlier")
+    advice = "Check the far outliers for typing errors. A given k clusters them like the rest."
+    return replace(kept, notes=(*kept.notes, advice))
+
+
+def on_plane(projection: Projection, places: Floats) -> Floats:
+    """East, north and, where it counts, height."""
+    return np.concatenate(
+        [projection.to_plane(places), places[..., projection.flat_width :]], axis=-1
+    )
+
+
+def _kept_out(prepared: Prepared) -> tuple[Booleans, list[str]]:
+    """The rows that the null model could not have produced."""
+    projection, reason = prepared.recipe.projection, "far outliers"
+    if projection is None or prepared.recipe.kind != "location":
+        out = outlying_values(prepared)
+    elif prepared.boundary is None:
+        out = outlying_locations(prepared)
+    else:
+        out, reason = outside_boundary(prepared, projection), "outside the boundary"
+    if out.mean() > 0.5:
+        raise InputError(
+            f"{out.sum():,} of {len(out):,} rows lie outside the boundary. Check that it is the "
+            "right layer, on the same grid, and that x and y are not exchanged."
+        )
+    rows = np.flatnonzero(out)
+    if not len(rows):
+        return out, []
+    return out, [
+        f"Kept {counted(len(rows), 'row')} out of the test ({reason}): {prepared.name(rows)}."
+    ]
+
+
+def tested_rows(prepared: Prepared, most: int, seed: int) -> Prepared:
+    """At most `most` rows, as points that a null model can imitate. Its notes are the test's."""
+    recipe = prepared.recipe
+    if "mds" in recipe.steps or prepared.space.places is not None:
+        most = min(most, MATRIX_ROWS)
+    if recipe.neighborhoods:
+        most = min(most, max(int(MOST_NEIGHBORS / recipe.neighborhoods.mean_count()), 100))
+    out, notes = _kept_out(prepared)
+    chosen = np.flatnonzero(~out)
+    if len(chosen) > most:
+        notes.append(f"The test used a seeded sample of {most:,} of the {len(chosen):,} rows.")
+        chosen = np.sort(np.random.default_rng(seed).choice(chosen, most, replace=False))
+    sample = prepared.sample(chosen) if len(chosen) < len(prepared) else prepared
+    if recipe.kind == "location":  # Null points move, so the data's neighbors would not be theirs.
+        sample = replace(sample, space=replace(sample.space, edges=None))
+    if recipe.kind == "distances":
+        scores = principal_coordinates(sample.space)[0]
+        notes.append(f"The distances were tested as {scores.shape[1]} principal coordinates.")
+        axes = range(scores.shape[1])
+        recipe = Recipe("distances", tuple(map(Variable, axes)), (Block(tuple(axes), ()),))
+        rows = Rows(scores, sample.rows.places)
+        sample = replace(sample, recipe=recipe, rows=rows, space=Space(scores))
+    elif sample.space.matrix is not None:
+        sample = replace(sample, space=recipe.fit_rows(sample.rows)[1])
+        if recipe.metric == "edge":
+            notes.append("The test used the shapes' centroids, not the gaps between their edges.")
+    return replace(sample, notes=tuple(notes))

@@ -1,0 +1,1 @@
+"""Results as layers and tables, written whole or not at all."""

@@ -1,0 +1,173 @@
+"""Putting files in place whole or not at all, and never over an input."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pandas as pd
+
+from archclust.data.readers.inputs import inputs_read, peeking, remember_output
+from archclust.data.readers.reading import read_table
+from archclust.errors import InputError
+from archclust.export.files.geopackage import copy_other_layers
+
+Pathish = str | os.PathLike[str]
+#: The other files of a Shapefile. An index left from an older one would hide features.
+SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
+
+
+def check_target(path: Pathish, *, overwrite: bool, inputs: Iterable[Pathish] = ()) -> Path:
+    """Return the path if a file may be written there, or say why not.
+
+    Besides `inputs`, every file that `read` has read in this process is protected.
+    """
+    path = Path(path).expanduser()
+    with _explained(path):
+        _check_folder(path.parent)
+        _check_files(_parts(path), overwrite, inputs)
+    return path
+
+
+@contextmanager
+def atomic(path: Pathish, *, overwrite: bool) -> Iterator[Path]:
+    """Yield a path of the same name in a scratch folder, and move the file into place on success.
+
+    Files written beside it, such as the parts of a Shapefile, move with it.
+    """
+    path = check_target(path, overwrite=overwrite)
+    with _explained(path), _scratch(path.parent) as scratch:
+        yield scratch / path.name
+        _check_files(_parts(path), overwrite, ())
+        _move_in(scratch, path.parent, [part.name for part in _parts(path)])
+
+
+@contextmanager
+def atomic_folder(
+    folder: Pathish, names: Collection[str], *, overwrite: bool, inputs: Iterable[Pathish] = ()
+) -> Iterator[Path]:
+    """Yield a scratch folder, and move its files into `folder` on success.
+
+    `names` are all the files that a run may write. Those that this run did not write are removed,
+    so that none of an earlier run is taken for its own. Nothing else is touched: where a
+    GeoPackage has layers of the user's, the scratch folder starts with a copy that holds just
+    those, so write there with ``overwrite=True``. On failure not even a new folder is left.
+    """
+    folder = Path(folder).expanduser()
+    targets = [folder / name for name in names]
+    with _explained(folder):
+        existing = next(parent for parent in (folder, *folder.parents) if os.path.lexists(parent))
+        _check_folder(existing)
+        _check_files(targets, overwrite, inputs)
+        with _scratch(existing) as scratch:
+            for target in targets:
+                if target.suffix == ".gpkg":
+                    copy_other_layers(target, scratch / target.name)
+            yield scratch
+            _check_files(targets, overwrite, ())
+            folder.mkdir(parents=True, exist_ok=True)
+            _move_in(scratch, folder, names)
+
+
+def _parts(path: Path) -> list[Path]:
+    is_shapefile = path.suffix.lower() == ".shp"
+    return [path, *(path.with_suffix(part) for part in SHAPEFILE_PARTS if is_shapefile)]
+
+
+def _check_folder(folder: Path) -> None:
+    if not folder.exists():
+        raise InputError(f"There is no folder {folder}. Make it first, or choose another.")
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file, where a folder is needed. Choose another name.")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"The folder {folder} cannot be written to. Choose another.")
+
+
+def _check_files(paths: list[Path], overwrite: bool, inputs: Iterable[Pathish]) -> None:
+    sources = [Path(source).expanduser() for source in (*inputs, *inputs_read())]
+    present = [path for path in paths if path.exists()]
+    for path in present:
+        if not path.is_file():
+            what = "a folder" if path.is_dir() else "not an ordinary file"
+            raise InputError(f"{path} is {what}. Give the name of a file to write.")
+        if any(source.exists() and path.samefile(source) for source in sources):
+            raise _input_in_the_way(path)
+    if present and not overwrite:
+        raise InputError(
+            f"{present[0]} already exists. Choose another name, or replace it with overwrite=True "
+            "(--overwrite on the command line)."
+        )
+    for path in present:
+        if not os.access(path, os.W_OK):
+            raise InputError(f"{path} is read-only. Choose another name.")
+
+
+def check_not_source(path: Path, table: pd.DataFrame) -> None:
+    """Refuse a file that holds the table itself, which another library may have read from it."""
+    if not path.exists():
+        return
+    try:
+        with peeking(path):
+            found = read_table(path).table
+    except InputError:
+        return
+    theirs, ours = set(found.columns) - {"geometry"}, set(table.columns) - {"geometry"}
+    if {"cluster", "status"} <= theirs and not theirs <= ours:
+        return  # An earlier result.
+    if len(found) >= len(table) and (theirs <= ours or ours <= theirs):
+        for name, cells in table.head(100).items():
+            if name in theirs and cells.astype(str).isin(found[name].astype(str)).all():
+                raise _input_in_the_way(path)
+
+
+def _input_in_the_way(path: Path) -> InputError:
+    return InputError(f"{path} is an input, and an input is never replaced. Choose another name.")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be written: {error.strerror or error}. Close any program that has "
+            "it open, or choose another place."
+        ) from error
+
+
+@contextmanager
+def _scratch(parent: Path) -> Iterator[Path]:
+    """A hidden folder on the target's own disk, from which a rename is atomic."""
+    with tempfile.TemporaryDirectory(prefix=".archclust-", dir=parent.absolute()) as name:
+        yield Path(name)
+
+
+def _move_in(scratch: Path, folder: Path, replaced: Collection[str]) -> None:
+    """Put the files of `scratch` in the place of those named. If one move fails, all go back."""
+    written = sorted(scratch.iterdir())
+    old = [folder / name for name in replaced if (folder / name).exists()]
+    aside = Path(tempfile.mkdtemp(dir=scratch))
+    moves = [(path, folder / path.name) for path in written]
+    if len(written) != 1 or old != [moves[0][1]]:
+        moves = [(path, aside / path.name) for path in old] + moves
+    done: list[tuple[Path, Path]] = []
+    try:
+        for source, target in moves:
+            _keep_permissions(target if target.exists() else aside / target.name, source)
+            source.replace(target)
+            done.append((source, target))
+    except BaseException:
+        for source, target in reversed(done):
+            target.replace(source)
+        raise
+    for path in written:
+        remember_output(folder / path.name)
+
+
+def _keep_permissions(old: Path, new: Path) -> None:
+    """Site locations that were private stay private when their file is replaced."""
+    with suppress(OSError):
+        new.chmod(old.stat().st_mode)

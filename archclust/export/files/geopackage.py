@@ -1,0 +1,248 @@
+"""A GeoPackage that QGIS opens already colored, and that keeps its other layers."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from archclust.data.columns import geometry_name
+from archclust.errors import InputError
+from archclust.export import cluster_shapes, palette
+from archclust.export.files.members import flat_table, free_names
+from archclust.export.files.vectors import with_field_names, write_layer
+from archclust.result import Clustering
+
+MOST_COLUMNS = 1998
+#: Older QGIS warns of anything later.
+VERSION = "1.2"
+
+
+def write_geopackage(
+    table: pd.DataFrame, path: Path, result: Clustering | None, earlier: Path
+) -> list[str]:
+    """Write the table, and a result's shapes, beside the other layers of the `earlier` file."""
+    layers = {path.stem: table} if result is None else {"members": table, **_shapes(result)}
+    copy_other_layers(earlier, path, layers, keep_clusters=result is None)
+    notes = []
+    for name, layer in layers.items():
+        notes += _write(layer, path, name, "" if result is None else OWN_LAYER)
+        if result is not None and geometry_name(layer) is not None:
+            add_style(path, name, layer_style(result, name, layer))
+    return notes
+
+
+def _shapes(result: Clustering) -> dict[str, pd.DataFrame]:
+    layers = {
+        "centers": cluster_shapes.center_points(result),
+        "outlines": cluster_shapes.outlines(result),
+        "radii": cluster_shapes.radius_circles(result),
+    }
+    return {name: flat_table(layer)[0] for name, layer in layers.items() if layer is not None}
+
+
+def _write(table: pd.DataFrame, path: Path, name: str, description: str) -> list[str]:
+    if table.shape[1] > MOST_COLUMNS:
+        raise InputError(
+            f"A GeoPackage layer holds {MOST_COLUMNS:,} columns, and this one needs "
+            f"{table.shape[1]:,}. Write a .csv file."
+        )
+    table, notes = with_field_names(table, "A GeoPackage ignores the case of names")
+    # The file's own two columns give way to the user's.
+    key, geometry = free_names(["fid", "geom"], table.columns)
+    options = {"FID": key, "GEOMETRY_NAME": geometry, "DESCRIPTION": description}
+    return notes + write_layer(table, path, "GPKG", options, name, {"VERSION": VERSION})
+
+
+#: The description of every layer of a clustering, by which a later run knows it.
+OWN_LAYER = "Clusters by archclust"
+STYLES_TABLE = "layer_styles"
+_STYLES_DEFINITION = f"""
+    CREATE TABLE IF NOT EXISTS {STYLES_TABLE} (
+        id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256),
+        f_table_schema TEXT(256), f_table_name TEXT(256), f_geometry_column TEXT(256),
+        styleName TEXT(30), styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT,
+        owner TEXT(30), ui TEXT(30),
+        update_time DATETIME DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now'))
+    )
+"""
+_REGISTERS = {
+    "gpkg_extensions": "table_name",
+    "gpkg_data_columns": "table_name",
+    "gpkg_metadata_reference": "table_name",
+    "gpkg_ogr_contents": "table_name",
+    "gpkg_geometry_columns": "table_name",
+    "gpkg_contents": "table_name",
+    STYLES_TABLE: "f_table_name",
+}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    """The database, in one transaction."""
+    with closing(sqlite3.connect(path)) as database, database:
+        yield database
+
+
+def _quoted(name: str) -> str:
+    """A name as SQL writes it."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def copy_other_layers(
+    source: Path, target: Path, replaced: Collection[str] = (), *, keep_clusters: bool = False
+) -> None:
+    """Copy a GeoPackage without the `replaced` layers and those of an earlier clustering.
+
+    Nothing is written where no layer would be left, or `source` is no GeoPackage.
+    """
+    if not source.is_file():
+        return
+    journal = source.with_name(source.name + "-wal")
+    if journal.exists() and journal.stat().st_size:
+        raise InputError(f"{source} is being edited in another program. Close it there first.")
+    try:
+        with _opened(source) as old:
+            layers = _layers(old)
+            dropped = [
+                name
+                for name, description in layers.items()
+                if name.lower() in map(str.lower, replaced)
+                or (description == OWN_LAYER and not keep_clusters)
+            ]
+            if set(layers) <= {*dropped, STYLES_TABLE}:
+                return
+            with _opened(target) as new:
+                old.backup(new)
+                for name in dropped:
+                    _drop(new, name)
+    except sqlite3.Error as error:
+        raise InputError(
+            f"The layers of {source} could not be kept: {error}. Choose another name."
+        ) from error
+
+
+def add_style(path: Path, layer: str, style: str) -> None:
+    """Make a QML style the one that QGIS opens a layer with."""
+    with _opened(path) as database:
+        database.execute(_STYLES_DEFINITION)
+        database.execute(
+            "INSERT OR IGNORE INTO gpkg_contents (table_name, data_type, identifier, srs_id) "
+            "VALUES (:name, 'attributes', :name, 0)",
+            {"name": STYLES_TABLE},
+        )
+        database.execute(
+            f"INSERT INTO {STYLES_TABLE} (f_table_catalog, f_table_schema, f_table_name, "
+            "f_geometry_column, styleName, styleQML, styleSLD, useAsDefault, description, owner) "
+            "SELECT '', '', table_name, column_name, table_name, ?, '', 1, ?, '' "
+            "FROM gpkg_geometry_columns WHERE table_name = ?",
+            [style, OWN_LAYER, layer],
+        )
+
+
+def _layers(database: sqlite3.Connection) -> dict[str, str]:
+    """Each layer's description."""
+    try:
+        if "gpkg_contents" not in _tables(database):
+            return {}
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
+            return {}
+        raise
+    return dict(database.execute("SELECT table_name, description FROM gpkg_contents"))
+
+
+def _tables(database: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+
+
+def _drop(database: sqlite3.Connection, layer: str) -> None:
+    tables = _tables(database)
+    if "gpkg_geometry_columns" in tables:
+        query = "SELECT column_name FROM gpkg_geometry_columns WHERE table_name = ?"
+        for (column,) in database.execute(query, [layer]).fetchall():
+            database.execute(f"DROP TABLE IF EXISTS {_quoted(f'rtree_{layer}_{column}')}")
+    database.execute(f"DROP TABLE IF EXISTS {_quoted(layer)}")
+    for register, column in _REGISTERS.items():
+        if register in tables:
+            database.execute(f"DELETE FROM {register} WHERE {column} = ?", [layer])
+
+
+#: Beyond this a legend is of no use, and slows QGIS down. The smaller clusters are then gray.
+MOST_CATEGORIES = 1000
+_SYMBOLS = (("marker", "SimpleMarker"), ("line", "SimpleLine"), ("fill", "SimpleFill"))
+_WHITE, _INK = "255,255,255,255", "35,35,35,255"
+
+
+def layer_style(result: Clustering, name: str, layer: gpd.GeoDataFrame) -> str:
+    """The style of "members", "centers", "outlines" or "radii", by the `cluster` column."""
+    dimensions = shapely.get_dimensions(layer.geometry.to_numpy())
+    dimension = int(np.bincount(dimensions[dimensions >= 0], minlength=1).argmax())
+    dimension = 2 if name in ("outlines", "radii") else dimension
+    root = Element("qgis", version="3.22.0", styleCategories="Symbology|Labeling")
+    renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr="cluster")
+    categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
+    symbol_type, symbol_class = _SYMBOLS[dimension]
+    for position, (value, label, color, marker) in enumerate(_categories(result, name)):
+        key = str(position)
+        SubElement(categories, "category", value=value, label=label, symbol=key, render="true")
+        symbol = SubElement(symbols, "symbol", name=key, type=symbol_type, alpha="1")
+        part = SubElement(symbol, "layer", {"class": symbol_class, "enabled": "1"})
+        options = SubElement(part, "Option", type="Map")
+        for option, setting in _look(name, dimension, color, marker, len(layer)).items():
+            SubElement(options, "Option", name=option, value=setting, type="QString")
+    if name == "centers":
+        _add_numbers(root)
+    return tostring(root, encoding="unicode")
+
+
+def _categories(result: Clustering, name: str) -> list[tuple[str, str, str, str]]:
+    """The value, label, color and marker of each. QGIS gives an empty value all the other rows."""
+    k = min(result.k, MOST_CATEGORIES)
+    values = [str(number) for number in range(1, k + 1)]
+    labels = palette.cluster_names(result)[:k]
+    categories = list(zip(values, labels, palette.colors(k), palette.markers(k), strict=True))
+    present = {
+        "smaller clusters": result.k > k,
+        "noise": name == "members" and (result.codes < 0).any(),
+        "left out": name == "members" and len(result.prepared) < len(result.table),
+    }
+    if others := [label for label, found in present.items() if found]:
+        color = palette.LEFT_OUT_COLOR if others == ["left out"] else palette.NOISE_COLOR
+        categories.append(("", " or ".join(others).capitalize(), color, "o"))
+    return categories
+
+
+def _look(name: str, dimension: int, color: str, marker: str, rows: int) -> dict[str, str]:
+    rgb = ",".join(map(str, bytes.fromhex(color[1:])))
+    solid = f"{rgb},255"
+    if name == "outlines":
+        return {"color": f"{rgb},35", "outline_color": solid, "outline_width": "0.4"}
+    if name == "radii":
+        ring = {"style": "no", "outline_style": "dash", "outline_width": "0.4"}
+        return {"color": solid, "outline_color": solid, **ring}
+    if dimension == 1:
+        return {"line_color": solid, "line_width": "0.6"}
+    if dimension == 2:
+        return {"color": solid, "outline_color": _WHITE, "outline_width": "0.1"}
+    point = {"name": palette.QGIS_SHAPES[marker], "color": solid}
+    if name == "centers":
+        return {**point, "size": "4.4", "outline_color": _INK, "outline_width": "0.5"}
+    if rows > 10_000:
+        return {**point, "size": "1.2", "outline_style": "no"}
+    return {**point, "size": "2.4", "outline_color": _WHITE, "outline_width": "0.15"}
+
+
+def _add_numbers(root: Element) -> None:
+    root.set("labelsEnabled", "1")
+    settings = SubElement(SubElement(root, "labeling", type="simple"), "settings")
+    text = SubElement(settings, "text-style", fieldName="cluster", fontSize="11", textColor=_INK)
+    text.set("fontWeight", "75")
+    SubElement(text, "text-buffer", bufferDraw="1", bufferSize="0.9", bufferColor=_WHITE)
+    SubElement(settings, "placement", placement="0", dist="2.4", distUnits="MM")
+    SubElement(settings, "rendering", drawLabels="1")

@@ -1,0 +1,305 @@
+"""Shapefile, GeoJSON and KML. GDAL writes all but KML, where it loses either colors or columns."""
+
+import re
+import shutil
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from html import escape
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from archclust.data.columns import geometry_name, id_column, name_rows
+from archclust.data.spelling import as_text
+from archclust.errors import InputError, counted
+from archclust.export.files.members import as_texts, free_names, is_text, renamed, renaming_notes
+from archclust.export.palette import NOISE_COLOR
+
+SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES, SHAPEFILE_COLUMNS = 10, 254, 255
+#: From here on pyarrow, where it is installed, saves more time and memory than its import costs.
+ARROW_ROWS = 20_000
+
+
+def write_layer(
+    table: pd.DataFrame,
+    path: Path,
+    driver: str,
+    layer_options: dict[str, str],
+    layer: str | None = None,
+    dataset_options: dict[str, str] | None = None,
+) -> list[str]:
+    """Write one layer, and return GDAL's warnings as notes."""
+    import pyogrio
+
+    with warnings.catch_warnings(record=True, action="always") as caught, _safe(path) as safe:
+        try:
+            pyogrio.write_dataframe(
+                table,
+                safe,
+                layer=layer,
+                driver=driver,
+                encoding="UTF-8",
+                promote_to_multi=False,
+                use_arrow=len(table) >= ARROW_ROWS and find_spec("pyarrow") is not None,
+                layer_options=layer_options,
+                dataset_options=dataset_options,
+            )
+        except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+            raise InputError(f"{path.name} could not be written: {error}") from error
+    from_gdal = [str(warning.message) for warning in caught if warning.category is RuntimeWarning]
+    return list(dict.fromkeys(from_gdal))[:5]
+
+
+@contextmanager
+def _safe(path: Path) -> Iterator[Path]:
+    """Stand in for a path that pyogrio would take for a URL or an archive."""
+    if not re.search("[!;?]", str(path)):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        stand_in = Path(folder, "layer" + path.suffix)
+        if path.exists():
+            shutil.move(path, stand_in)
+        yield stand_in
+        for part in Path(folder).iterdir():
+            shutil.move(part, path.with_suffix(part.suffix))
+
+
+def with_field_names(
+    table: pd.DataFrame, reason: str, most_bytes: int | None = None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Rename the columns that differ only in case or are too long, and say so."""
+    geometry = geometry_name(table)
+    fields = [name for name in table.columns if name != geometry]
+    free = free_names(fields, most_bytes=most_bytes)
+    names = list(free)
+    if geometry is not None:
+        names.insert(table.columns.get_loc(geometry), free_names([geometry], free)[0])
+    return renamed(table, names), renaming_notes(fields, free, reason)
+
+
+def in_longitude_latitude(table: pd.DataFrame, format_name: str) -> tuple[Any, list[str]]:
+    """The layer in WGS 84, which is all that GeoJSON and KML can hold, and a note if it moved."""
+    _check_has_geometry(table, format_name)
+    if table.crs is None or not (table.crs.is_geographic or table.crs.is_projected):
+        raise InputError(
+            f"{format_name} holds only longitude and latitude, and this table is on a local grid. "
+            "Write a .gpkg or .shp file, or give the table's CRS when you read it (crs=)."
+        )
+    if table.crs.equals("EPSG:4326", ignore_axis_order=True):
+        return table, []
+    moved = table.to_crs(4326)
+    if (lost := np.isinf(shapely.bounds(moved.geometry.to_numpy())).any(axis=1)).any():
+        raise InputError(
+            f"There is no longitude and latitude for {name_rows(table, lost)} in "
+            f"{table.crs.name}. Correct the coordinates or the CRS, or write a .gpkg file."
+        )
+    return moved, [f"{format_name} holds only WGS 84, so {table.crs.name} was converted to it."]
+
+
+def write_geojson(table: pd.DataFrame, path: Path) -> list[str]:
+    """RFC 7946, with every digit of the coordinates."""
+    table, notes = in_longitude_latitude(table, "GeoJSON")
+    table, renamings = with_field_names(table, "GIS programs ignore the case of names")
+    options = {"RFC7946": "YES", "COORDINATE_PRECISION": "15", "AUTODETECT_JSON_STRINGS": "NO"}
+    return [*notes, *renamings, *write_layer(table, path, "GeoJSON", options, path.stem)]
+
+
+def write_shapefile(table: pd.DataFrame, path: Path) -> list[str]:
+    """A Shapefile in UTF-8. Text too long for one field goes on in further ones."""
+    _check_has_geometry(table, "A Shapefile")
+    table = _of_one_shape_type(table)
+    table, notes = _split_long_text(_unfit_as_text(table))
+    if table.shape[1] - 1 > SHAPEFILE_COLUMNS:
+        raise InputError(
+            f"A Shapefile holds {SHAPEFILE_COLUMNS} columns, and this one needs "
+            f"{table.shape[1] - 1:,}. Write a .gpkg file."
+        )
+    wanted = [_short_name(name) for name in table.columns]
+    before = table.columns
+    table = renamed(table, free_names(wanted, match_case=True))
+    table, _ = with_field_names(table, "", SHAPEFILE_NAME_BYTES)
+    fields = table.columns != table.active_geometry_name
+    reason = f"A Shapefile's names have at most {SHAPEFILE_NAME_BYTES} bytes, and ignore case"
+    notes += renaming_notes(before[fields], table.columns[fields], reason)
+    return notes + write_layer(table, path, "ESRI Shapefile", {"RESIZE": "YES"})
+
+
+def _unfit_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Times, and whole numbers of more than 17 digits, which a Shapefile has no type for."""
+    texts = {
+        name: as_texts(cells)
+        for name, cells in table.items()
+        if cells.dtype.kind == "M" or (cells.dtype.kind in "iu" and (cells.abs() >= 1e17).any())
+    }
+    return table.assign(**texts)
+
+
+def _short_name(name: str) -> str:
+    """Keep a membership's number, and avoid what GDAL would change unannounced."""
+    if name.startswith("membership_"):
+        return name.replace("membership", "member", 1)
+    return name.strip().replace(":", "_")
+
+
+def _check_has_geometry(table: pd.DataFrame, format_name: str) -> None:
+    if geometry_name(table) is None:
+        raise InputError(
+            f"{format_name} needs geometry, and this table has none. "
+            "Write a .csv, .xlsx or .gpkg file."
+        )
+
+
+def _of_one_shape_type(table: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    shapes = table.geometry.to_numpy().copy()
+    shapes[shapely.is_empty(shapes)] = None
+    kinds, sorts = shapely.get_type_id(shapes), shapely.GeometryType
+    dimensions = set(np.unique(shapely.get_dimensions(shapes))) - {-1}
+    if len(dimensions) > 1 or (kinds == sorts.GEOMETRYCOLLECTION).any():
+        raise InputError(
+            "A Shapefile holds points, lines or polygons, and this table mixes them. "
+            "Write a .gpkg file."
+        )
+    if (kinds == sorts.MULTIPOINT).any():
+        single = kinds == sorts.POINT
+        shapes[single] = shapely.multipoints(shapes[single, None])
+    return table.assign(**{table.active_geometry_name: gpd.GeoSeries(shapes, crs=table.crs)})
+
+
+def _split_long_text(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    table, notes = table.copy(deep=False), []
+    for name in [name for name, cells in table.items() if is_text(cells)]:
+        texts = table[name].dropna().unique().tolist()
+        if max((len(text.encode()) for text in texts), default=0) <= SHAPEFILE_TEXT_BYTES:
+            continue
+        parts = pd.DataFrame(map(_pieces, table[name].astype("string").fillna("")))
+        further = free_names([name] * (parts.shape[1] - 1), table.columns)
+        table[name] = parts[0]
+        for number, label in enumerate(further, 1):
+            table.insert(table.columns.get_loc(name) + number, label, parts[number])
+        notes.append(
+            f"A Shapefile's text has at most {SHAPEFILE_TEXT_BYTES} bytes, so {name!r} goes on in "
+            f"{counted(len(further), 'more column')}."
+        )
+    return table, notes
+
+
+def _pieces(text: str) -> list[str]:
+    """Cut between characters, and away from spaces, which a field loses at its ends."""
+    pieces = []
+    while text:
+        end = most = len(text.encode()[:SHAPEFILE_TEXT_BYTES].decode(errors="ignore"))
+        while 0 < end < len(text) and " " in text[end - 1 : end + 1]:
+            end -= 1
+        pieces.append(text[: end or most])
+        text = text[end or most :]
+    return pieces
+
+
+BLOCK_ROWS = 20_000
+#: Fields that GIS programs make of KML's own tags, and would mix up with columns of these names.
+TAG_FIELDS = (
+    *("timestamp", "begin", "end", "altitudeMode", "tessellate", "extrude", "visibility"),
+    *("drawOrder", "icon", "snippet"),
+)
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def write_kml(table: pd.DataFrame, path: Path, colors: Sequence[str] = ()) -> list[str]:
+    """One placemark for each row, in order. With `colors`, each has that of its `cluster`."""
+    table, notes = in_longitude_latitude(table, "KML")
+    names = free_names(table.columns, TAG_FIELDS)
+    notes += renaming_notes(
+        table.columns, names, "KML keeps some names for itself, and ignores case"
+    )
+    table = renamed(table, names)
+    fields = pd.DataFrame(table).drop(columns=table.active_geometry_name)
+    named = [name for name in fields.columns if name.casefold() == "name"]
+    title = named[0] if named else id_column(fields)
+    with path.open("w", encoding="utf-8") as file:
+        file.write(_head(fields, path.stem, colors))
+        for start in range(0, len(table), BLOCK_ROWS):
+            rows = slice(start, start + BLOCK_ROWS)
+            marks = _placemarks(fields.iloc[rows], table.geometry.iloc[rows], title, bool(colors))
+            text, replaced = _NOT_IN_XML.subn("\ufffd", "".join(marks))
+            file.write(text)
+            if replaced:
+                notes.append("KML cannot hold control characters, so each was written as \ufffd.")
+        file.write("</Folder></Document></kml>\n")
+    return list(dict.fromkeys(notes))
+
+
+def _head(fields: pd.DataFrame, name: str, colors: Sequence[str]) -> str:
+    styles = [
+        f'<Style id="cluster{number}"><IconStyle><color>ff{bgr}</color></IconStyle>'
+        f"<LabelStyle><scale>0</scale></LabelStyle><LineStyle><color>ff{bgr}</color></LineStyle>"
+        f"<PolyStyle><color>b3{bgr}</color></PolyStyle></Style>\n"
+        for number, color in enumerate([NOISE_COLOR, *colors])
+        for bgr in [color[5:7] + color[3:5] + color[1:3]]
+    ]
+    schema = [
+        f'<SimpleField name="{escape(label)}" type="{_field_type(cells)}"/>\n'
+        for label, cells in fields.items()
+    ]
+    head = (
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>\n{"".join(styles)}'
+        f'<Schema name="columns" id="columns">\n{"".join(schema)}</Schema>\n'
+        f"<Folder><name>{escape(name)}</name>\n"
+    )
+    return _NOT_IN_XML.sub("\ufffd", head)
+
+
+def _field_type(cells: pd.Series) -> str:
+    if cells.dtype.kind in "iu":
+        return "string" if (cells.abs() >= 2**31).any() else "int"
+    return {"f": "double", "b": "bool"}.get(cells.dtype.kind, "string")
+
+
+def _placemarks(
+    fields: pd.DataFrame, shapes: pd.Series, title: str | None, colored: bool
+) -> Iterator[str]:
+    tags = [f'<SimpleData name="{escape(name)}">' for name in fields.columns]
+    texts = {name: _texts(cells) for name, cells in fields.items()}
+    titles = texts[title] if title else [""] * len(fields)
+    numbers = texts["cluster"] if colored else [""] * len(fields)
+    for shape, name, number, *cells in zip(shapes, titles, numbers, *texts.values(), strict=True):
+        style = f"<styleUrl>#cluster{number or 0}</styleUrl>" if colored else ""
+        data = "".join(
+            f"{t}{cell}</SimpleData>" for t, cell in zip(tags, cells, strict=True) if cell
+        )
+        yield (
+            f"<Placemark><name>{name}</name>{style}<ExtendedData>"
+            f'<SchemaData schemaUrl="#columns">{data}</SchemaData></ExtendedData>'
+            f"{_geometry(shape)}</Placemark>\n"
+        )
+
+
+def _texts(cells: pd.Series) -> list[str]:
+    cells = cells.astype("Int8") if cells.dtype.kind == "b" else cells
+    pairs = zip(cells.tolist(), cells.isna().tolist(), strict=True)
+    return ["" if missing else escape(as_text(cell)) for cell, missing in pairs]
+
+
+def _geometry(shape: shapely.Geometry | None) -> str:
+    if shape is None or shape.is_empty:
+        return ""
+    if isinstance(shape, shapely.Polygon):
+        holes = (
+            f"<innerBoundaryIs>{_geometry(ring)}</innerBoundaryIs>" for ring in shape.interiors
+        )
+        outer = f"<outerBoundaryIs>{_geometry(shape.exterior)}</outerBoundaryIs>"
+        return f"<Polygon>{outer}{''.join(holes)}</Polygon>"
+    if hasattr(shape, "geoms"):
+        return f"<MultiGeometry>{''.join(map(_geometry, shape.geoms))}</MultiGeometry>"
+    vertices = " ".join(
+        ",".join(map(repr, (x - 360 if x > 180 else x, *rest))) for x, *rest in shape.coords
+    )
+    return f"<{shape.geom_type}><coordinates>{vertices}</coordinates></{shape.geom_type}>"

@@ -1,0 +1,162 @@
+"""`write`: a result or a table, in the format that the file's suffix names, result.json too."""
+
+import json
+import platform
+import warnings
+from collections.abc import Iterable, Mapping
+from importlib import metadata
+from math import isfinite
+from pathlib import Path, PurePath
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from archclust import __version__
+from archclust.errors import InputError, listed
+from archclust.evaluation.criteria.comparison import Comparison
+from archclust.export.files.atomic import Pathish, atomic, check_not_source
+from archclust.export.files.geopackage import write_geopackage
+from archclust.export.files.members import flat_table, members
+from archclust.export.files.spreadsheets import write_csv, write_xlsx
+from archclust.export.files.vectors import write_geojson, write_kml, write_shapefile
+from archclust.export.palette import colors
+from archclust.features.distance_matrix import Distances
+from archclust.result import Clustering, RandomizationTest
+
+#: Raised when a key is removed or changes its meaning.
+FORMAT = 1
+LIBRARIES = (
+    *("numpy", "scipy", "numba", "scikit-learn", "pandas"),
+    *("geopandas", "shapely", "pyproj", "pyogrio"),
+)
+Writable: TypeAlias = Clustering | Distances | pd.DataFrame | pd.Series
+
+SHEETS = {".csv": write_csv, ".xlsx": write_xlsx}
+_SINGLE_TABLES = {".shp": write_shapefile, ".geojson": write_geojson, **SHEETS}
+SUFFIXES = (".gpkg", ".kml", *_SINGLE_TABLES, ".json")
+
+
+def summary(result: Clustering, comparisons: Iterable[Comparison] = ()) -> dict[str, Any]:
+    """The result as strict JSON values: a number that is missing or infinite is None."""
+    centers = result.centers
+    values = {
+        "format": FORMAT,
+        "k": result.k,
+        "sizes": result.sizes,
+        "names": result.names,
+        "rows": len(result.labels),
+        "rows_clustered": result.sizes.sum(),
+        "objective": result.objective,
+        "centers": None if centers is None else centers.to_dict("records"),
+        "settings": result.settings,
+        "test": None if result.test is None else _test(result.test),
+        "comparisons": [comparison.to_dict() for comparison in comparisons],
+        "notes": result.notes,
+        "versions": versions(),
+    }
+    return _plain(values)
+
+
+def write_summary(values: Mapping[str, Any], path: Path) -> None:
+    """Write what `summary` returned."""
+    text = json.dumps(values, indent=2, allow_nan=False)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+def versions() -> dict[str, str]:
+    """The versions of archclust, Python and the libraries that can affect a result."""
+    libraries = {name: metadata.version(name) for name in LIBRARIES}
+    return {"archclust": __version__, "python": platform.python_version(), **libraries}
+
+
+def _test(test: RandomizationTest) -> dict[str, Any]:
+    names = ["p_value", "verdict", "best_k", "k_determined", "sentence"]
+    names += ["null", "replicates", "starts", "rows"]
+    curve = test.curve.rename_axis("k").reset_index().to_dict("records")
+    return {**{name: getattr(test, name) for name in names}, "curve": curve}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range | np.ndarray | pd.Series | pd.Index):
+        return [_plain(item) for item in value]
+    if isinstance(value, PurePath):
+        return value.name
+    if pd.isna(value) or (isinstance(value, float) and not isfinite(value)):
+        return None
+    return value if isinstance(value, str | int | float) else str(value)
+
+
+def write(result: Writable, path: Pathish, *, overwrite: bool = False) -> list[str]:
+    """Write a clustering, a table or distances to a file, whole or not at all.
+
+    Parameters
+    ----------
+    result
+        A clustering is written as every input row and column, with `cluster` and `status`. A
+        GeoPackage also gets the clusters' centers, outlines and radii, styled for QGIS.
+    path
+        Its suffix gives the format: .gpkg, .shp, .geojson, .kml, .csv or .xlsx; or .json for a
+        clustering's summary. Distances go in .csv or .xlsx.
+    overwrite
+        Whether an existing file may be replaced. An input never is, and the other layers of a
+        GeoPackage stay.
+
+    Returns
+    -------
+    list of str
+        What had to change to suit the format, such as a column's name. Each is a warning too.
+    """
+    notes = write_quietly(result, path, overwrite=overwrite)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return notes
+
+
+def write_quietly(result: Writable, path: Pathish, *, overwrite: bool = False) -> list[str]:
+    """`write`, for a caller that shows the notes itself."""
+    path = Path(path).expanduser()
+    suffix = check_format(path, type(result))
+    if suffix == ".shp":
+        path = path.with_suffix(suffix)
+    clustering = result if isinstance(result, Clustering) else None
+    with atomic(path, overwrite=overwrite) as scratch:
+        if clustering and suffix != ".gpkg":  # A GeoPackage keeps the layers that it has.
+            check_not_source(path, clustering.table)
+        if clustering and suffix == ".json":
+            write_summary(summary(clustering), scratch)
+            return []
+        table, notes = _table(result, match_case=suffix in SHEETS)
+        if suffix == ".gpkg":
+            return notes + write_geopackage(table, scratch, clustering, earlier=path)
+        if suffix == ".kml":
+            return notes + write_kml(table, scratch, colors(clustering.k) if clustering else ())
+        return notes + _SINGLE_TABLES[suffix](table, scratch)
+
+
+def check_format(path: Pathish, sort: type) -> str:
+    """The path's suffix, if a thing of this sort can be written in that format."""
+    if not issubclass(sort, Writable):
+        raise InputError(f"write takes a clustering, a table or distances, not {sort.__name__}.")
+    suffixes = SUFFIXES if issubclass(sort, Clustering) else SUFFIXES[:-1]
+    suffixes = tuple(SHEETS) if issubclass(sort, Distances) else suffixes
+    suffix = Path(path).suffix.lower()
+    if suffix not in suffixes:
+        hint = " For a web page use explore or report." if suffix == ".html" else ""
+        raise InputError(
+            f"Cannot write {Path(path).name!r}: the suffix gives the format, and the choices here "
+            f"are {listed(suffixes)}.{hint}"
+        )
+    return suffix
+
+
+def _table(result: Writable, match_case: bool) -> tuple[pd.DataFrame, list[str]]:
+    if isinstance(result, Clustering):
+        return members(result, match_case=match_case)
+    if isinstance(result, Distances):
+        return flat_table(result.to_frame(), keep_index=True)
+    return flat_table(result.to_frame() if isinstance(result, pd.Series) else result)

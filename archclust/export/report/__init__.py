@@ -1,0 +1,1 @@
+"""The report. Its template and styles are in `assets/`."""

@@ -1,0 +1,174 @@
+"""The methods paragraph of the report, and the call that repeats an analysis."""
+
+from collections.abc import Sequence
+
+from archclust import __version__
+from archclust.errors import counted, listed
+from archclust.evaluation.criteria.comparison import Comparison
+from archclust.evaluation.significance import p_text
+from archclust.export.titles import opening, shows_only_correlation
+from archclust.features.kinds import KINDS
+from archclust.features.metrics import METRICS
+from archclust.features.transforms import TRANSFORMS
+from archclust.methods import METHODS
+from archclust.result import Clustering
+
+MOST_NAMES = 12
+#: Settings that are told in a few words each, after the method.
+DETAILS = {
+    "starts": "the best of {:,} random starts",
+    "initial_centers": "given starting centers",
+    "fuzziness": "a fuzziness exponent of {:g}",
+    "eps": "a neighborhood radius of {:.4g}",
+    "min_size": "a minimum size of {}",
+    "height": "the tree cut at a height of {:g}",
+    "sequence": "only levels adjacent in {} being merged (CONISS; Grimm 1987)",
+    "connectivity": "only adjoining {} being merged",
+}
+#: Settings that are objects, which a result only marks as "given".
+GIVEN_APART = ("boundary", "initial_centers")
+PERCOLATION_KEYWORDS = ("min_size", "metric", "use_z", "boundary")
+FILLS = {"median": "their column's median", "zero": "zero"}
+CONCLUSIONS = {
+    "none": "There was no evidence of groups ({}).",
+    "groups_or_gradient": "The data divided better than the randomized tables ({}), though no "
+    "clear gap separated the groups.",
+    "correlated": "The data differed from their shuffled columns ({}), which shows correlation but "
+    "not groups.",
+    "separated": "The data divided better than the randomized tables ({}), with at least one gap "
+    "between groups.",
+}
+
+
+def methods_paragraph(result: Clustering, comparisons: Sequence[Comparison]) -> str:
+    """What was done, in the past tense, ready to paste."""
+    seed = result.settings.get("seed")
+    software = f"The analysis used archclust {__version__}"
+    sentences = [
+        *_data(result),
+        *_clustering(result),
+        *_test(result),
+        *_criteria(comparisons),
+        software + ("." if seed is None else f", with random seed {seed}."),
+    ]
+    return " ".join(sentences)
+
+
+def _data(result: Clustering) -> list[str]:
+    recipe, settings = result.recipe, result.settings
+    used, rows = len(result.prepared), len(result.labels)
+    noun = "grid cell" if "cell_size" in settings else "row"
+    subject = f"All {counted(rows, noun)}" if used == rows else f"Of {rows:,} {noun}s, {used:,}"
+    projection = recipe.projection
+    if recipe.kind == "distances":
+        return [f"{subject} were clustered on a given matrix of distances."]
+    if projection and recipe.kind == "location":
+        distance = (
+            METRICS[recipe.metric].description if recipe.metric != "euclidean" else "distance"
+        )
+        return [f"{subject} were clustered by location, with {distance} {projection.description}."]
+    names = [variable.name for variable in recipe.variables]
+    basis = f"{listed(names, MOST_NAMES)}, taken as {KINDS[recipe.kind].description}"
+    if projection and recipe.neighborhoods:
+        basis = (
+            f"the percentage of each {settings['category']} within "
+            f"{recipe.neighborhoods.radius:g} {projection.unit} "
+            "(unconstrained clustering; Whallon 1984)"
+        )
+    verb = "described" if "groups" in settings else "clustered"
+    sentences = [f"{subject} were {verb} by {basis}."]
+    if fill := FILLS.get(settings.get("missing", "")):
+        sentences.append(f"Gaps were filled with {fill}.")
+    sentences += _transforms(result)
+    sentences.append(f"Rows were compared by {METRICS[recipe.metric].description}.")
+    if projection and recipe.location_weight is not None:
+        sentences.append(
+            f"Location, {projection.description}, was given a weight of {recipe.location_weight:g} "
+            "(Chavent et al. 2018)."
+        )
+    return sentences
+
+
+def _transforms(result: Clustering) -> list[str]:
+    recipe, sentences = result.recipe, []
+    stages = [
+        ([recipe.variables[column].name for column in block.columns], block.steps)
+        for block in recipe.blocks
+    ]
+    for names, steps in [*stages, ([], recipe.shared_steps)]:
+        words = [TRANSFORMS[step].description for step in steps if step != "none"]
+        which = f" of {listed(names, MOST_NAMES)}" if names and len(stages) > 1 else ""
+        sentences += [f"Values{which} were converted to {', then to '.join(words)}."] * bool(words)
+    return sentences + [f"Axes kept: {recipe.components}."] * bool(recipe.components)
+
+
+def _clustering(result: Clustering) -> list[str]:
+    settings = result.settings
+    if (method := METHODS.get(settings["method"])) is None:
+        return [f"The {counted(result.k, 'group')} were given beforehand."]
+    is_lloyd = settings.get("algorithm") == "lloyd"
+    details = [
+        words.format(settings[name])
+        for name, words in DETAILS.items()
+        if name in settings and (name != "starts" or (settings[name] > 1 and result.k > 1))
+    ]
+    sentence = (
+        f"The method was {method.description} ({'Lloyd 1982' if is_lloyd else method.reference})"
+    )
+    sentence = sentence.replace(") (", "; ") + (f", with {listed(details)}." if details else ".")
+    if method.sweep is None or "height" in settings:
+        return [sentence, f"It gave {counted(result.k, 'cluster')}."]
+    chooser = "followed from the test" if settings.get("k") == "auto" else "was set by the analyst"
+    return [sentence, f"The number of clusters, {result.k}, {chooser}."]
+
+
+def _test(result: Clustering) -> list[str]:
+    test = result.test
+    if test is None:
+        return ["The groups were not tested against randomized data."]
+    conclusion = CONCLUSIONS["correlated" if shows_only_correlation(test) else test.verdict]
+    tried = ""
+    if len(test.curve) > 1:
+        tried = f", and one p-value covers every k tried, up to {test.curve.index.max()}"
+    return [
+        opening(test.sentence),
+        f"Each randomized table went through the same steps{tried}.",
+        conclusion.format(p_text(test.p_value)),
+        *["The test did not determine their number."] * (not test.k_determined),
+    ]
+
+
+def _criteria(comparisons: Sequence[Comparison]) -> list[str]:
+    tested = [one for one in comparisons if one.p_value is not None]
+    if not tested:
+        return []
+    names = listed(["location" if one.kind == "geometry" else one.column for one in tested], 20)
+    is_corrected = any(one.p_adjusted != one.p_value for one in tested)
+    correction = ", with Holm's (1979) correction" * is_corrected
+    return [f"The clusters were compared with {names} by permutation tests{correction}."]
+
+
+def python_call(result: Clustering) -> str:
+    """Python that repeats the analysis, once the table is read."""
+    settings = dict(result.settings)
+    data = "distances" if result.recipe.kind == "distances" else "table"
+    function, ending = "cluster", ""
+    if "groups" in settings:
+        function, data = "known_groups", f"table, {settings.pop('groups')!r}"
+        del settings["method"], settings["seed"]
+    elif settings["method"] == "single" and "min_size" in settings:
+        function, ending = "percolation", f".at({settings['height']!r})"
+        settings = {name: settings[name] for name in PERCOLATION_KEYWORDS if name in settings}
+    elif "k" not in settings and "height" not in settings and result.test is None:
+        settings["k"] = None
+    keywords = [
+        f"{name}={name if value == 'given' and name in GIVEN_APART else repr(value)}"
+        for name, value in settings.items()
+    ]
+    lines = [
+        "import archclust as ac",
+        f"result = ac.{function}({', '.join([data, *keywords])}){ending}",
+    ]
+    if result.test is not None and settings.get("k") != "auto":
+        lines.append("print(ac.randomization_test(result))")
+    return "\n".join(lines)

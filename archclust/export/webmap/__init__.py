@@ -1,0 +1,1 @@
+"""The interactive map. Its scripts and styles are in `assets/`."""

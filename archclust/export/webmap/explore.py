@@ -1,0 +1,124 @@
+"""The interactive map: one file that works offline."""
+
+from collections.abc import Hashable, Iterable
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from archclust.errors import InputError, suggestion
+from archclust.export.files.atomic import Pathish, atomic, check_target
+from archclust.export.webmap.content import map_data
+from archclust.export.webmap.locations import Json
+from archclust.result import Clustering
+
+if TYPE_CHECKING:
+    import folium
+
+Names = Hashable | Iterable[Any]
+
+#: The basemaps on offer, with their names in xyzservices.
+BASEMAPS = {
+    "Gray (Esri)": "Esri.WorldGrayCanvas",
+    "Topographic (Esri)": "Esri.WorldTopoMap",
+    "Relief (OpenTopoMap)": "OpenTopoMap",
+    "Satellite (Esri)": "Esri.WorldImagery",
+}
+
+
+def explore(
+    result: Clustering,
+    *,
+    compare: Names = (),
+    popup: Names = (),
+    mask: float | None = None,
+    tiles: Any = None,
+) -> "folium.Map":
+    """Map the clusters, in a page that needs no network.
+
+    The page holds each row's location, its id, the columns analysed and those named here.
+
+    Parameters
+    ----------
+    result
+        A clustering of a table with geometry.
+    compare
+        Columns, or results of `compare`, that the reader can color the map by.
+    popup
+        More columns for the popups.
+    mask
+        Coarsen every location to a grid of cells this wide, in metres or local grid units.
+    tiles
+        A basemap to show at once: a name that folium knows, a URL with ``{z}/{x}/{y}``, or a
+        `folium.TileLayer`. Its server learns which area is looked at. Without it, no tile is
+        fetched until the reader picks a basemap.
+
+    Returns
+    -------
+    folium.Map
+        It shows in a notebook, takes further layers, and is written with ``.save(path)``.
+
+    Examples
+    --------
+    >>> import archclust as ac, geopandas as gpd
+    >>> finds = gpd.GeoDataFrame(geometry=gpd.points_from_xy([0, 1, 8, 9], [0, 1, 8, 9]))
+    >>> ac.explore(ac.cluster(finds, k=2)).get_bounds()
+    [[0.0, 0.0], [9.0, 9.0]]
+    """
+    return web_map(map_data(result, compare, popup, mask), tiles)
+
+
+def save_map(
+    result: Clustering,
+    path: Pathish,
+    *,
+    compare: Names = (),
+    popup: Names = (),
+    mask: float | None = None,
+    tiles: Any = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write the map of `explore` to a file, whole or not at all."""
+    target = check_target(path, overwrite=overwrite)
+    page = explore(result, compare=compare, popup=popup, mask=mask, tiles=tiles)
+    with atomic(target, overwrite=overwrite) as scratch:
+        page.save(scratch)
+    return target
+
+
+def web_map(data: Json, tiles: Any) -> "folium.Map":
+    """The folium map of what `map_data` gathered."""
+    from archclust.export.webmap.page import OfflineMap
+
+    basemaps = []
+    if data["view"]["frame"] == "degrees":
+        basemaps = [_basemap(tiles)] if tiles is not None else []
+        basemaps += [_basemap(provider) | {"name": name} for name, provider in BASEMAPS.items()]
+    elif tiles is not None:
+        raise InputError(
+            "No basemap fits a local grid, or the ground near a pole. Leave tiles out, or read "
+            "the table with its crs."
+        )
+    return OfflineMap(data | {"basemaps": basemaps, "basemap": int(tiles is not None)})
+
+
+def _basemap(tiles: Any) -> Json:
+    """The name, URL and Leaflet options of a tile layer."""
+    import folium
+    from folium.utilities import camelize
+
+    is_url = isinstance(tiles, str) and "{z}" in tiles
+    name = (urlsplit(tiles).hostname or "Own tiles") if is_url else getattr(tiles, "name", tiles)
+    if isinstance(tiles, folium.TileLayer):
+        layer, name = tiles, tiles.layer_name
+    else:
+        try:
+            layer = folium.TileLayer(tiles, attr=escape(name) if is_url else None)
+        except (ValueError, AttributeError) as error:
+            raise InputError(
+                f"tiles={tiles!r} is no basemap that works without a key."
+                f"{suggestion(tiles, BASEMAPS.values())} Give a name such as OpenTopoMap, a URL "
+                "with {z}/{x}/{y}, or a folium.TileLayer."
+            ) from error
+    options = {camelize(key): value for key, value in layer.options.items()}
+    return {"name": str(name), "url": layer.tiles, "options": options}

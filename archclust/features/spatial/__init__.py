@@ -1,0 +1,1 @@
+"""Geometry as numbers: the projection, contiguity and neighborhoods."""

@@ -1,0 +1,29 @@
+"""Figures for print. Each takes `ax=None` and returns matplotlib's Axes."""
+
+from archclust.plot.by_cluster import criterion, profiles
+from archclust.plot.curves import curve, percolation, weight_curve
+from archclust.plot.diagnostics import biplot, memberships, silhouette
+from archclust.plot.figures import FIGURES, applicable, render, save
+from archclust.plot.maps import plan, section
+from archclust.plot.stratigraphy import zones
+from archclust.plot.trees import dendrogram, similarity
+
+__all__ = [
+    "FIGURES",
+    "applicable",
+    "biplot",
+    "criterion",
+    "curve",
+    "dendrogram",
+    "memberships",
+    "percolation",
+    "plan",
+    "profiles",
+    "render",
+    "save",
+    "section",
+    "silhouette",
+    "similarity",
+    "weight_curve",
+    "zones",
+]

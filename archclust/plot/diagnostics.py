@@ -1,0 +1,247 @@
+"""How well the rows fit their clusters: the biplot, silhouettes and fuzzy memberships."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+
+from archclust.core import Floats
+from archclust.evaluation import description
+from archclust.evaluation.ordination import ordination
+from archclust.export import palette
+from archclust.plot import symbols
+from archclust.plot.canvas import (
+    FAINT,
+    GRAY,
+    INK,
+    SMALL,
+    Style,
+    drawing,
+    frame,
+    inches,
+    name_ticks,
+    plain_numbers,
+    set_equal_view,
+    shortened,
+    spaced,
+    text_length,
+)
+from archclust.plot.trees import CUT_STYLE
+from archclust.result import Clustering
+
+SIDE = 4.2
+MOST_ARROWS, MOST_CLASSES = 10, 20
+_CLASS_STYLE: Style = {"marker": "+", "markersize": 5, "markeredgewidth": 0.8, "linestyle": "none"}
+
+
+def lacks_biplot(result: Clustering) -> str | None:
+    if result.recipe.kind == "location":
+        return "the clusters are of locations, which the plan shows"
+    if len(result.recipe.variables) == 1 and result.recipe.projection is None:
+        return "only one variable was clustered. Draw it with criterion"
+    return None
+
+
+def biplot(result: Clustering, method: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the rows on the first two axes of an ordination, at one scale, with the variables.
+
+    For pca and mds, arrows show the variables' correlations with the axes. For ca, the classes
+    are points among the rows.
+
+    Parameters
+    ----------
+    method
+        "pca", "ca" or "mds". By default the one that suits the data, as in `ordination`.
+    ax
+        The axes to draw on. By default a new figure.
+    """
+    symbols.require("biplot", result, lacks_biplot)
+    found = ordination(result, method)
+    points, codes = found.scores.to_numpy()[:, :2], symbols.row_codes(result)
+    known = np.isfinite(points).all(axis=1)
+    points, codes = points[known], codes[known]
+    near, is_ca = symbols.is_near(points), found.method == "ca"
+    tips = _variables(result, found.loadings.iloc[:, :2], is_ca)
+    if is_ca:
+        tips = tips[np.hypot(*tips.to_numpy().T) <= 2 * np.hypot(*points[near].T).max()]
+    elif len(tips):
+        tips = tips * 0.75 * np.abs(points[near]).max() / (np.abs(tips.to_numpy()).max() or 1.0)
+    everything = np.vstack([points[near].min(axis=0), points[near].max(axis=0), tips, [0, 0]])
+    room = (0.1 if len(tips) else 0.05) * np.ptp(everything, axis=0).max() or 1.0
+    corners = np.array([everything.min(axis=0) - room, everything.max(axis=0) + room])
+    size = np.maximum(SIDE * np.ptp(corners, axis=0) / np.ptp(corners, axis=0).max(), 2.0)
+    with drawing(ax, *size) as ax:
+        per_inch = set_equal_view(ax, corners)
+        frame(ax)
+        for axis, (name, share) in zip((ax.xaxis, ax.yaxis), found.explained.items(), strict=False):
+            axis.set_label_text(f"{name} ({share:.0%})")
+            plain_numbers(axis, 7)
+        ax.axhline(0, color=FAINT, linewidth=0.6, zorder=0)
+        ax.axvline(0, color=FAINT, linewidth=0.6, zorder=0)
+        symbols.draw_rows(ax, points[near], codes[near])
+        entries = symbols.cluster_entries(result, codes)
+        entries += symbols.point_to_outliers(ax, points[~near], codes[~near])
+        if is_ca:
+            ax.plot(*tips.to_numpy().T, color=INK, zorder=4, **_CLASS_STYLE)
+            entries.append(symbols.key("Class", color=INK, **_CLASS_STYLE))
+        else:
+            _draw_arrows(ax, tips.to_numpy(), per_inch)
+        _name_variables(ax, tips, points[near], per_inch, has_shafts=not is_ca)
+        if len(tips) < len(found.loadings):
+            which = "commonest" if is_ca else "best shown"
+            entries.append(
+                symbols.remark(f"The {len(tips)} {which} of {len(found.loadings):,} variables")
+            )
+        symbols.legend(ax, entries)
+    return ax
+
+
+def _variables(result: Clustering, loadings: pd.DataFrame, is_ca: bool) -> pd.DataFrame:
+    """The variables to draw, the most telling first."""
+    weights = result.prepared.rows.values.sum(axis=0) if is_ca else np.hypot(*loadings.to_numpy().T)
+    order = np.argsort(-weights, kind="stable")[: MOST_CLASSES if is_ca else MOST_ARROWS]
+    return loadings.iloc[order[weights[order] > 0]]
+
+
+def _draw_arrows(ax: Axes, tips: Floats, per_inch: float) -> None:
+    ends = tips @ [1, 1j]
+    barbs = ends[:, None] - 0.06 * per_inch * np.exp(1j * (np.angle(ends)[:, None] + [0.4, -0.4]))
+    paths = np.column_stack([0 * ends, ends, barbs[:, 0], ends, barbs[:, 1]])
+    lines = list(np.stack([paths.real, paths.imag], axis=-1))
+    ax.add_collection(LineCollection(lines, colors=INK, linewidths=0.6, zorder=4), autolim=False)
+
+
+def _name_variables(
+    ax: Axes, tips: pd.DataFrame, points: Floats, per_inch: float, has_shafts: bool
+) -> None:
+    """Put each name at the nearest place that is inside the frame and clear of other marks."""
+    origin, size = np.array([ax.get_xlim()[0], ax.get_ylim()[0]]), np.array(inches(ax))
+    ends = (tips.to_numpy() - origin) / per_inch
+    rows = (points[:: len(points) // 1000 + 1] - origin) / per_inch
+    along = np.linspace(0.1, 0.95, 18 * has_shafts)[:, None, None]
+    shafts = ((along * tips.to_numpy()).reshape(-1, 2) - origin) / per_inch
+    turns = np.radians([0, 30, -30, 60, -60, 90, -90, 135, -135, 180])
+    taken, halves = ends, np.full_like(ends, 0.02)
+    for (name, tip), end in zip(tips.iterrows(), ends, strict=True):
+        label = shortened(name, 26)
+        half = np.array([0.027 * text_length(label) + 0.02, 0.06])
+        angles = np.tile(np.arctan2(tip.iloc[1], tip.iloc[0]) + turns, 5)
+        gaps = np.repeat([0.03, 0.12, 0.22, 0.35, 0.5], len(turns))
+        directions = np.column_stack([np.cos(angles), np.sin(angles)])
+        anchors = end + directions * gaps[:, None]
+        options = anchors + half * np.clip(1.6 * directions, -1, 1)
+        clashes = (np.abs(options[:, None] - taken) < half + halves).all(axis=2).sum(axis=1)
+        hidden = (np.abs(options[:, None] - rows) < half + 0.02).all(axis=2).sum(axis=1)
+        crossed = (np.abs(options[:, None] - shafts) < half).all(axis=2).any(axis=1)
+        outside = ((options < half) | (options > size - half)).any(axis=1)
+        cost = 10 * (clashes + outside) + 0.3 * np.minimum(hidden, 3) + crossed + 3 * gaps
+        best = int((cost + 0.1 * np.abs(np.tile(turns, 5))).argmin())
+        taken, halves = np.vstack([taken, options[best]]), np.vstack([halves, half])
+        paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5}
+        style: Style = {"size": SMALL, "color": INK, "ha": "center", "va": "center", "bbox": paper}
+        x, y = options[best] * per_inch + origin
+        ax.text(x, y, label, zorder=5, **style)
+        if gaps[best] > 0.1:
+            leader = np.array([end, anchors[best]]) * per_inch + origin
+            ax.plot(*leader.T, color=GRAY, linewidth=0.35, zorder=4)
+
+
+#: Silhouettes take time by the square of the rows, so a larger table is sampled.
+SILHOUETTE_SAMPLE = 5000
+#: More rows than this are drawn as the means of runs of neighbors.
+MOST_BARS = 400
+
+
+def lacks_silhouette(result: Clustering) -> str | None:
+    return symbols.lacks_clusters(result, 2)
+
+
+def lacks_memberships(result: Clustering) -> str | None:
+    if result.membership is None:
+        return "this method gives no memberships. Use fanny, cmeans or gmm"
+    return symbols.lacks_clusters(result, 2)
+
+
+def _steps(values: Floats, total: int) -> tuple[Floats, Floats]:
+    """The corners of bars for sorted rows: each edge between rows twice, and each value twice."""
+    count = min(len(values), max(MOST_BARS * len(values) // total, 2))
+    edges = np.linspace(0, len(values), count + 1).round().astype(int)
+    means = (np.add.reduceat(values, edges[:-1]).T / np.diff(edges)).T
+    return np.repeat(edges, 2)[1:-1].astype(float), np.repeat(means, 2, axis=0)
+
+
+def silhouette(result: Clustering, *, ax: Axes | None = None) -> Axes:
+    """Draw each row's silhouette width, cluster by cluster (Rousseeuw 1987).
+
+    A width near 1 is a row well inside its cluster, and a negative one lies nearer to another.
+    High widths are no proof of groups. Over 5,000 rows, a seeded sample is drawn.
+    """
+    symbols.require("silhouette", result, lacks_silhouette)
+    sample = SILHOUETTE_SAMPLE if result.sizes.sum() > SILHOUETTE_SAMPLE else None
+    widths = description.silhouette(result, sample=sample).to_numpy(float, na_value=np.nan)
+    known = np.isfinite(widths)
+    widths, codes = widths[known], symbols.row_codes(result)[known]
+    groups = pd.Series(widths).groupby(codes)
+    gap = len(widths) * min(0.025, 0.3 / result.k)
+    outlines, middles, edge = [], [], gap
+    for _, own in groups:
+        places, values = _steps(np.sort(own)[::-1], len(widths))
+        outlines.append([(0, edge), *zip(values, places + edge, strict=True), (0, edge + len(own))])
+        middles.append(edge + len(own) / 2)
+        edge += len(own) + gap
+    means, colors = groups.mean(), np.array(palette.colors(result.k))
+    with drawing(ax, 4.0, float(np.clip(2.2 + 0.15 * result.k, 2.8, 5.0))) as ax:
+        ax.add_collection(PolyCollection(outlines, facecolors=colors[means.index], linewidths=0))
+        ax.set(xlim=(min(widths.min() - 0.03, -0.03), 1), ylim=(edge, 0))
+        ax.axvline(0, color=INK, linewidth=0.6)
+        ax.axvline(widths.mean(), **CUT_STYLE)
+        ax.spines["left"].set_visible(False)
+        plain_numbers(ax.xaxis, 8)
+        kept = spaced(middles[:300], 0.12 * edge / inches(ax)[1])
+        names = symbols.short_names(result, means.index[kept])
+        name_ticks(ax.yaxis, [middles[position] for position in kept], names)
+        ax.set(xlabel="Silhouette width", ylabel="Cluster")
+        notes = {code: f", mean {mean:.2f}".replace("-", "−") for code, mean in means.items()}
+        entries = symbols.cluster_entries(result, notes=notes)
+        entries.append(
+            symbols.key(f"Mean of all, {widths.mean():.2f}".replace("-", "−"), **CUT_STYLE)
+        )
+        if sample:
+            entries.append(symbols.remark(f"From a sample of {len(widths):,} rows"))
+        symbols.legend(ax, entries)
+    return ax
+
+
+def memberships(result: Clustering, *, ax: Axes | None = None) -> Axes:
+    """Draw each row as a bar, divided by its membership of the clusters.
+
+    Rows are grouped by cluster, the surest first, with their own cluster's share at the bottom.
+    """
+    symbols.require("memberships", result, lacks_memberships)
+    assert result.membership is not None
+    shares, positions = result.membership.to_numpy(), result.prepared.positions
+    colors, total = np.array(palette.colors(result.k)), int(result.sizes.sum())
+    edges = np.concatenate([[0], result.sizes.cumsum()])
+    bands, fills = [], []
+    for code, rows in sorted(pd.Series(result.codes).groupby(result.codes).indices.items()):
+        own = shares[positions[rows]]
+        places, values = _steps(own[np.argsort(-own[:, code], kind="stable")], total)
+        order = np.argsort(-values.mean(axis=0), kind="stable")[: symbols.MOST_IN_LEGEND]
+        tops = np.pad(values[:, order].cumsum(axis=1), [(0, 0), (1, 0)]).T
+        across = edges[code] + np.concatenate([places, places[::-1]])
+        bands += [np.column_stack([across, [*high, *low[::-1]]]) for low, high in pairwise(tops)]
+        fills += list(colors[order])
+    with drawing(ax, 5.0, 2.2) as ax:
+        ax.add_collection(
+            PolyCollection(bands, facecolors=fills, edgecolors="white", linewidths=0.3)
+        )
+        ax.vlines(edges[1:-1], 0, 1, color="white", linewidth=min(1.5, 30 / result.k))
+        ax.set(xlim=(0, total), ylim=(0, 1), xlabel="Rows, by cluster", ylabel="Membership")
+        plain_numbers(ax.yaxis)
+        middles = (edges[:-1] + edges[1:]) / 2
+        kept = spaced(middles[:300], 0.2 * total / inches(ax)[0])
+        name_ticks(ax.xaxis, middles[kept], symbols.short_names(result, kept))
+        symbols.legend(ax, symbols.cluster_entries(result))
+    return ax

@@ -1,0 +1,346 @@
+"""The dendrogram, and the similarity matrix in the order of one."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, to_rgba
+
+from archclust.analyses.similarity import Similarity
+from archclust.core import Floats, Integers
+from archclust.data import cells
+from archclust.data.columns import id_column, match_column
+from archclust.errors import InputError
+from archclust.export import palette
+from archclust.plot import symbols
+from archclust.plot.canvas import (
+    GRAY,
+    INK,
+    NORMAL,
+    SMALL,
+    Style,
+    drawing,
+    frame,
+    inches,
+    name_ticks,
+    plain_numbers,
+    shortened,
+    spaced,
+    text_length,
+    write_caption,
+)
+from archclust.result import Clustering
+
+MOST_NAMED_ROWS = 75
+MOST_WHOLE = 200
+#: A larger tree ends in this many wedges, wider for more rows.
+MOST_TIPS = 120
+MOST_SPLITS_NAMED = 40
+#: Of more clusters than this, several share a wedge.
+MOST_OPENED = 500
+CUT_STYLE: Style = {"color": GRAY, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The last merges of a tree. Nodes are SciPy's: rows first, then one for each merge.
+
+    Attributes
+    ----------
+    tips
+        The rows and unopened branches at which the drawing ends, in order.
+    place, start, stop
+        By node: where its stem lies across the tree, and the stretch that its tips take.
+    code
+        By node: the cluster that holds all its rows, or -1 above the cut.
+    """
+
+    tree: Floats
+    first_step: int
+    tips: list[int]
+    place: dict[int, float]
+    start: dict[int, float]
+    stop: dict[int, float]
+    code: dict[int, int]
+
+    @property
+    def rows(self) -> int:
+        return len(self.tree) + 1
+
+    def children(self, node: int) -> tuple[int, int]:
+        left, right = self.tree[node - self.rows, :2]
+        return int(left), int(right)
+
+    @property
+    def merges(self) -> range:
+        """The nodes that are opened, lowest first."""
+        return range(self.rows + self.first_step, 2 * self.rows - 1)
+
+    @property
+    def tops(self) -> list[int]:
+        """The node of each cluster."""
+        above = [node for node in self.merges if self.code[node] < 0]
+        below = [child for node in above for child in self.children(node) if self.code[child] >= 0]
+        return sorted(below, key=self.code.__getitem__) or [2 * self.rows - 2]
+
+
+def _rows_within(tree: Floats, nodes: Integers) -> Integers:
+    """One row of each node."""
+    nodes, rows = nodes.copy(), len(tree) + 1
+    while (inner := nodes >= rows).any():
+        nodes[inner] = tree[nodes[inner] - rows, :2].min(axis=1)
+    return nodes
+
+
+def sequence_values(result: Clustering) -> Floats | None:
+    """Each row's depth or date, where the rows are a sequence."""
+    if "sequence" not in result.settings:
+        return None
+    name, missing = result.settings["sequence"], result.settings.get("missing_values")
+    return cells.numbers(result.table, name, missing_values=missing)[0][result.prepared.positions]
+
+
+def lay_out(result: Clustering, opened: int, edges: Floats | None = None) -> Layout:
+    """Lay out the last `opened` merges: cluster 1 first, or in the order of a sequence.
+
+    `edges` are the limits of a sequence's levels, where they are not all equally wide.
+    """
+    tree = result.tree
+    assert tree is not None
+    rows = len(tree) + 1
+    first = max(rows - 1 - max(opened, min(result.k, MOST_OPENED) - 1), 0)
+    children = tree[first:, :2].astype(np.int64).ravel()
+    tips = children[children < rows + first]
+    samples = _rows_within(tree, tips)
+    codes = np.where(tips < 2 * rows - result.k, result.codes[samples], -1)
+    code = dict(zip(tips.tolist(), codes.tolist(), strict=True))
+    layout = Layout(tree, first, [], {}, {}, {}, code)
+    depths = sequence_values(result)
+    ranks = result.codes if depths is None else depths
+    rank = dict(zip(tips.tolist(), ranks[samples].tolist(), strict=True))
+    for node in layout.merges:
+        left, right = layout.children(node)
+        code[node] = code[left] if code[left] == code[right] else -1
+        rank[node] = min(rank[left], rank[right])
+    waiting, edge = [2 * rows - 2], 0.0
+    while waiting:
+        if (node := waiting.pop()) in layout.merges:
+            waiting += sorted(layout.children(node), key=rank.__getitem__)[::-1]
+            continue
+        # A lone row keeps some width, or the tips of a chain would all lie on one line.
+        least = rows / MOST_WHOLE if edges is None else 1.0
+        after = edge + max(1.0 if node < rows else tree[node - rows, 3], least)
+        start, stop = (edge, after) if edges is None else edges[[int(edge), int(after)]]
+        layout.tips.append(node)
+        layout.start[node], layout.place[node], layout.stop[node] = start, (start + stop) / 2, stop
+        edge = after
+    for node in layout.merges:
+        left, right = layout.children(node)
+        layout.place[node] = (layout.place[left] + layout.place[right]) / 2
+        layout.start[node] = min(layout.start[left], layout.start[right])
+        layout.stop[node] = max(layout.stop[left], layout.stop[right])
+    return layout
+
+
+def draw_tree(ax: Axes, layout: Layout, heights: Floats, k: int) -> None:
+    """Draw the branches, with heights to the right, in their clusters' colors."""
+    colors = [*palette.colors(k), INK]
+
+    def height(node: int) -> float:
+        return 0.0 if node < layout.rows else heights[node - layout.rows]
+
+    lines, line_colors = [], []
+    for node in layout.merges:
+        one, other = ((height(child), layout.place[child]) for child in layout.children(node))
+        lines.append([one, (height(node), one[1]), (height(node), other[1]), other])
+        line_colors.append(colors[layout.code[node]])
+    width = 0.9 if len(layout.tips) <= MOST_NAMED_ROWS else 0.55
+    ax.add_collection(LineCollection(lines, colors=line_colors, linewidths=width), autolim=False)
+    closed = [tip for tip in layout.tips if tip >= layout.rows]
+    wedges = [
+        [(0, layout.start[tip]), (height(tip), layout.place[tip]), (0, layout.stop[tip])]
+        for tip in closed
+    ]
+    edges = [colors[layout.code[tip]] for tip in closed]
+    fills = [to_rgba(color, 0.55) for color in edges]
+    ax.add_collection(PolyCollection(wedges, facecolors=fills, edgecolors=edges, linewidths=0.3))
+    if 1 < k <= symbols.MOST_IN_LEGEND:
+        for code, top in enumerate(layout.tops):
+            ax.plot(height(top), layout.place[top], clip_on=False, zorder=4, **symbols.symbol(code))
+    ax.set_xlim(0, 1.03 * heights.max() or 1)
+    plain_numbers(ax.xaxis, max(int(inches(ax)[0] / (0.6 if heights.max() < 1e6 else 0.9)), 2))
+
+
+def draw_cut(ax: Axes, heights: Floats, k: int, at: float | None = None) -> list[symbols.Entry]:
+    """Draw the cut, if one line can part the merges that were made from those that were not."""
+    if k < 2:
+        return []
+    made, undone = heights[: len(heights) + 1 - k].max(initial=0.0), heights[1 - k :].min()
+    if made >= undone:
+        return [
+            symbols.remark(
+                "No one height parts the clusters, so the tree is cut in the order of merging"
+            )
+        ]
+    ax.axvline((made + undone) / 2 if at is None else at, **CUT_STYLE)
+    return [symbols.key(f"Cut into {k:,}", **CUT_STYLE)]
+
+
+def lacks_tree(result: Clustering) -> str | None:
+    if result.tree is None or not len(result.tree):
+        return "this method builds no tree. Use a hierarchical method such as ward"
+    return None
+
+
+def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
+    """Draw the tree, with each cluster in its color, and the cut.
+
+    Up to 75 rows are named by their ids. With over 200 rows the lowest branches become wedges,
+    wider for more rows. For mona, each split is named by its variable.
+    """
+    symbols.require("dendrogram", result, lacks_tree)
+    assert result.tree is not None
+    heights, rows = result.tree[:, 2], len(result.tree) + 1
+    is_named = rows <= MOST_NAMED_ROWS
+    opened = rows if rows <= MOST_WHOLE else MOST_TIPS - 1
+    if result.splits is not None and not is_named:
+        opened = min(len(result.splits), MOST_SPLITS_NAMED)
+    layout = lay_out(result, max(opened, 1))
+    with drawing(ax, 4.2, max(0.115 * rows, 1.6) if is_named else 4.4) as ax:
+        draw_tree(ax, layout, heights, result.k)
+        ax.set_ylim(1.01 * layout.stop[2 * rows - 2], 0)
+        ax.spines["left"].set_visible(False)
+        if is_named and inches(ax)[1] / rows > 0.085:
+            name_ticks(ax.yaxis, map(layout.place.__getitem__, layout.tips), _ids(result, layout))
+            ax.tick_params(axis="y", pad=5)
+        elif result.k <= MOST_OPENED:
+            _name_clusters(ax, result, layout)
+        else:
+            ax.set_yticks([])
+        entries = symbols.cluster_entries(result)
+        entries += draw_cut(ax, heights, result.k, result.method_options.height)
+        if len(layout.tips) < rows:
+            entries.append(
+                symbols.remark(f"The top {len(layout.tips):,} branches of {rows:,} rows")
+            )
+        if result.splits is None:
+            unit = (
+                result.projection.unit
+                if result.recipe.kind == "location" and result.projection
+                else ""
+            )
+            ax.set_xlabel(f"Height ({', '.join(filter(None, [result.settings['method'], unit]))})")
+        else:
+            _name_splits(ax, result, layout)
+        symbols.legend(ax, entries)
+    return ax
+
+
+def _ids(result: Clustering, layout: Layout) -> list[str]:
+    """The rows' ids; else their index labels, or their numbers from 1 as in every message."""
+    table, positions = result.table, result.prepared.positions[layout.tips]
+    numbers = positions + 1 if table.index.dtype.kind == "i" else table.index[positions]
+    in_sequence = "sequence" in result.settings
+    column = match_column(table, result.settings["sequence"]) if in_sequence else id_column(table)
+    if column is None:
+        return [shortened(name, 26) for name in numbers]
+    ids = zip(table[column].iloc[positions], positions, strict=True)
+    return [f"row {row + 1}" if pd.isna(name) else shortened(name, 26) for name, row in ids]
+
+
+def _name_clusters(ax: Axes, result: Clustering, layout: Layout) -> None:
+    middles = [(layout.start[top] + layout.stop[top]) / 2 for top in layout.tops]
+    kept = spaced(middles, 0.12 * max(ax.get_ylim()) / inches(ax)[1])
+    name_ticks(ax.yaxis, [middles[code] for code in kept], symbols.short_names(result, kept))
+    ax.tick_params(axis="y", pad=5)
+    ax.set_ylabel("Cluster")
+
+
+def _name_splits(ax: Axes, result: Clustering, layout: Layout) -> None:
+    """Write mona's variables on their forks, first splits first, wherever there is room."""
+    assert result.splits is not None
+    steps = int(result.splits["step"].max()) if len(result.splits) else 0
+    shown = range(1, steps + 1, steps // 12 + 1)
+    ax.set_xticks([steps + 1 - step for step in shown], map(str, shown))
+    ax.set_xlabel("Step of splitting")
+    per_inch = np.array([ax.get_xlim()[1], max(ax.get_ylim())]) / inches(ax)
+    paper = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
+    taken = np.empty((0, 3))
+    for node, variable in zip(layout.merges[::-1], result.splits["variable"], strict=False):
+        name, point = (
+            shortened(variable, 16),
+            (layout.tree[node - layout.rows, 2], layout.place[node]),
+        )
+        right, level = point / per_inch
+        left = right - 0.06 * text_length(name) - 0.08
+        clashes = (taken[:, 0] < right) & (taken[:, 1] > left) & (abs(taken[:, 2] - level) < 0.12)
+        if left > 0 and not clashes.any():
+            taken = np.vstack([taken, [left, right, level]])
+            style: Style = {
+                "size": SMALL,
+                "color": INK,
+                "ha": "right",
+                "va": "center",
+                "bbox": paper,
+            }
+            ax.annotate(name, point, (-4, 0), textcoords="offset points", zorder=3, **style)
+
+
+#: The best order of a tree's leaves takes time by the cube of their number.
+MOST_BEST_ORDERED = 300
+MOST_PIXELS = 500
+_SHADES = LinearSegmentedColormap.from_list(
+    "similarity", ["#ffffff", "#e3eef6", "#b5d4e8", "#4f9ac8", "#08375e"]
+)
+
+
+def _order(values: Floats) -> Integers:
+    from scipy.cluster.hierarchy import leaves_list, linkage
+    from scipy.spatial.distance import squareform
+
+    apart = np.maximum(200 - squareform(values, checks=False), 0)
+    return leaves_list(linkage(apart, "average", optimal_ordering=len(values) <= MOST_BEST_ORDERED))
+
+
+def similarity(similarity: Similarity, *, ax: Axes | None = None) -> Axes:
+    """Draw the similarities of all pairs, in the order of an average-linkage tree.
+
+    Pairs that differ by no more than sampling error (p > 0.05) are marked above the diagonal.
+    """
+    if not isinstance(similarity, Similarity):
+        raise InputError("The similarity figure takes what brainerd_robinson(counts) returns.")
+    count = len(similarity.similarity)
+    order = _order(similarity.similarity.to_numpy())[:: count // MOST_PIXELS + 1]
+    values = similarity.similarity.to_numpy()[np.ix_(order, order)]
+    side = float(np.clip(0.26 * count, 1.8, 5.0))
+    with drawing(ax, side, side) as ax:
+        image = ax.imshow(values, _SHADES, vmin=0, vmax=200, interpolation="none")
+        frame(ax)
+        cell = min(inches(ax)) / len(order)
+        names = [shortened(name, 24) for name in similarity.similarity.index[order]]
+        names = names if cell > 0.09 else []
+        ax.xaxis.tick_top()
+        name_ticks(ax.xaxis, range(len(names)), names, rotation=90)
+        name_ticks(ax.yaxis, range(len(names)), names)
+        if cell > 0.2:
+            for column, line in combinations(range(len(order)), 2):
+                value = values[line, column]
+                style: Style = {"size": SMALL - 1, "ha": "center", "va": "center_baseline"}
+                color = "white" if value > 150 else INK
+                ax.text(column, line, f"{value:.0f}", color=color, in_layout=False, **style)
+        bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.25, 0.1 / side, 0.5)))
+        bar.set_ticks([0, 50, 100, 150, 200])
+        bar.set_label("Brainerd-Robinson", size=NORMAL)
+        bar.ax.tick_params(labelsize=SMALL, width=0.6, length=2.5)
+        bar.ax.spines[:].set_linewidth(0.6)
+        if not names:
+            write_caption(ax, f"{count:,} assemblages, with like ones side by side.")
+        elif similarity.p_values is not None:
+            alike = np.triu(similarity.p_values.to_numpy()[np.ix_(order, order)] > 0.05, 1)
+            dot: Style = {"color": "white", "markeredgecolor": INK, "markeredgewidth": 0.4}
+            ax.plot(*np.nonzero(alike.T), "o", markersize=min(40 * cell, 4), **dot)
+            write_caption(ax, "A dot: the pair differs by no more than sampling error (p > 0.05).")
+    return ax

@@ -1,0 +1,75 @@
+from datetime import date
+
+import pandas as pd
+import pyogrio
+import pytest
+import xlsxwriter
+import xlwt
+
+from archclust import InputError
+from archclust.data.readers.reading import read_file
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    rows = [
+        ["Finds of 2019"],
+        [],
+        ["Find", "Trench", "Length", "Width", "Dug"],
+        [None, None, "mm", "mm"],
+        ["007", "A", 12.5, 1 / 3, date(2019, 7, 8)],
+        ["008", None, "85+", 2, date(2019, 7, 9)],
+        ["010", "None", 3, "2.5", None],
+        ["Total", None, 15.5],
+    ]
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"default_date_format": "dd/mm/yy"}) as book:
+        book.add_worksheet("About").write_column(0, 0, ["Notes", "Measured in 2019"])
+        sheet = book.add_worksheet("Finds")
+        sheet.merge_range(4, 2, 5, 2, "A")
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 1, row)
+    return tmp_path / "a.xlsx"
+
+
+def test_a_sheet_as_people_keep_it(workbook):
+    table, notes = read_file(workbook)
+    assert table["Find"].tolist() == ["007", "008", "010"]
+    assert table["Trench"].tolist() == ["A", "A", "None"]
+    assert table["Length"].tolist() == ["12.5", "85+", "3"]
+    assert table["Width"].tolist() == [1 / 3, 2, 2.5]
+    assert table["Dug"].tolist() == [pd.Timestamp("2019-07-08"), pd.Timestamp("2019-07-09"), pd.NaT]
+    for guess in ("sheet 'Finds'", "merged", "row 3", "units", "'Total'"):
+        assert guess in " ".join(notes)
+
+
+def test_sheets_by_name_or_number(workbook):
+    assert list(read_file(workbook, layer="about").table) == ["Notes"]
+    assert len(read_file(workbook, layer=2, header=3).table) == 3
+    with pytest.raises(InputError, match="Did you mean 'Finds'"):
+        read_file(workbook, layer="Find")
+
+
+def test_xls(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Finds")
+    for number, row in enumerate([["Find", "Length"], ["007", 12.5], ["Écu", 3]]):
+        for column, cell in enumerate(row):
+            sheet.write(number, column, cell)
+    book.save(tmp_path / "a.xls")
+    table = read_file(tmp_path / "a.xls").table
+    assert table.to_dict("list") == {"Find": ["007", "Écu"], "Length": [12.5, 3]}
+
+
+def test_ods(tmp_path, finds):
+    table = pd.DataFrame(finds.drop(columns="geometry"))
+    pyogrio.write_dataframe(table, tmp_path / "a.ods", driver="ODS")
+    pd.testing.assert_frame_equal(read_file(tmp_path / "a.ods").table, table)
+
+
+def test_a_far_off_cell_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "id")
+        sheet.write("XFD1048576", 1)
+    with pytest.raises(InputError, match="stray cells"):
+        read_file(tmp_path / "a.xlsx")
