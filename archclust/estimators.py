@@ -26,7 +26,9 @@ from archclust.core.distances import between, computed
 from archclust.errors import choose
 from archclust.features.distance_matrix import Distances
 from archclust.features.space import Space
-from archclust.methods import METHODS, Fit, MethodOptions, check_k
+from archclust.methods import METHODS
+from archclust.methods.fitting import Fit, check_k
+from archclust.options import MethodOptions
 
 __all__ = ["CMeans", "Diana", "Fanny", "KMedoids"]
 
@@ -93,7 +95,7 @@ class KMedoids(_Clusterer):
         `cluster_centers_` holds the medoids' rows of `X`.
     inertia_ : float
         The sum of distances to the medoids.
-    notes_ : tuple of str
+    notes_ : tuple of Note
         The choices that the method made.
     """
 

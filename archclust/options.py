@@ -1,18 +1,279 @@
-"""What a user may say about the rows, columns and distances of an analysis."""
+"""The one table of options, behind the checks, `help()`, the command, QGIS and the reference page.
 
-from collections.abc import Hashable, Mapping, Sequence
+An option has the same name everywhere. Nothing heavy is imported here, so that `--help` is quick.
+"""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from math import inf
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, Self, TypeVar
 
-from archclust.errors import InputError, real_number, whole_number
+from archclust.errors import InputError, choose, real_number, whole_number
 
 Columns = Hashable | Sequence[Hashable]
 Steps = str | Sequence[str]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Form(NamedTuple):
+    """How a value is written in Python, and as what and how on the command line."""
+
+    python: str
+    type: Any
+    metavar: str | None
+
+
+NAME, COLUMN = Form("str", str, "NAME"), Form("column", str, "COL")
+WHOLE, REAL = Form("int", int, "N"), Form("float", float, "X")
+FLAG, FILE = Form("bool", bool, None), Form("table", Path, "FILE")
+LAYER = Form("layer, path or shape", Path, "FILE")
+NAMES, COLUMNS = Form("list", list[str], "A,B"), Form("columns", list[str], "A,B")
+STEPS = Form("str, list or {column: steps}", list[str], "[COL=]A,B")
+WEIGHTS = Form("{column: weight}", list[str], "COL=X")
+LEVELS = Form("{column: [lowest, ..., highest]}", list[str], "COL=A,B")
+COUNT, COUNTS = Form('int, "auto" or None', str, "N|auto"), Form("int or ints", str, "1-N")
+
+
+class Option(NamedTuple):
+    """One option.
+
+    Attributes
+    ----------
+    label
+        Its name in a QGIS dialog.
+    table
+        Where in the package its choices are, as "module:name".
+    above, least, most
+        The limits of a number.
+    only_with
+        Another option, and the value that it must have.
+    not_for, neutral
+        The bases of clustering that refuse it, "location" or "neighborhoods", unless it has the
+        neutral value.
+    """
+
+    form: Form
+    help: str
+    label: str = ""
+    table: str = ""
+    above: float = -inf
+    least: float = -inf
+    most: float = inf
+    only_with: tuple[str, str] | None = None
+    not_for: tuple[str, ...] = ()
+    neutral: str | None = None
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """Each choice with its description, if it has one."""
+        entries = resolve_name(f"archclust.{self.table}") if self.table else {}
+        texts = {name: getattr(entry, "description", entry) for name, entry in entries.items()}
+        return {name: text if isinstance(text, str) else "" for name, text in texts.items()}
+
+
+_PLACES = ("location", "neighborhoods")
+# fmt: off
+READING = {
+    "layer": Option(NAME, "The layer or sheet, by name or by its number from 1."),
+    "x": Option(COLUMN, "The eastings or longitudes, if unusually named or one of several pairs."),
+    "y": Option(COLUMN, "The northings or latitudes."),
+    "z": Option(COLUMN, "The heights. In a command they then count as part of location."),
+    "crs": Option(NAME, 'What the coordinates are in, such as EPSG:2154, or "local". It does not '
+        "convert them."),
+    "header": Option(WHOLE, "The row of the column names, from 1; 0 if there is none."),
+    "encoding": Option(NAME, "The encoding of a text file or Shapefile, if it is guessed wrongly."),
+    "missing_values": Option(NAMES, 'Cells that count as missing, such as -999, besides "n.d.", '
+        '"?" and the like.', "Cells that count as missing, with commas between"),
+    "decimal": Option(NAME, 'The decimal mark, "." or ",", where 1,234 can be read in two ways.'),
+}
+JOINING = {
+    "sites": Option(LAYER, "A table or layer of sites to join to the rows.", "Layer of the units"),
+    "sites_layer": Option(NAME, "The layer or sheet of the sites."),
+    "on": Option(COLUMN, "The join's key, or OURS=THEIRS. Without it, rows join the polygon "
+        "around them.", "Its field that names the unit (unset: the same name)"),
+    "unit": Option(COLUMN, "With category: count the rows by this site or context, and use the "
+        "counts.", "Field that names the unit"),
+    "category": Option(COLUMN, "The classes of the finds. With radius, places are grouped by the "
+        "mix of classes around them (unconstrained clustering).", "Field that names the category"),
+    "count": Option(COLUMN, "With unit: how many finds each row stands for.",
+        "Field with the count (unset: each row is one artifact)"),
+}
+VARIABLES = {
+    "by": Option(COLUMNS, 'The columns; "first:last" is a run of them. "geometry", the default, '
+        "stands for location.", "Fields to cluster by", not_for=_PLACES[1:], neutral="geometry"),
+    "kind": Option(NAME, "The kind of data, which sets the other defaults. It is inferred where "
+        "not given.", "Kind of data", "features.kinds:KINDS"),
+    "transform": Option(STEPS, "Transforms in order, for all columns or for each.", "Transform",
+        "features.transforms:TRANSFORMS", not_for=_PLACES[:1], neutral="none"),
+    "metric": Option(NAME, "The distance between rows.", "Distance", "features.transforms:METRICS"),
+    "missing": Option(NAME, "What to do about a missing value. By default omit.", "Missing values",
+        "features.composing:MISSING", not_for=_PLACES, neutral="omit"),
+    "below_detection": Option(NAME, 'What stands in for a cell such as "<0.2".',
+        "Values below detection", "data.cells:BELOW_DETECTION", not_for=_PLACES),
+    "weights": Option(WEIGHTS, "For gower: the weight of a column.", not_for=_PLACES),
+    "ordered": Option(LEVELS, "A category's levels, from lowest to highest.", not_for=_PLACES),
+    "asymmetric": Option(COLUMNS, "For gower: presence columns in which a shared absence is no "
+        "likeness.", not_for=_PLACES),
+    "power": Option(REAL, "For minkowski: the exponent, by default 2.", least=1,
+        only_with=("metric", "minkowski")),
+    "components": Option(WHOLE, "The axes that pca, ca or mds keep. By default those that hold "
+        "90% of the variation.", least=1, not_for=_PLACES[:1]),
+    "use_z": Option(FLAG, "Count height as part of location.", "Count height (Z) as location"),
+    "location_weight": Option(REAL, 'With columns and "geometry" in by: from 0 (attributes alone) '
+        "to 1 (location alone).", "Weight of location, 0 to 1", least=0, most=1, not_for=_PLACES),
+}
+METHOD = {
+    "method": Option(NAME, "The method. By default kmeans, or kmedoids where the distance is not "
+        "Euclidean.", "Method", "methods:METHODS"),
+    "k": Option(COUNT, "The number of clusters. By default a test against randomized tables "
+        "decides, and gives one cluster where there is no evidence of more.",
+        "Number of clusters (unset: from the evidence)", least=1),
+    "seed": Option(WHOLE, "The seed of every random choice. By default 0.", "Random seed", least=0,
+        most=2**62),
+    "starts": Option(WHOLE, "Random starts, of which the best is kept. By default many on small "
+        "tables.", least=1, most=10**6),
+    "algorithm": Option(NAME, "For kmeans. By default hartigan.",
+        table="core.partitions.kmeans:ALGORITHMS"),
+    "initial_centers": Option(FILE, "For kmeans: a row for each starting center, in the table's "
+        "own units."),
+    "max_iterations": Option(WHOLE, "The limit on iterations.", least=1, most=10**9),
+    "fuzziness": Option(REAL, "For fanny and cmeans: the exponent, above 1. By default 2, or less "
+        "if the memberships collapse.", "Fuzziness (fanny, cmeans)", above=1),
+    "height": Option(REAL, "Cut a tree at this height instead of into k groups.", least=0),
+    "eps": Option(REAL, "For dbscan: the radius of a neighborhood. By default the knee of the "
+        "neighbor distances.", "Neighborhood radius (dbscan)", above=0),
+    "min_size": Option(WHOLE, "The rows in the smallest cluster, or within eps of a dbscan core.",
+        "Smallest cluster (dbscan, hdbscan)", least=2, most=10**9),
+    "threads": Option(WHOLE, "The cores to use. By default all. The result does not depend on it.",
+        least=1, most=1024),
+    "distances": Option(FILE, "Your own square matrix of distances between the input's rows."),
+}
+SPATIAL = {
+    "boundary": Option(LAYER, "Polygons of the ground that was excavated or surveyed.",
+        "Excavated or surveyed area"),
+    "radius": Option(REAL, "With category: the radius of a neighborhood, in metres or grid units.",
+        "Radius for that mix, in metres or grid units", above=0),
+    "cell_size": Option(REAL, "With radius: group grid cells of this width instead of the finds.",
+        "Cluster grid cells of this width by that mix", above=0),
+    "sequence": Option(COLUMN, "Stratigraphic zones (CONISS): merge only rows that are adjacent in "
+        "this column.", "Merge only levels adjacent in this field (CONISS)"),
+    "connectivity": Option(NAME, "Contiguous regions: merge only these.",
+        table="features.spatial.neighbors:CONNECTIVITIES"),
+    "tolerance": Option(REAL, "The distance within which polygons still meet. By default 1% of "
+        "their typical width.", least=0, only_with=("connectivity", "polygons")),
+    "neighbors": Option(WHOLE, "How many nearest neighbors each row has. By default 6.", least=1,
+        only_with=("connectivity", "neighbors")),
+}
+EVIDENCE = {
+    "null": Option(NAME, "The null model of the test. By default the one that suits the data.",
+        "Null model of the test", "evaluation.randomization.null_models:NULLS"),
+    "ks": Option(COUNTS, "The numbers of clusters that the test tries, or the largest. By default "
+        "1 to 10, or to three past a given k of 11 to 30, and at most a quarter of the rows."),
+    "replicates": Option(WHOLE, "The randomized tables of the test. By default 999 up to 60 rows, "
+        "499 up to 120, and then 199.", "Randomized tables in the test", least=19, most=10**6),
+    "no_test": Option(FLAG, "Skip the test of a given k.", "Skip the test (needs a number of "
+        "clusters)"),
+    "stability": Option(FLAG, "Also write stability.csv, from a bootstrap."),
+    "scheduler": Option(NAME, "The address of a Dask scheduler to run the replicates on."),
+}
+COMPARING = {
+    "compare": Option(COLUMNS, "Criteria that took no part, such as material or age, each tested "
+        "for a link with the clusters. START..END is a date range.", "Compare the clusters with"),
+    "block": Option(COLUMN, "The sites or contexts whose rows are not independent. By default "
+        "rows that share a location are one block."),
+}
+OUTPUT = {
+    "popup": Option(COLUMNS, "More columns for the map's popups."),
+    "mask": Option(REAL, "Coarsen every location that is shown to a grid of cells this wide, in "
+        "metres or grid units.", above=0),
+    "tiles": Option(NAME, "A basemap to show at once: a name that folium knows, or a URL with "
+        "{z}/{x}/{y}. Its server learns which area is looked at."),
+    "title": Option(NAME, "The report's heading."),
+    "figures": Option(NAMES, "Also write every figure in these formats: png, svg, pdf."),
+    "export": Option(NAMES, "Also write the members in these formats: shp, geojson, kml, xlsx."),
+    "overwrite": Option(FLAG, "Replace earlier output. An input is never replaced.",
+        "Overwrite earlier results"),
+}
+ASSIGNING = {
+    "groups": Option(COLUMN, "The column of known groups."),
+    "new": Option(FILE, "The new finds. Without it, each known row is assigned with itself left "
+        "out."),
+    "columns": Option(NAMES, "The new finds' columns, in the order of by, if named otherwise."),
+    "threshold": Option(REAL, "The share of a group's true members that it may turn away. By "
+        "default 0.01.", least=0, most=1),
+}
+PERCOLATING = {
+    "radii": Option(NAMES, "In metres or grid units. By default 100, up to the one that links "
+        "every site."),
+}
+PYTHON_ONLY = {
+    "executor": Option(Form("Executor", None, None), "Where the replicates run, such as "
+        "``client.get_executor()`` of a Dask cluster. The result does not depend on it."),
+    "ax": Option(Form("Axes", None, None), "The axes to draw on. By default a new figure."),
+}
+# fmt: on
+OPTIONS = READING | JOINING | VARIABLES | METHOD | SPATIAL | EVIDENCE | COMPARING | OUTPUT
+OPTIONS |= ASSIGNING | PERCOLATING | PYTHON_ONLY
+
+
+def check(**values: Any) -> None:
+    """Refuse the values that their options do not allow. None stands for the default."""
+    for name, value in values.items():
+        if value is None:
+            continue
+        option = OPTIONS[name]
+        if option.form is WHOLE:
+            whole_number(value, name, option.least, option.most)
+        elif option.form is REAL:
+            real_number(value, name, above=option.above, least=option.least, most=option.most)
+        elif option.form in (WEIGHTS, LEVELS) and not isinstance(value, Mapping):
+            raise InputError(f"Give {name} as {option.form.python}.")
+        elif option.form is NAME and option.table:
+            choose(option.choices, value, "null model" if name == "null" else name)
+        if option.only_with and values[option.only_with[0]] != option.only_with[1]:
+            raise InputError('{} applies only to {}="{}".'.format(name, *option.only_with))
+
+
+def documented(function: Function) -> Function:
+    """Complete a docstring's Parameters from the table, with the choices of each."""
+    text, lines = inspect.cleandoc(function.__doc__ or ""), [""]
+    for name in inspect.signature(function).parameters:
+        if name in OPTIONS and not re.search(rf"(?m)^(\w+, )*{name}(, \w+)*( : .*)?$", text):
+            option = OPTIONS[name]
+            lines.append(f"{name} : {option.form.python}")
+            lines += textwrap.wrap(option.help, 96, initial_indent="    ", subsequent_indent="    ")
+            choices = [
+                f"    - {key}: {words}".rstrip(": ") for key, words in option.choices.items()
+            ]
+            lines += ["", *choices] if choices else []
+    function.__doc__ = text.replace("\n\nReturns\n", "\n".join(lines) + "\n\nReturns\n", 1)
+    return function
+
+
+class _Options:
+    """Some of a function's keywords, checked. `OPTIONS` explains each."""
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any], **changes: Any) -> Self:
+        """Take this class's share of a function's arguments."""
+        names = {field.name for field in fields(cls)}  # type: ignore[arg-type]
+        return cls(**{name: keywords[name] for name in names & keywords.keys()} | changes)
+
+    def given(self, *names: str) -> list[str]:
+        """Those of these keywords, or of all, that the user set."""
+        values = {name: getattr(self, name) for name in names or vars(self)}
+        return [name for name, value in values.items() if value is not None and value is not False]
 
 
 @dataclass(frozen=True)
-class DataOptions:
-    """The keywords of `cluster` that shape the data. `archclust.cluster` explains each."""
+class DataOptions(_Options):
+    """The keywords that shape the rows, columns and distances."""
 
     by: Columns | None = None
     kind: str | None = None
@@ -37,42 +298,66 @@ class DataOptions:
     tolerance: float | None = None
     neighbors: int | None = None
 
-    @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """Take the request's share of a function's arguments."""
-        names = {field.name for field in fields(cls)}
-        return cls(**{name: value for name, value in keywords.items() if name in names})
-
     def __post_init__(self) -> None:
-        for name, least in (("power", 1), ("tolerance", 0)):
-            real_number(getattr(self, name), name, least=least)
-        for name in ("radius", "cell_size"):
-            real_number(getattr(self, name), name, above=0)
-        real_number(self.location_weight, "location_weight", least=0, most=1)
-        for name in self.given("components", "neighbors"):
-            whole_number(getattr(self, name), name, 1)
-        if self.power is not None and self.metric != "minkowski":
-            raise InputError('power applies only to metric="minkowski".')
-        for name, form in (("weights", "weight"), ("ordered", "[lowest, ..., highest]")):
-            if self.given(name) and not isinstance(getattr(self, name), Mapping):
-                raise InputError(f"Give {name} as {{column: {form}}}.")
-        for name, needed in (("tolerance", "polygons"), ("neighbors", "neighbors")):
-            if self.given(name) and self.connectivity != needed:
-                raise InputError(f'{name} applies only to connectivity="{needed}".')
+        check(**vars(self))
         if len(self.given("sequence", "connectivity")) == 2:
             raise InputError("Give sequence or connectivity, not both.")
-
-    @property
-    def has_transform(self) -> bool:
-        """Whether the user asked for any transform but "none"."""
-        return self.transform not in (None, "none", ["none"], ("none",))
 
     @property
     def exponent(self) -> float | None:
         """Minkowski's power, by default 2 as in R and SciPy."""
         return (self.power or 2.0) if self.metric == "minkowski" else None
 
-    def given(self, *names: str) -> list[str]:
-        """Those of these keywords that the user set."""
-        values = {name: getattr(self, name) for name in names}
-        return [name for name, value in values.items() if value is not None and value is not False]
+    def is_neutral(self, name: str) -> bool:
+        """Whether an option is unset, or asks for nothing, as transform="none" does."""
+        value, neutral = getattr(self, name), OPTIONS[name].neutral
+        is_plain = isinstance(value, str | list | tuple | None)
+        return is_plain and value in (None, neutral, [neutral], (neutral,))
+
+    def refused_by(self, basis: str) -> list[str]:
+        """The keywords given that do not apply to "location" or to "neighborhoods"."""
+        names = [name for name in self.given() if basis in OPTIONS[name].not_for]
+        names = [name for name in names if not self.is_neutral(name)]
+        return names if self.kind in (None, basis) else [*names, f"kind={self.kind}"]
+
+
+@dataclass(frozen=True)
+class MethodOptions(_Options):
+    """The keywords that steer a method. Each `Method` lists those that it takes."""
+
+    method: str
+    seed: int = 0
+    threads: int | None = None
+    starts: int | None = None
+    algorithm: str | None = None
+    initial_centers: Any = None
+    max_iterations: int | None = None
+    fuzziness: float | None = None
+    height: float | None = None
+    eps: float | None = None
+    min_size: int | None = None
+
+    def __post_init__(self) -> None:
+        whole_number(self.seed, "seed", 0)
+        check(**vars(self) | {"method": None})  # Known groups have a name that is no method.
+
+
+@dataclass(frozen=True)
+class RandomizationOptions(_Options):
+    """The keywords that steer the test. `ks` becomes an ascending list that starts with 1."""
+
+    null: str | None = None
+    ks: Iterable[int] | int | None = None
+    replicates: int | None = None
+    starts: int | None = None
+    executor: Executor | None = None
+
+    def __post_init__(self) -> None:
+        check(**vars(self))
+        if (ks := self.ks) is not None:
+            if not isinstance(ks, Iterable):
+                ks = range(1, whole_number(ks, "ks", 2, 1000) + 1)
+            ks = sorted({1, *(whole_number(k, "Each of ks", 1, 1000) for k in ks)})
+            if len(ks) < 2:
+                raise InputError("ks must hold a number of clusters above 1.")
+            object.__setattr__(self, "ks", ks)

@@ -2,10 +2,10 @@
 
 import os
 import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 QUIET_SECONDS = 1.0
 #: Set to "lines" by a program that runs the command and draws its own bar, as QGIS does.
@@ -28,36 +28,19 @@ def announce(message: str) -> None:
         print(message, file=sys.stderr, flush=True)
 
 
-def _draw(description: str, fraction: float) -> None:
-    if _wants_lines():
-        print(f"progress: {fraction:.0%} {description}", file=sys.stderr, flush=True)
-    else:
-        bar = "#" * round(24 * fraction)
-        print(f"\r{description} [{bar:-<24}] {fraction:4.0%}", end="", file=sys.stderr, flush=True)
-
-
-def _erase(description: str) -> None:
-    if not _wants_lines():
-        print("\r" + " " * (len(description) + 32), end="\r", file=sys.stderr, flush=True)
-
-
 @contextmanager
-def task(description: str, total: float) -> Iterator[Callable[[float], None]]:
+def task(description: str, total: float) -> Iterator[Callable[[float], Any]]:
     """Yield `advance(amount)`. The bar appears after a second, and only for the outermost task."""
     if _inside_task.get() or not (_wants_lines() or _is_watched()):
         yield lambda amount: None
         return
-    done, next_drawing = 0.0, time.monotonic() + QUIET_SECONDS
-    drawn = False
+    from tqdm import tqdm
 
-    def advance(amount: float) -> None:
-        nonlocal done, next_drawing, drawn
-        done += amount
-        if time.monotonic() >= next_drawing:
-            next_drawing, drawn = time.monotonic() + 0.2, True
-            _draw(description, min(done / total, 1.0))
-
-    with ExitStack() as cleanup:
-        cleanup.callback(_inside_task.reset, _inside_task.set(True))
-        cleanup.callback(lambda: _erase(description) if drawn else None)
-        yield advance
+    look = "progress: {percentage:.0f}% {desc}\n" if _wants_lines() else "{l_bar}{bar:24}|"
+    style = {"bar_format": look, "delay": QUIET_SECONDS, "mininterval": QUIET_SECONDS / 5}
+    token = _inside_task.set(True)
+    try:
+        with tqdm(None, description, total, leave=False, **style) as bar:
+            yield lambda amount: bar.update(min(amount, total - bar.n))
+    finally:
+        _inside_task.reset(token)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from html import escape
+from math import isfinite
 from os import PathLike
 from pathlib import PurePath
 from typing import Any, Literal
@@ -15,14 +15,18 @@ import pandas as pd
 from archclust.core import Floats, Integers
 from archclust.core.hierarchy import trees
 from archclust.core.partitions.fuzzy import partition_coefficient
-from archclust.errors import InputError, counted, listed
+from archclust.errors import InputError
 from archclust.features.prepared import Prepared, centers
 from archclust.features.recipe import Recipe
 from archclust.features.spatial.projection import Projection
-from archclust.methods import NOISE, Fit, MethodOptions, cut_tree
-from archclust.notes import Unplaced
-from archclust.options import DataOptions
+from archclust.methods import KNOWN_GROUPS, METHODS, Method
+from archclust.methods.fitting import NOISE, Fit, cut_tree
+from archclust.notes import Note, arranged, as_html, bulleted
+from archclust.options import DataOptions, MethodOptions, RandomizationOptions
+from archclust.wording import counted, listed
 
+#: The code of a row that took no part.
+LEFT_OUT = -2
 Verdict = Literal["none", "groups_or_gradient", "separated"]
 
 
@@ -34,7 +38,7 @@ class Settings(Mapping[str, Any]):
     """
 
     def __init__(self, values: Mapping[str, Any]) -> None:
-        self._values = {name: _plain(value) for name, value in values.items() if value is not None}
+        self._values = {name: plain(value) for name, value in values.items() if value is not None}
 
     def __getitem__(self, name: str) -> Any:
         return self._values[name]
@@ -54,13 +58,16 @@ class Settings(Mapping[str, Any]):
         return f"Settings({', '.join(f'{name}={value!r}' for name, value in self.items())})"
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """A value as strict JSON holds it: a number that is missing or infinite is None."""
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): plain(item) for key, item in value.items()}
     if pd.api.types.is_list_like(value):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, int | float | None) else str(value)
+    if pd.isna(value) or (isinstance(value, float) and not isfinite(value)):
+        return None
+    return value if isinstance(value, int | float) else str(value)
 
 
 def _transforms(recipe: Recipe, data_options: DataOptions) -> Any:
@@ -78,30 +85,30 @@ def record_settings(
     data_options: DataOptions,
     method_options: MethodOptions,
     fit: Fit,
-    k: object,
-    of_test: Mapping[str, Any],
+    k: object = None,
+    test_options: RandomizationOptions | None = None,
 ) -> Settings:
     """Gather what the user gave and what was chosen for them."""
     recipe = prepared.recipe
     values: dict[str, Any] = {}
-    if recipe.kind != "distances":
+    if not recipe.is_matrix:
         names = [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
-        values["by"] = names + ["geometry"] * (recipe.projection is not None)
+        values["by"] = names if recipe.projection is None else [*names, "geometry"]
     values["kind"] = recipe.kind
-    if recipe.kind != "distances":
+    if not recipe.is_matrix:
         values |= {"transform": _transforms(recipe, data_options), "metric": recipe.metric}
-    values |= {"method": method_options.method, "k": k or None, "seed": method_options.seed}
+    values |= {"method": method_options.method, "k": k, "seed": method_options.seed}
     values |= {
-        name: getattr(data_options, name)
-        for name in data_options.given(*vars(data_options))
-        if name not in values
+        name: getattr(data_options, name) for name in data_options.given() if name not in values
     }
     values |= {"components": recipe.components, "location_weight": recipe.location_weight}
     values["use_z"] = True if recipe.projection and recipe.projection.use_z else None
     if data_options.boundary is not None:
         is_path = isinstance(data_options.boundary, str | PathLike)
         values["boundary"] = PurePath(data_options.boundary).name if is_path else "given"
-    values |= {**vars(method_options), **dict(fit.chosen), **of_test, "threads": None}
+    values |= {**vars(method_options), **dict(fit.chosen), "threads": None}
+    if test_options:  # A later test repeats these.
+        values |= {name: getattr(test_options, name) for name in ("null", "ks", "replicates")}
     if method_options.initial_centers is not None:
         values |= {"initial_centers": "given", "starts": None}
     return Settings(values)
@@ -116,16 +123,17 @@ class RandomizationTest:
     p_value
         One p-value, corrected for every k and statistic tried.
     verdict
-        "none", "groups_or_gradient", or "separated" where there is also a gap between groups.
+        "none", "groups_or_gradient", or "separated" where there is a valley in density too.
     best_k, k_determined
         The number of groups that the evidence favors, and whether it levels off there.
-    sentence
-        What was compared with what and what may be concluded, ready for a report.
+    findings, sentence
+        What was compared with what and what may be concluded: a `Note` for each statement, and all
+        of them as one text that is ready for a report.
     curve
         By k: `dispersion` (pooled within clusters); `null_low`, `null_median` and `null_high`
         (its 2.5%, 50% and 97.5% points in the randomized tables, at the data's own total); `gap`
-        and `gap_deviation`; `silhouette`; `calinski_harabasz`. Where they were taken, the gaps
-        of the densest points and of the determinant follow, as `dense_gap` or `determinant_gap`.
+        (the gap statistic) and its standard deviation `gap_deviation`; `silhouette`;
+        `calinski_harabasz`. Where they were taken, `dense_gap` or `determinant_gap` follow.
     null, replicates, starts, rows
         The null model's name, its tables, the starts for each fit, and the rows tested.
     notes
@@ -136,16 +144,26 @@ class RandomizationTest:
     verdict: Verdict
     best_k: int
     k_determined: bool
-    sentence: str
+    findings: tuple[Note, ...]
     curve: pd.DataFrame
     null: str
     replicates: int
     starts: int
     rows: int
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def sentence(self) -> str:
+        return " ".join(self.findings)
+
+    @property
+    def shows_only_correlation(self) -> bool:
+        """Whether the data beat only their shuffled columns, as any elongated cloud does."""
+        is_caveat = any(finding.code == "only_correlation" for finding in self.findings)
+        return is_caveat and self.verdict == "groups_or_gradient"
 
     def __repr__(self) -> str:
-        return "\n".join([self.sentence, *self.notes])
+        return "\n".join([self.sentence, *bulleted(self.notes)])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -175,6 +193,8 @@ class Clustering:
         What each cluster is called, where known groups stand in for a clustering.
     prepared, method_options
         The rows as the method saw them, and the method's own settings.
+    made_by
+        The public function that repeats it.
     """
 
     labels: pd.Series
@@ -189,9 +209,10 @@ class Clustering:
     settings: Settings
     prepared: Prepared
     method_options: MethodOptions
-    fit_notes: tuple[str, ...] = ()
+    fit_notes: tuple[Note, ...] = ()
     test: RandomizationTest | None = None
     names: tuple[str, ...] | None = None
+    made_by: str = "cluster"
 
     @property
     def table(self) -> pd.DataFrame:
@@ -204,11 +225,19 @@ class Clustering:
         return self.prepared.recipe
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        """Every choice made for the user, and every row left out."""
+    def method(self) -> Method:
+        """The entry of the method that made the clusters."""
+        return METHODS.get(self.method_options.method, KNOWN_GROUPS)
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """Every row left out and every choice made for the user, the grave ones first."""
         of_test = self.test.notes if self.test else ()
-        notes = dict.fromkeys((*self.prepared.notes, *self.fit_notes, *of_test))
-        return tuple(n for n in notes if not (self.recipe.projection and isinstance(n, Unplaced)))
+        return arranged((*self.prepared.notes, *self.fit_notes, *of_test))
+
+    def noting(self, *notes: Note) -> "Clustering":
+        """The same result, with these notes too."""
+        return replace(self, fit_notes=(*self.fit_notes, *notes))
 
     @property
     def boundary(self) -> gpd.GeoSeries | None:
@@ -226,6 +255,21 @@ class Clustering:
     def codes(self) -> Integers:
         """The clusters of the rows in `prepared`, from 0, and -1 for noise."""
         return self.labels.to_numpy(np.int64, na_value=0)[self.prepared.positions] - 1
+
+    @cached_property
+    def row_codes(self) -> Integers:
+        """For every input row its cluster from 0, or NOISE, or LEFT_OUT."""
+        codes = np.full(len(self.labels), LEFT_OUT)
+        codes[self.prepared.positions] = self.codes
+        return codes
+
+    @property
+    def center_weights(self) -> Floats | None:
+        """For fuzzy methods, the weight in each center of each row in `prepared`."""
+        if self.membership is None:
+            return None
+        shares = self.membership.to_numpy()[self.prepared.positions]
+        return shares ** self.settings.get("fuzziness", 1.0)
 
     @cached_property
     def sizes(self) -> pd.Series:
@@ -265,7 +309,7 @@ class Clustering:
     @cached_property
     def rms_radius(self) -> pd.Series | None:
         """Each cluster's sqrt(SSE / n) on the ground (Kintigh & Ammerman 1982), for locations."""
-        if self.recipe.kind != "location":
+        if not self.recipe.is_location:
             return None
         places = pd.DataFrame(self.prepared.rows.places).groupby(self.codes + 1)
         radii = np.sqrt(places.var(ddof=0).sum(axis=1))
@@ -301,20 +345,12 @@ class Clustering:
         return [self.summary(), self.test.sentence if self.test else untested]
 
     def __repr__(self) -> str:
-        return "\n".join([*self._paragraphs(), *(f"- {note}" for note in self.notes)])
+        return "\n".join([*self._paragraphs(), *bulleted(self.notes)])
 
     def _repr_html_(self) -> str:
         overview = pd.concat([self.sizes, self.centers], axis=1)
-        return "".join(
-            [
-                '<div class="tex2jax_ignore mathjax_ignore">',
-                *(f"<p>{escape(text)}</p>" for text in self._paragraphs()),
-                overview.to_html(max_rows=20, max_cols=14, float_format="{:.7g}".format),
-                "<ul>",
-                *(f"<li>{escape(note)}</li>" for note in self.notes),
-                "</ul></div>",
-            ]
-        )
+        table = overview.to_html(max_rows=20, max_cols=14, float_format="{:.7g}".format)
+        return as_html(self._paragraphs(), table, self.notes)
 
 
 def require_result(result: object, function: str) -> None:

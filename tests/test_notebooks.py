@@ -10,7 +10,11 @@ from nbclient import NotebookClient
 
 FOLDER = Path(__file__).resolve().parents[1] / "notebooks"
 FINDINGS = {
-    "1_activity_areas": ["Sizes: 117, 103, 78 and 62", "separated by gaps", "differ in age"],
+    "1_activity_areas": [
+        "Sizes: 117, 103, 78 and 62",
+        "valleys in density separate",
+        "differ in age",
+    ],
     "2_point_typology": ["Sizes: 57, 47 and 40", "no evidence of groups", "differ in material"],
     "3_regional_assemblages": ["Sizes: 23, 20 and 17", "are spatially segregated"],
 }

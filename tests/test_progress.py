@@ -9,7 +9,7 @@ from archclust import progress
     ("terminal", "mode", "expected"),
     [
         (False, "", ""),
-        (True, "", "Sorting [############"),
+        (True, "", "Sorting:  50%|"),
         (False, "lines", "progress: 50% Sorting"),
     ],
 )

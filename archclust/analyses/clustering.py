@@ -2,24 +2,38 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import fields, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
 
 from archclust.errors import InputError
 from archclust.evaluation.randomization import sampling
-from archclust.evaluation.randomization.testing import RandomizationOptions, Untestable, run_test
+from archclust.evaluation.randomization.testing import Untestable, run_test
 from archclust.features.distance_matrix import Distances, prepare_distances
 from archclust.features.preparation import prepare, with_boundary
 from archclust.features.prepared import Prepared, starting_centers
-from archclust.features.spatial.contiguity import islands
-from archclust.methods import MethodOptions, check_k, check_method, default_method
-from archclust.methods.table import TEST_ROWS
-from archclust.options import Columns, DataOptions, Steps
+from archclust.features.spatial.neighbors import islands
+from archclust.methods import TEST_ROWS, check_method, default_method
+from archclust.methods.fitting import check_k
+from archclust.notes import Note
+from archclust.options import (
+    Columns,
+    DataOptions,
+    MethodOptions,
+    RandomizationOptions,
+    Steps,
+    documented,
+)
 from archclust.result import Clustering, RandomizationTest, assemble, record_settings
 
-_Weighed = tuple[Prepared, int, RandomizationTest | None]
+
+class _Count(NamedTuple):
+    """The number of clusters, or None where the test, the method or a height settles it."""
+
+    k: int | None
+    is_tested: bool = False
 
 
+@documented
 def cluster(
     data: Any,
     *,
@@ -70,83 +84,19 @@ def cluster(
     ----------
     data
         A table, an array of measurements, or `Distances`.
-    by
-        Columns; "first:last" is a run of them. "geometry", the default, stands for location.
-    kind
-        The kind of data, which sets the other defaults. It is inferred where not given.
-    transform
-        One transform, a list of them in order, or {column: steps}.
-    metric
-        The distance between rows.
-    method
-        The method. By default kmeans, or kmedoids where the distance is not Euclidean.
     k
         The number of clusters. "auto" tests the data against randomized tables, and gives one
         cluster where there is no evidence of more. None runs dbscan or hdbscan untested.
-    seed
-        The seed of every random choice.
-    starts
-        Random starts, of which the best is kept. By default many on small tables.
-    algorithm
-        For kmeans: "hartigan" (the default) or "lloyd".
-    initial_centers
-        For kmeans: one row for each starting center, in the table's own units.
-    max_iterations
-        The limit on iterations. A note says when it was reached.
-    fuzziness
-        For fanny and cmeans: the exponent, above 1. By default 2, or less if that collapses.
-    height
-        Cut a tree at this height instead of into k groups.
-    eps
-        For dbscan: the radius of a neighborhood. By default the knee of the neighbor distances.
-    min_size
-        For dbscan, the rows within eps of a core row; for hdbscan, the smallest cluster.
-    missing
-        Rows with gaps: "omit" them (the default), or fill with the "median" or with "zero".
-    missing_values
-        Cells that count as missing, besides the usual marks.
-    below_detection
-        What stands in for cells such as "<0.2": "half", "limit", "zero" or "missing".
-    weights
-        For gower: {column: weight}.
-    ordered
-        Categories that have an order: {column: [lowest, ..., highest]}.
-    asymmetric
-        For gower: presence columns in which a shared absence is no likeness.
-    power
-        For minkowski: the exponent, by default 2.
-    components
-        The axes that pca, ca or mds keep. By default those that hold 90% of the variation.
-    boundary
-        The ground that was excavated or surveyed: a layer, a path or a shape.
-    use_z
-        Count height as part of location.
-    location_weight
-        With attributes and "geometry" in `by`: from 0 (attributes alone) to 1 (location alone).
-    category
-        Unconstrained clustering: group places by the mix of this column's classes around them.
-    radius
-        For unconstrained clustering: the radius of the neighborhood, in metres or grid units.
-    cell_size
-        For unconstrained clustering: group grid cells of this width instead of the finds.
-    sequence
-        Stratigraphic zones (CONISS): merge only rows that are adjacent in this column.
-    connectivity
-        Contiguous regions: merge only "polygons" that meet, or nearest "neighbors".
-    tolerance
-        The gap across which polygons still meet. By default 1% of their typical width.
-    neighbors
-        How many nearest neighbors each row has. By default 6.
-    null
-        The null model of the test. By default the one that suits the kind of data.
-    ks
-        The numbers of clusters that the test tries, or the largest. By default 1 to 10.
-    replicates
-        The randomized tables of the test. By default 999, falling to 199 on larger tables.
-    threads
-        The cores to use. By default all. The result does not depend on it.
-    executor
-        Where the randomized tables are clustered, such as a Dask cluster.
+
+    Returns
+    -------
+    Clustering
+        With `labels`, `centers`, `notes` and, where k is "auto", `test`.
+
+    References
+    ----------
+    Kaufman & Rousseeuw (1990), Finding groups in data.
+    Kintigh & Ammerman (1982), American Antiquity 47.
 
     Examples
     --------
@@ -156,39 +106,35 @@ def cluster(
     keywords = dict(locals())
     data_options = DataOptions.from_keywords(keywords)
     prepared = _prepare(data, data_options)
-    keywords["method"] = default_method(prepared) if method is None else method
-    keywords["initial_centers"] = starting_centers(prepared, initial_centers)
-    method_options = MethodOptions(
-        **{field.name: keywords[field.name] for field in fields(MethodOptions)}
+    options = MethodOptions.from_keywords(
+        keywords,
+        method=default_method(prepared) if method is None else method,
+        initial_centers=starting_centers(prepared, initial_centers),
     )
-    entry = check_method(prepared, method_options)
-    test_options = RandomizationOptions(null=null, ks=ks, replicates=replicates, executor=executor)
-    count = _given_k(k, prepared, method_options, takes_k=entry.sweep is not None)
+    entry = check_method(prepared, options)
+    test_options = RandomizationOptions.from_keywords(keywords, starts=None)
+    (count, is_tested), test = _count(k, prepared, options, entry.takes_k), None
+    if is_tested and entry.takes_k:
+        prepared, count, test = _find_k(prepared, options, test_options)
+    elif is_tested:
+        try:
+            test = run_test(prepared, options, test_options)
+        except Untestable:  # The method needs no test to settle k, so the rows are clustered.
+            prepared = prepared.noting(Note.of("too_few_to_test"))
 
-    test = None
-    if count is None:
-        weigh = _find_k if entry.sweep else _test_own_k
-        prepared, count, test = weigh(prepared, method_options, test_options)
-
-    fit = entry.fit(prepared.space, count, method_options)
+    fit = entry.fit(prepared.space, count, options)
     settings = record_settings(
-        prepared, data_options, method_options, fit, k if test else count, test_options.given()
+        prepared, data_options, options, fit, k if test else count, test_options
     )
-    result = assemble(prepared, fit, settings, method_options)
-    return replace(result, test=test, fit_notes=(*fit.notes, *_splinter_notes(result, test)))
+    return _noting_chains(replace(assemble(prepared, fit, settings, options), test=test))
 
 
-def _splinter_notes(result: Clustering, test: RandomizationTest | None) -> list[str]:
+def _noting_chains(result: Clustering) -> Clustering:
     """Warn where k came from a sample, and all the rows divide in a way that it could not see."""
-    if test is None or result.tree is None or len(result.codes) <= TEST_ROWS:
-        return []
-    if not (tiny := int((result.sizes * test.rows < len(result.codes)).sum())):
-        return []
-    return [
-        f"{tiny} of the {result.k} clusters are too small to have been in the tested sample, so "
-        "they are not the groups that the test found. With every row present, this method chains "
-        "those together and cuts off outlying rows. Use ward, kmeans or hdbscan."
-    ]
+    if result.test is None or result.tree is None or len(result.codes) <= TEST_ROWS:
+        return result
+    small = int((result.sizes * result.test.rows < len(result.codes)).sum())
+    return result.noting(Note.of("chained", small=small, k=result.k)) if small else result
 
 
 def _prepare(data: Any, data_options: DataOptions) -> Prepared:
@@ -200,11 +146,11 @@ def _prepare(data: Any, data_options: DataOptions) -> Prepared:
 
 
 def _find_k(
-    prepared: Prepared, method_options: MethodOptions, test_options: RandomizationOptions
-) -> _Weighed:
+    prepared: Prepared, options: MethodOptions, test_options: RandomizationOptions
+) -> tuple[Prepared, int, RandomizationTest]:
     """The rows to cluster, the k that the evidence favors, and the test."""
     prepared = sampling.without_outliers(prepared, sampling.outlying_locations(prepared))
-    test = run_test(prepared, method_options, test_options)
+    test = run_test(prepared, options, test_options)
     if prepared.space.edges is not None:
         return prepared, max(test.best_k, islands(prepared.space.edges, len(prepared))), test
     if test.best_k > 1:
@@ -212,29 +158,19 @@ def _find_k(
     return prepared, test.best_k, test
 
 
-def _test_own_k(
-    prepared: Prepared, method_options: MethodOptions, test_options: RandomizationOptions
-) -> _Weighed:
-    """A method that settles k itself needs no test, so a table too small for one is clustered."""
-    try:
-        return prepared, 0, run_test(prepared, method_options, test_options)
-    except Untestable:
-        return prepared.noting("There are too few distinct rows to test for groups."), 0, None
-
-
-def _given_k(
-    k: object, prepared: Prepared, method_options: MethodOptions, takes_k: bool
-) -> int | None:
-    """The number of clusters: 0 where the method settles it, and None where the test does."""
+def _count(k: object, prepared: Prepared, options: MethodOptions, takes_k: bool) -> _Count:
+    """Read `k` beside the other keywords that can settle it."""
     open_k = k is None or (isinstance(k, str) and k == "auto")
-    if not takes_k or method_options.height is not None:
+    if not takes_k or options.height is not None:
         if not open_k:
-            decider = "height" if takes_k else method_options.method
+            decider = "height" if takes_k else options.method
             raise InputError(f"k does not apply here: {decider} settles the number of clusters.")
-        return 0 if takes_k or k is None else None
-    if method_options.initial_centers is not None:
-        count = len(method_options.initial_centers)
-        if method_options.starts is not None or not (open_k or k == count):
+        return _Count(None, is_tested=not takes_k and k is not None)
+    if options.initial_centers is not None:
+        count = len(options.initial_centers)
+        if options.starts is not None or not (open_k or k == count):
             raise InputError(f"initial_centers gives one start with k={count}: drop k and starts.")
-        return check_k(count, prepared.space)
-    return None if open_k and k is not None else check_k(k, prepared.space)
+        return _Count(check_k(count, prepared.space))
+    if open_k and k is not None:
+        return _Count(None, is_tested=True)
+    return _Count(check_k(k, prepared.space))

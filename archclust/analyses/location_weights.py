@@ -12,7 +12,6 @@ from archclust.core.dispersion import pooled_dispersion
 from archclust.errors import InputError, real_number
 from archclust.evaluation.criteria.permutation import block_means
 from archclust.features.space import Space
-from archclust.methods import METHODS
 from archclust.result import Clustering, require_result
 
 
@@ -33,8 +32,7 @@ def _check(result: Clustering) -> None:
         raise InputError(
             'weight_curve needs clusters by attributes and location: by=[..., "geometry"].'
         )
-    entry = METHODS.get(result.method_options.method)
-    if entry is None or entry.sweep is None:
+    if not result.method.takes_k:
         raise InputError(
             "weight_curve holds k fixed, so it needs a method that takes one, as ward does."
         )
@@ -62,6 +60,10 @@ def weight_curve(result: Clustering, weights: Iterable[float] | None = None) -> 
         By `location_weight`: `attribute_fit`, `compactness`, and as `attribute_fit_normalized` and
         `compactness_normalized` the same over their values at weights 0 and 1.
 
+    References
+    ----------
+    Chavent, Kuentz-Simonet, Labenne & Saracco (2018), Computational Statistics 33.
+
     Examples
     --------
     >>> from archclust import cluster
@@ -77,16 +79,13 @@ def weight_curve(result: Clustering, weights: Iterable[float] | None = None) -> 
         real_number(weight, "Each weight", least=0, most=1)
     asked = np.unique(np.array(wanted, np.float64))
     tried = np.union1d(asked, [0.0, 1.0])
-    method_options, labelings = (
-        replace(result.method_options, height=None, initial_centers=None),
-        [],
-    )
+    options, labelings = (replace(result.method_options, height=None, initial_centers=None), [])
     with progress.task("Location weights", len(tried)) as advance:
         for weight in tried:
             space = replace(recipe, location_weight=weight).apply_rows(prepared.rows)
             space = replace(space, edges=prepared.space.edges)
             k = min(result.k, space.distinct_rows(result.k))
-            labelings.append(METHODS[method_options.method].fit(space, k, method_options).labels)
+            labelings.append(result.method.fit(space, k, options).labels)
             advance(1)
     fit = _explained(replace(recipe, location_weight=None).apply_rows(prepared.rows), labelings)
     compactness = _explained(Space(prepared.rows.places), labelings)

@@ -9,13 +9,15 @@ import pandas as pd
 
 from archclust.core import Floats
 from archclust.core.hierarchy import agglomerative, trees
-from archclust.errors import InputError, counted, real_number, whole_number
+from archclust.errors import InputError, real_number, whole_number
 from archclust.evaluation.stability import small_as_noise
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
-from archclust.methods import Fit, MethodOptions
-from archclust.options import DataOptions
+from archclust.methods.fitting import Fit
+from archclust.notes import Note, arranged, bulleted
+from archclust.options import DataOptions, MethodOptions, check, documented
 from archclust.result import Clustering, assemble, record_settings
+from archclust.wording import counted
 
 DEFAULT_RADII = 100
 
@@ -40,9 +42,9 @@ class Percolation:
     data_options: DataOptions
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """Every choice made for the user, and every row left out."""
-        return self.prepared.notes
+        return arranged(self.prepared.notes)
 
     @property
     def unit(self) -> str:
@@ -52,21 +54,18 @@ class Percolation:
     def at(self, radius: float) -> Clustering:
         """The clusters at one radius. Rows in those smaller than `min_size` are noise."""
         real_number(radius, "radius", least=0)
-        method_options = MethodOptions("single", height=float(radius))
+        options = MethodOptions("single", height=float(radius))
         labels = trees.cut(self.tree, trees.groups_at_height(self.tree, radius))
-        note = (
-            f"Rows within {radius:,g} {self.unit} of each other are linked. Groups of fewer than "
-            f"{counted(self.min_size, 'row')} count as noise."
-        )
+        linked = Note.of("percolation", radius=radius, unit=self.unit, size=self.min_size)
         chosen = (("min_size", self.min_size),)
-        fit = Fit(small_as_noise(labels, self.min_size), notes=(note,), chosen=chosen)
-        settings = record_settings(self.prepared, self.data_options, method_options, fit, None, {})
-        return assemble(self.prepared, fit, settings, method_options)
+        fit = Fit(small_as_noise(labels, self.min_size), notes=(linked,), chosen=chosen)
+        settings = record_settings(self.prepared, self.data_options, options, fit)
+        return replace(assemble(self.prepared, fit, settings, options), made_by="percolation")
 
     def __repr__(self) -> str:
         heading = f"Percolation of {counted(len(self.prepared), 'row')}; radii in {self.unit}."
         shown = self.curve.iloc[:: len(self.curve) // 13 + 1].round(2).to_string()
-        return "\n".join([heading, shown, *(f"- {note}" for note in self.notes)])
+        return "\n".join([heading, shown, *bulleted(self.notes)])
 
 
 def _default_radii(heights: Floats) -> Floats:
@@ -79,12 +78,12 @@ def _default_radii(heights: Floats) -> Floats:
 
 
 def _given_radii(radii: Iterable[float] | float) -> Floats:
-    listed = list(radii) if isinstance(radii, Iterable) else [radii]
-    if not listed:
+    asked = list(radii) if isinstance(radii, Iterable) else [radii]
+    if not asked:
         raise InputError("radii is empty. Give some distances, or leave it out.")
-    for radius in listed:
+    for radius in asked:
         real_number(radius, "Each radius", least=0)
-    return np.unique(np.array(listed, np.float64))
+    return np.unique(np.array(asked, np.float64))
 
 
 def _curve(tree: Floats, radii: Floats, min_size: int) -> pd.DataFrame:
@@ -112,6 +111,7 @@ def _curve(tree: Floats, radii: Floats, min_size: int) -> pd.DataFrame:
     return pd.DataFrame(columns, index=pd.Index(radii, name="radius"))
 
 
+@documented
 def percolation(
     table: Any,
     *,
@@ -131,12 +131,19 @@ def percolation(
     ----------
     table
         Sites with geometry or coordinate columns.
-    radii
-        In metres, or a local grid's units. By default 100, up to the one that links every site.
     min_size
         The fewest rows that count as a cluster.
-    metric, use_z, boundary, threads
-        As for `cluster`. ``metric="edge"`` measures the gaps between shapes.
+    metric
+        As for `cluster`. "edge" measures between the edges of shapes.
+
+    Returns
+    -------
+    Percolation
+        With `curve`, and `at(radius)` for the clusters at one radius.
+
+    References
+    ----------
+    Maddison & Schmidt (2020), Journal of Computer Applications in Archaeology 3.
 
     Examples
     --------
@@ -144,18 +151,13 @@ def percolation(
     >>> percolation(sites, radii=[1, 4, 14]).curve["largest"].tolist()
     [2, 4, 5]
     """
+    check(threads=threads)
     min_size = whole_number(min_size, "min_size", 1)
     given = None if radii is None else _given_radii(radii)
     data_options = DataOptions(by="geometry", metric=metric, use_z=use_z, boundary=boundary)
     prepared = prepare(table, data_options)
-    tree = agglomerative.linkage(
-        prepared.space.source, "single", MethodOptions("single", 0, threads).threads
-    )
+    tree = agglomerative.linkage(prepared.space.source, "single", threads)
     if repeats := int(np.count_nonzero(tree[:, 2] == 0)):
-        note = (
-            f"Each row counts as a site, but there are only {len(prepared) - repeats:,} separate "
-            'places. To count each place once, pass table.drop_duplicates("geometry").'
-        )
-        prepared = replace(prepared, notes=(*prepared.notes, note))
+        prepared = prepared.noting(Note.of("repeated_places", places=len(prepared) - repeats))
     curve = _curve(tree, _default_radii(tree[:, 2]) if given is None else given, min_size)
     return Percolation(curve, tree, min_size, prepared, data_options)

@@ -15,7 +15,9 @@ from archclust.errors import InputError, whole_number
 from archclust.features.distance_matrix import distances
 from archclust.features.kinds import are_whole
 from archclust.features.prepared import Prepared
-from archclust.options import Columns
+from archclust.notes import Note, arranged, bulleted
+from archclust.options import Columns, check, documented
+from archclust.wording import SIGNIFICANCE
 
 #: The most pairs times replicates: 500 assemblages at the default.
 MOST_DRAWS = 125_000_000
@@ -39,18 +41,18 @@ class Similarity:
 
     similarity: pd.DataFrame
     p_values: pd.DataFrame | None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def __repr__(self) -> str:
         lines = ["Brainerd-Robinson similarity, from 0 to 200."]
         if self.p_values is not None:
             pairs = self.p_values.to_numpy()[np.triu_indices(len(self.p_values), 1)]
             lines[0] += (
-                f" {(pairs <= 0.05).sum():,} of {len(pairs):,} pairs differ by more than sampling "
-                "error (p ≤ 0.05), as one in twenty would by chance."
+                f" {(pairs <= SIGNIFICANCE).sum():,} of {len(pairs):,} pairs differ by more than "
+                "sampling error (p ≤ 0.05), as one in twenty would by chance."
             )
         lines.append(self.similarity.round().astype(int).to_string(max_rows=12, max_cols=12))
-        return "\n".join([*lines, *(f"- {note}" for note in self.notes)])
+        return "\n".join([*lines, *bulleted(self.notes)])
 
 
 def _p_value(first: Integers, second: Integers, replicates: int, rng: np.random.Generator) -> float:
@@ -61,8 +63,8 @@ def _p_value(first: Integers, second: Integers, replicates: int, rng: np.random.
     way: Any = "count" if size < 5 * len(pooled) and pooled.sum() < 100_000 else "marginals"
     dealt = rng.multivariate_hypergeometric(pooled, size, replicates, method=way)
     # In whole numbers, and so without rounding, this is proportional to 200 less the similarity.
-    gaps = np.abs(np.vstack([smaller, dealt]) * pooled.sum() - pooled * size).sum(axis=1)
-    return float(np.mean(gaps >= gaps[0]))
+    differences = np.abs(np.vstack([smaller, dealt]) * pooled.sum() - pooled * size).sum(axis=1)
+    return float(np.mean(differences >= differences[0]))
 
 
 def _p_values(counts: Integers, replicates: int, seed: int, pairs: Integers) -> list[float]:
@@ -70,7 +72,7 @@ def _p_values(counts: Integers, replicates: int, seed: int, pairs: Integers) -> 
     return [_p_value(counts[one], counts[other], replicates, rng) for one, other in pairs]
 
 
-def _whole_counts(prepared: Prepared) -> tuple[Integers, tuple[str, ...]]:
+def _whole_counts(prepared: Prepared) -> tuple[Integers, tuple[Note, ...]]:
     """The counts and notes on them. A few may be fractions, for finds of doubtful type."""
     values, notes = prepared.rows.values, []
     totals = values.sum(axis=1)
@@ -80,10 +82,10 @@ def _whole_counts(prepared: Prepared) -> tuple[Integers, tuple[str, ...]]:
             "For percentages or weights, replicates=0 gives the similarities alone."
         )
     if len(rows := np.flatnonzero((values % 1).any(axis=1))):
-        notes.append(f"For the probabilities, fractions were rounded in {prepared.name(rows)}.")
+        notes.append(Note.of("fractions_rounded", rows=prepared.name(rows)))
     if (np.abs(totals - 100) <= 2).all():
-        notes.append("Every row adds up to about 100. If these are percentages, p_values are void.")
-    return (values + 0.5).astype(np.int64), (*prepared.notes, *notes)
+        notes.append(Note.of("maybe_percentages"))
+    return (values + 0.5).astype(np.int64), arranged((*prepared.notes, *notes))
 
 
 def _square_of_p_values(
@@ -104,6 +106,7 @@ def _square_of_p_values(
     return square
 
 
+@documented
 def brainerd_robinson(
     table: Any,
     *,
@@ -127,8 +130,15 @@ def brainerd_robinson(
         One row for each assemblage, and its columns of counts.
     replicates
         The deals for each pair. 0 gives the similarities alone, of percentages or weights too.
-    seed, missing, missing_values, threads
-        As for `cluster`. Rows that cannot be used are left out, with a warning.
+
+    Returns
+    -------
+    Similarity
+        With `similarity` and `p_values`. Rows that cannot be used are left out, with a warning.
+
+    References
+    ----------
+    Brainerd (1951) and Robinson (1951), American Antiquity 16.
 
     Examples
     --------
@@ -140,6 +150,7 @@ def brainerd_robinson(
     """
     whole_number(replicates, "replicates", 0, 100_000)
     whole_number(seed, "seed", 0)
+    check(threads=threads)
     if by is None and isinstance(table, pd.DataFrame):
         raise InputError('Name the columns of counts in by, such as by="first:last".')
     apart = distances(
@@ -149,7 +160,7 @@ def brainerd_robinson(
         metric="brainerd_robinson",
         missing=missing,
         missing_values=missing_values,
-        threads=threads if threads is None else whole_number(threads, "threads", 1, 1024),
+        threads=threads,
     )
     similarity = (200 - apart.to_frame()).clip(lower=0)
     if not replicates:

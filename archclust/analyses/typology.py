@@ -16,26 +16,26 @@ from archclust.data import cells
 from archclust.data.columns import match_column, match_columns
 from archclust.data.coordinates.crs import align
 from archclust.data.coordinates.locating import require_location
-from archclust.errors import InputError, counted, listed, real_number
+from archclust.errors import InputError
 from archclust.evaluation import membership
 from archclust.evaluation.membership import Between, Rule
 from archclust.features.preparation import prepare
 from archclust.features.space import Space
 from archclust.features.spatial.projection import Projection
 from archclust.features.variables import as_table, has_names
-from archclust.methods import Fit, MethodOptions
-from archclust.methods.fitting import MOST_CLUSTERS
-from archclust.options import Columns, DataOptions, Steps
+from archclust.methods.fitting import MOST_CLUSTERS, Fit
+from archclust.notes import Note, collecting
+from archclust.options import Columns, DataOptions, MethodOptions, Steps, check, documented
 from archclust.result import Clustering, assemble, record_settings, require_result
+from archclust.wording import counted, listed
 
 #: The most rows times groups.
 MOST_CELLS = 50_000_000
-#: Their groups may be of any shape, so a row goes with its nearest member.
-_CHAINING = ("single", "dbscan", "hdbscan", "spectral")
 #: Metrics under which the rows are still measurements that can be normally distributed.
 _OF_MEASUREMENTS = ("euclidean", "manhattan", "minkowski", "chebyshev", "mahalanobis", "aitchison")
 
 
+@documented
 def known_groups(
     table: pd.DataFrame,
     column: Hashable,
@@ -56,8 +56,15 @@ def known_groups(
 ) -> Clustering:
     """Let known groups, such as obsidian sources, stand in for a clustering.
 
-    `column` names each row's group, and the keywords are those of `cluster`. The groups are
-    numbered like clusters, largest first, and the result's `names` has what they are called.
+    Parameters
+    ----------
+    table, column
+        The rows, and the column that names each one's group.
+
+    Returns
+    -------
+    Clustering
+        The groups are numbered like clusters, largest first, and `names` has what they are called.
 
     Examples
     --------
@@ -70,25 +77,19 @@ def known_groups(
     name = match_column(prepared.table, column)
     if name in [variable.name for variable in prepared.recipe.variables]:
         raise InputError(f"{name} names the groups, so it cannot describe them. Take it out of by.")
-    groups, notes = cells.categories(
-        prepared.table, name, missing_values=data_options.missing_values
-    )
+    with collecting() as notes:
+        groups = cells.categories(prepared.table, name, missing_values=missing_values)
     if len(groups.categories) > MOST_CLUSTERS:
         raise InputError(f"{name} has over {MOST_CLUSTERS:,} values. Is it an id, not a group?")
     if len(unknown := np.flatnonzero(groups.codes[prepared.positions] < 0)):
         prepared = prepared.without(unknown, f"missing {name}")
     codes = groups.codes[prepared.positions].astype(np.int64)
-    fit, method_options = Fit(codes, chosen=(("groups", name),)), MethodOptions("known")
-    result = assemble(
-        prepared,
-        fit,
-        record_settings(prepared, data_options, method_options, fit, 0, {}),
-        method_options,
-    )
+    fit, options = Fit(codes, chosen=(("groups", name),)), MethodOptions("known")
+    result = assemble(prepared, fit, record_settings(prepared, data_options, options, fit), options)
     names = tuple(groups.categories[codes[np.unique(result.codes, return_index=True)[1]]])
-    key = listed([f"{number} is {group}" for number, group in enumerate(names, 1)], 30)
-    notes.append(f"The groups are those of {name}, not found by clustering: {key}.")
-    return replace(result, names=names, fit_notes=tuple(notes))
+    key = [f"{number} is {group}" for number, group in enumerate(names, 1)]
+    notes.append(Note.of("known_groups", name=name, key=key))
+    return replace(result, names=names, made_by="known_groups").noting(*notes)
 
 
 def _single_row(new_rows: Any, names: list[Hashable]) -> Any:
@@ -114,7 +115,7 @@ def _from_coordinates(rows: Any, projection: Projection) -> gpd.GeoDataFrame:
 def _new_table(result: Clustering, new_rows: Any, columns: Any) -> pd.DataFrame:
     """The new rows, with their columns named as the result's are."""
     recipe = result.recipe
-    if recipe.kind == "distances":
+    if recipe.is_matrix:
         raise InputError("These clusters come from ready distances, so new rows cannot be placed.")
     names = [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
     if recipe.projection and not names and isinstance(new_rows, Sequence | np.ndarray):
@@ -147,14 +148,14 @@ def _new_table(result: Clustering, new_rows: Any, columns: Any) -> pd.DataFrame:
 def _rule(result: Clustering, space: Space) -> Rule:
     if result.medoid_positions is not None:
         return "medoid"
-    if result.method_options.method in _CHAINING:
+    if result.method.chains:
         return "nearest"
     return "center" if space.is_euclidean else "average"
 
 
 def _between_shapes(result: Clustering, new_rows: pd.DataFrame) -> Between:
     own = result.table.iloc[result.prepared.positions]
-    layers = own, align(require_location(new_rows)[0], own)[0]
+    layers = own, align(require_location(new_rows), own)
     assert result.recipe.projection
     shapes = np.concatenate([result.recipe.projection.flatten(layer.geometry) for layer in layers])
     return lambda rows, members: shapely.distance(shapes[rows, None], shapes[members])
@@ -182,7 +183,7 @@ def _distances(
 
 def _probabilities(result: Clustering, space: Space, new: Space | None) -> Floats:
     recipe = result.recipe
-    is_measured = recipe.kind in ("measurements", "composition") and recipe.projection is None
+    is_measured = recipe.traits.is_normal and recipe.projection is None
     if is_measured and recipe.metric in _OF_MEASUREMENTS:
         return membership.hotelling(space.points, result.codes, None if new is None else new.points)
     return np.full((len(space if new is None else new), result.k), np.nan)
@@ -191,7 +192,7 @@ def _probabilities(result: Clustering, space: Space, new: Space | None) -> Float
 def _nearest(result: Clustering, apart: Floats, chances: Floats) -> Integers:
     """By the method's own rule. Known groups and mixtures have none but the likeliest."""
     nearest = apart.argmin(axis=1)
-    if result.method_options.method not in ("known", "gmm"):
+    if not result.method.is_probabilistic:
         return nearest
     can_tell = ~np.isnan(chances[np.arange(len(apart)), nearest]) & (chances > 0).any(axis=1)
     return np.where(can_tell, np.nan_to_num(chances).argmax(axis=1), nearest)
@@ -213,6 +214,7 @@ def _answers(result: Clustering, apart: Floats, chances: Floats, within: Any) ->
     return pd.DataFrame(columns)
 
 
+@documented
 def assign(
     result: Clustering,
     new_rows: Any = None,
@@ -231,8 +233,6 @@ def assign(
     new_rows
         A table with the columns that made the groups. Without it, each of the result's own rows
         is assigned with itself left out of its group.
-    threshold
-        The share of a group's true members that it may turn away.
     columns
         Where the new table's names differ: {the result's column: the new one}, or the new columns
         in the order of `by`.
@@ -256,6 +256,10 @@ def assign(
         status
             "assigned", or why the row could not be.
 
+    References
+    ----------
+    Hotelling (1931), Annals of Mathematical Statistics 2.
+
     Examples
     --------
     >>> sources = pd.DataFrame({"source": list("AAABBB"), "Rb": [120, 122, 125, 158, 160, 163]})
@@ -264,17 +268,17 @@ def assign(
     (['A', 'B'], [False, True])
     """
     require_result(result, "assign")
-    real_number(threshold, "threshold", least=0, most=1)
+    check(threshold=threshold)
     if not result.k:
         raise InputError("Every row is noise, so there is no group to assign to.")
     prepared, recipe, space = result.prepared, result.recipe, result.prepared.space
-    if space.matrix is not None and recipe.kind != "distances" and recipe.metric != "edge":
+    if space.matrix is not None and not recipe.is_matrix and recipe.metric != "edge":
         space = recipe.apply_rows(prepared.rows)
     table, positions, status = prepared.table, prepared.positions, prepared.status
     new = rows = None
     if new_rows is not None:
         table = _new_table(result, new_rows, columns)
-        values, positions, status, _ = recipe.parse(table)
+        values, positions, status = recipe.parse(table)
         new, rows = recipe.apply_rows(values), table.iloc[positions]
     if max(len(positions), len(prepared)) * result.k > MOST_CELLS:
         raise InputError(f"Rows times groups may be {MOST_CELLS:,} at most. Use fewer of either.")

@@ -9,27 +9,26 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from archclust.cli import options
-from archclust.data.assemblages import assemblages_with_notes
+from archclust import options
+from archclust.data.assemblages import count_assemblages
 from archclust.data.columns import geometry_name
 from archclust.data.coordinates.locating import coordinate_columns
 from archclust.data.coordinates.plausibility import LocationError
-from archclust.data.joins import join_with_notes
-from archclust.data.readers.reading import Reading, read_file
+from archclust.data.joins import join
+from archclust.data.readers.reading import read_file
 from archclust.data.spelling import folded
 from archclust.errors import InputError
 
 Given = dict[str, Any]
 
 _COORDINATES = ("x", "y", "z", "crs")
-_COLUMN_LISTS = ("by", "asymmetric", "compare", "popup")
 
 
 class Input(NamedTuple):
-    """The table, joined and counted as asked; notes on that; and the options as values."""
+    """The table, joined and counted as asked; the options as values; and rows in no count."""
 
     table: pd.DataFrame
-    notes: list[str]
+
     given: Given
     uncounted: pd.DataFrame | None = None
 
@@ -74,22 +73,25 @@ def _ks(text: str) -> range | list[int] | int:
     return [int(k) for k in text.split(",")] if "," in text else int(text)
 
 
+def _value(name: str, text: Any, table: pd.DataFrame) -> Any:
+    """An option's words as its Python value, by its form."""
+    form = options.OPTIONS[name].form if name in options.OPTIONS else None
+    if form is options.COLUMNS or (form is options.NAMES and name != "missing_values"):
+        return split(text, table)
+    if form is options.LEVELS or (form is options.STEPS and any("=" in step for step in text)):
+        return _pairs(text, name)
+    if form is options.STEPS:
+        return split(text)
+    if form is options.WEIGHTS:
+        return {key: number("".join(own), name) for key, own in _pairs(split(text), name).items()}
+    if form is options.COUNT and re.fullmatch(r"-?\d+", text):
+        return int(text)
+    return _ks(text) if form is options.COUNTS else text
+
+
 def with_values(given: Given, table: pd.DataFrame) -> Given:
     """The options as Python would be given them."""
-    given = given | {name: split(given[name], table) for name in pick(given, _COLUMN_LISTS)}
-    given |= {name: split(given[name]) for name in pick(given, ("figures", "export"))}
-    if steps := given.get("transform"):
-        by_column = any("=" in step for step in steps)
-        given["transform"] = _pairs(steps, "transform") if by_column else split(steps)
-    if "weights" in given:
-        pairs = _pairs(split(given["weights"]), "weights").items()
-        given["weights"] = {name: number("".join(value), "weights") for name, value in pairs}
-    if "ordered" in given:
-        given["ordered"] = _pairs(given["ordered"], "ordered")
-    if re.fullmatch(r"-?\d+", given.get("k", "")):
-        given["k"] = int(given["k"])
-    if "ks" in given:
-        given["ks"] = _ks(given["ks"])
+    given = {name: _value(name, text, table) for name, text in given.items()}
     if "z" in given and "geometry" in map(folded, given.get("by", ["geometry"])):
         given["use_z"] = True
     return given
@@ -107,43 +109,42 @@ def read_input(given: Given) -> Input:
     """Read INPUT, join it to its sites and count its assemblages, as far as the options ask."""
     given = with_missing_values(given)
     if "sites" in given:
-        table, notes = _joined(given)
+        table = _joined(given)
     elif alone := pick(given, ("on", "sites_layer")):
         raise InputError(f"--{next(iter(alone)).replace('_', '-')} needs --sites.")
     else:
-        reading = _read(given, "input", **pick(given, options.READING))
-        table, notes = reading.table, reading.guesses
+        table = _read(given, "input", **pick(given, options.READING))
     if not pick(given, ("unit", "count")):
-        return Input(table, notes, with_values(given, table))
+        return Input(table, with_values(given, table))
     if "unit" not in given or "category" not in given:
         raise InputError("Counting assemblages needs both --unit and --category.")
     counted = pick(given, ("unit", "category", "count", "missing_values"))
-    table, columns, said, uncounted = assemblages_with_notes(table, **counted)
+    table, columns, uncounted = count_assemblages(table, **counted)
     by = split(given.get("by", []), table)
     if set(map(folded, by)) <= {"geometry"}:
         by = [*map(str, columns), *by]
     given = {"kind": "counts", **given, "by": by}
     del given["category"]
-    return Input(table, notes + said, with_values(given, table), uncounted)
+    return Input(table, with_values(given, table), uncounted)
 
 
-def _read(given: Given, name: str, **keywords: Any) -> Reading:
+def _read(given: Given, name: str, **keywords: Any) -> pd.DataFrame:
     """Read a file. Faulty coordinates stop the command only if it clusters by location."""
     by = split(given.get("by", [] if "unit" in given else ["geometry"]))
     tolerated = None if "geometry" in map(folded, by) else LocationError
     return read_file(given[name], tolerated=tolerated, **keywords)
 
 
-def _joined(given: Given) -> tuple[pd.DataFrame, list[str]]:
+def _joined(given: Given) -> pd.DataFrame:
     """Coordinate options describe the input if they fit it, and otherwise the sites."""
     coordinates = pick(given, _COORDINATES)
     own = pick(given, ("layer", "header", "encoding", "missing_values", "decimal"))
     of_sites = pick(given, ("encoding", "missing_values")) | {"layer": given.get("sites_layer")}
     rows = read_file(given["input"], tolerated=LocationError, **own)
     named = [folded(name) for name in pick(given, "xy").values()]
-    columns = set(map(folded, rows.table))
-    if columns.issuperset(named) if named else _has_coordinates(rows.table):
-        if coordinates or geometry_name(rows.table) is None:
+    columns = set(map(folded, rows))
+    if columns.issuperset(named) if named else _has_coordinates(rows):
+        if coordinates or geometry_name(rows) is None:
             rows = _read(given, "input", **own, **coordinates)
     else:
         of_sites |= coordinates
@@ -151,8 +152,7 @@ def _joined(given: Given) -> tuple[pd.DataFrame, list[str]]:
     on = given.get("on")
     if on and folded(on) not in columns and len(pair := re.split("[=,]", on)) == 2:
         on = tuple(pair)
-    table, notes = join_with_notes(rows.table, sites.table, on=on)
-    return table, [*rows.guesses, *(f"Sites: {note}" for note in sites.guesses), *notes]
+    return join(rows, sites, on=on)
 
 
 def _has_coordinates(table: pd.DataFrame) -> bool:

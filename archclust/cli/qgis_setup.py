@@ -10,13 +10,10 @@ import zipfile
 from pathlib import Path
 
 from archclust import __version__
-from archclust.errors import InputError, listed
-from archclust.evaluation.randomization.null_models import NULLS
+from archclust.errors import InputError
 from archclust.export.files.atomic import Pathish, atomic, atomic_folder
-from archclust.features.kinds import KINDS
-from archclust.features.metrics import METRICS
-from archclust.features.transforms import TRANSFORMS
-from archclust.methods import METHODS
+from archclust.options import OPTIONS
+from archclust.wording import listed
 
 #: Not "archclust", which would hide the package from anyone who has it in QGIS's Python too.
 PLUGIN = "archclust_qgis"
@@ -59,17 +56,22 @@ def package(path: Pathish, *, overwrite: bool = False) -> Path:
 
 
 def _files() -> dict[str, bytes]:
-    """The plugin, with the version and the choices of this package."""
+    """The plugin, with the version and the options of this package."""
     sources = sorted(path for path in _SOURCE.iterdir() if path.suffix in (".py", ".svg", ".txt"))
     files = {path.name: path.read_bytes() for path in sources}
     files["metadata.txt"] = files["metadata.txt"].replace(b"{version}", __version__.encode())
-    tables: dict[str, dict] = {"method": METHODS, "metric": METRICS, "transform": TRANSFORMS}
-    tables |= {"kind": KINDS, "null": NULLS}
-    choices = {
-        option: {name: entry.description for name, entry in table.items()}
-        for option, table in tables.items()
+    options = {
+        name.upper(): {
+            "form": option.form.python,
+            "label": option.label,
+            "help": option.help,
+            "choices": option.choices,
+            "least": max(option.least, option.above, 0),
+        }
+        for name, option in OPTIONS.items()
+        if option.label
     }
-    return {**files, "choices.json": json.dumps(choices, indent=2).encode()}
+    return {**files, "options.json": json.dumps(options, indent=2).encode()}
 
 
 def _command() -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from inspect import signature
 from pathlib import Path
@@ -17,15 +16,16 @@ from archclust.cli.arguments import Given, input_paths, pick, read_input, split,
 from archclust.data.columns import match_columns
 from archclust.data.readers.reading import read_file, read_table
 from archclust.errors import InputError, choose
-from archclust.evaluation.criteria.comparison import Comparison, compare_all
-from archclust.evaluation.randomization.testing import Untestable, randomization_test
+from archclust.evaluation.criteria.comparison import Comparison, comparisons_for
+from archclust.evaluation.randomization.testing import tested
 from archclust.evaluation.stability import stability
 from archclust.export.files.atomic import atomic_folder
-from archclust.export.files.writing import summary, write_quietly, write_summary
+from archclust.export.files.writing import summary, write, write_summary
 from archclust.export.report.page import report
-from archclust.export.webmap.explore import save_map
+from archclust.export.webmap.explore import explore
 from archclust.features.distance_matrix import Distances
 from archclust.methods import METHODS
+from archclust.notes import Note, bulleted
 from archclust.result import Clustering
 
 _ALWAYS = ("clusters.gpkg", "members.csv", "map.html", "report.html", "result.json")
@@ -38,13 +38,12 @@ _FIGURE_FORMATS = dict.fromkeys(("png", "svg", "pdf"))
 
 def run(given: Given) -> None:
     with output_folder(given, *result_files(given)) as folder, _executor(given) as executor:
-        table, notes, given, uncounted = read_input(given)
+        table, given, uncounted = read_input(given)
         _check_columns(table, given)
-        if uncounted is not None and len(uncounted):
-            notes += write_quietly(uncounted, folder / "uncounted.csv")
-            notes.append("The rows that went uncounted are listed in uncounted.csv.")
         result = _clustered(table, given, executor)
-        result = replace(result, prepared=result.prepared.noting(*notes))
+        if uncounted is not None and len(uncounted):
+            changes = write(uncounted, folder / "uncounted.csv")
+            result = result.noting(*changes, Note.of("uncounted_file"))
         lines = write_result(result, folder, given, executor)
     show(lines)
 
@@ -80,16 +79,16 @@ def _check_columns(table: pd.DataFrame, given: Given) -> None:
 def _clustered(table: pd.DataFrame, given: Given, executor: Executor | None) -> Clustering:
     keywords = pick(given, signature(cluster).parameters)
     if "initial_centers" in given:
-        keywords["initial_centers"] = read_file(given["initial_centers"]).table
+        keywords["initial_centers"] = read_file(given["initial_centers"])
     if "no_test" in given and given.get("k", "auto") == "auto":
         method = METHODS.get(given.get("method", ""))
-        if method and method.sweep is None:
+        if method and not method.takes_k:
             keywords["k"] = None
         elif not pick(given, ("height", "initial_centers")):
             raise InputError("--no-test needs -k: without it, the test is what chooses k.")
     data = table
     if "distances" in given:
-        data = Distances.from_frame(read_table(given["distances"]).table, table)
+        data = Distances.from_frame(read_table(given["distances"]), table)
     if "distances" in given or given.get("kind") == "distances":
         keywords.pop("missing_values", None)
     return cluster(data, executor=executor, **keywords)
@@ -128,33 +127,22 @@ def result_files(given: Given) -> list[str]:
     return [*names, "stability.csv", "weight_curve.csv", "tree.csv", "uncounted.csv"]
 
 
-def _noting(result: Clustering, notes: Iterable[str]) -> Clustering:
-    return replace(result, fit_notes=(*result.fit_notes, *notes))
-
-
 def write_result(
     result: Clustering, folder: Path, given: Given, executor: Executor | None = None
 ) -> list[str]:
     """Test and compare a clustering, write its files, and return the lines of its summary."""
-    if result.test is None and "no_test" not in given:
-        try:
-            result = replace(result, test=randomization_test(result, executor=executor))
-        except Untestable as reason:
-            result = _noting(result, [f"Not tested: {reason}"])
-    compared, comparisons = given.get("compare", []), []
-    if compared and result.k < 2:
-        result = _noting(result, ["Comparisons were skipped: they need two clusters or more."])
-    elif compared:
-        comparisons = compare_all(result, compared, **pick(given, ("block", "missing_values")))
+    result = result if "no_test" in given else tested(result, executor)
+    compared, how = given.get("compare", []), pick(given, ("block", "missing_values"))
+    result, comparisons = comparisons_for(result, compared, **how)
 
     names = ["members.csv", *(f"members.{suffix}" for suffix in given.get("export", []))]
-    for name in names + ["clusters.gpkg"] * (result.projection is not None):
-        result = _noting(result, write_quietly(result, folder / name, overwrite=True))
+    for name in names if result.projection is None else [*names, "clusters.gpkg"]:
+        result = result.noting(*write(result, folder / name, overwrite=True))
     for name, table in _tables(result, given, executor):
-        write_quietly(table.reset_index(), folder / name)
+        write(table.reset_index(), folder / name)
     shown = pick(given, ("popup", "mask", "tiles"))
     if result.projection is not None:
-        save_map(result, folder / "map.html", compare=compared, **shown)
+        explore(result, compare=compared, **shown).save(folder / "map.html")
     shown |= {"title": given.get("title") or given["input"].name, "command": typed_command(given)}
     report(result, folder / "report.html", compare=comparisons, test=False, **shown)
     write_summary(summary(result, comparisons), folder / "result.json")
@@ -163,8 +151,8 @@ def write_result(
         result.summary(),
         result.test.sentence if result.test else "These clusters were not tested.",
         *(comparison.sentence for comparison in comparisons),
-        *(f"- {note}" for note in result.notes),
-        *[_MASK_REMINDER] * ("mask" in given),
+        *bulleted(result.notes),
+        *([_MASK_REMINDER] if "mask" in given else []),
         written(folder, given),
     ]
 

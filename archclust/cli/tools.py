@@ -3,7 +3,6 @@
 import shutil
 import textwrap
 from collections.abc import Hashable
-from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -11,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 import archclust as ac
-from archclust import plot
-from archclust.cli import options
+from archclust import options, plot
 from archclust.cli.arguments import (
     Given,
     input_paths,
@@ -33,26 +31,28 @@ from archclust.data.cells import (
 )
 from archclust.data.columns import geometry_name, id_column, unused_name
 from archclust.data.coordinates.crs import crs_name
-from archclust.data.coordinates.plausibility import LocationError
+from archclust.data.coordinates.plausibility import LocationError, note_locations
 from archclust.data.numerals import Cell
-from archclust.data.readers.reading import FileOptions, Reading, read_file, read_table
-from archclust.errors import InputError, counted, listed
+from archclust.data.readers.reading import FileOptions, read_file, read_table
+from archclust.errors import InputError
 from archclust.export.files.atomic import Pathish, atomic_folder, check_target
-from archclust.export.files.writing import check_format, write_quietly
+from archclust.export.files.writing import check_format, write
 from archclust.features.distance_matrix import Distances
 from archclust.features.preparation import prepare
+from archclust.notes import Level, Note, arranged, bulleted, carried, carrying, collecting
 from archclust.options import DataOptions
+from archclust.wording import counted, listed
 
 
 def inspect(given: Given) -> None:
     given = with_missing_values(given)
     try:
-        reading = read_file(given["input"], **pick(given, options.READING))
+        table = read_file(given["input"], **pick(given, options.READING))
     except LocationError as error:
         how = FileOptions(**pick(given, FileOptions._fields), crs_given="crs" in given)
-        table, notes = read_table(given["input"], how)
-        reading = Reading(table, [f"The location cannot be used. {error}", *notes])
-    show(inspect_text(reading, given.get("missing_values", ())).splitlines())
+        table = read_table(given["input"], how)
+        carrying(table, [*carried(table), Note.of("not_located", reason=str(error))])
+    show(inspect_text(table, given.get("missing_values", ())).splitlines())
 
 
 def _check_output(given: Given, sort: type) -> None:
@@ -60,33 +60,32 @@ def _check_output(given: Given, sort: type) -> None:
     check_target(given["output"], overwrite="overwrite" in given, inputs=input_paths(given))
 
 
-def _write(what: Distances | pd.DataFrame, given: Given, heading: str, notes: list[str]) -> None:
-    notes = notes + write_quietly(what, given["output"], overwrite="overwrite" in given)
-    show([heading, *(f"- {note}" for note in notes), f"Wrote {given['output']}"])
+def _write(what: Distances | pd.DataFrame, given: Given, heading: str, *notes: Note) -> None:
+    changes = write(what, given["output"], overwrite="overwrite" in given)
+    show([heading, *bulleted(arranged([*notes, *changes])), f"Wrote {given['output']}"])
 
 
 def distances(given: Given) -> None:
     _check_output(given, Distances)
-    table, notes, given, _ = read_input(given)
+    table, given, _ = read_input(given)
     found = Distances(prepare(table, DataOptions.from_keywords(given)), given.get("threads"))
-    _write(found, given, f"Distances between {counted(len(found), 'row')}.", [*notes, *found.notes])
+    _write(found, given, f"Distances between {counted(len(found), 'row')}.", *found.notes)
 
 
 def assign(given: Given) -> None:
     _check_output(given, pd.DataFrame)
     if "groups" not in given:
         raise InputError("--groups must name the column of known groups.")
-    table, notes, given, _ = read_input(given)
+    columns = given.get("columns")  # They are the new table's, so its names decide how they split.
+    table, given, _ = read_input(given)
     keywords = pick(given, options.VARIABLES, ["missing_values"])
     known = ac.known_groups(table, given["groups"], **keywords)
-    new, settings = None, pick(given, ["threshold"])
+    new, notes, settings = None, [], pick(given, ["threshold"])
     if "new" in given:
         keywords = pick(given, ("encoding", "missing_values", "decimal"))
-        reading = read_file(given["new"], tolerated=LocationError, **keywords)
-        new = reading.table
-        notes += [f"New finds: {note}" for note in reading.guesses]
-        if "columns" in given:
-            settings["columns"] = split(given["columns"], new)
+        new = read_file(given["new"], tolerated=LocationError, **keywords)
+        notes = [one.reworded(f"New finds: {one}") for one in carried(new)]
+        settings["columns"] = split(columns, new) if columns else None
     found = ac.assign(known, new, **settings)
     rows = table if new is None else new
     heading = (
@@ -94,7 +93,7 @@ def assign(given: Given) -> None:
         f"{found['outside'].sum():,} lie outside every group."
     )
     found = found.rename(columns=lambda name: unused_name(str(name), rows.columns))
-    _write(rows.join(found), given, heading, [*notes, *known.notes])
+    _write(rows.join(found), given, heading, *known.notes, *notes)
 
 
 def _draw(name: str, subject: object, folder: Path, given: Given) -> None:
@@ -105,30 +104,28 @@ def _draw(name: str, subject: object, folder: Path, given: Given) -> None:
 def similarity(given: Given) -> None:
     names = ["similarity.csv", "p_values.csv", *figure_files(given, "similarity")]
     with output_folder(given, *names) as folder:
-        table, notes, given, _ = read_input(given)
+        table, given, _ = read_input(given)
         keywords = pick(given, ("missing", "missing_values", "replicates", "seed"))
         found = ac.brainerd_robinson(table, by=given.get("by"), **keywords)
         for name, square in zip(names, (found.similarity, found.p_values), strict=False):
             if square is not None:
-                write_quietly(square.reset_index(allow_duplicates=True), folder / name)
+                write(square.reset_index(allow_duplicates=True), folder / name)
         _draw("similarity", found, folder, given)
-        lines = [*(f"- {note}" for note in (*notes, *found.notes)), written(folder, given)]
+        lines = [*bulleted(found.notes), written(folder, given)]
     show(lines)
 
 
 def percolation(given: Given) -> None:
     names = ["percolation.csv", *figure_files(given, "percolation"), *result_files(given)]
     with output_folder(given, *dict.fromkeys(names)) as folder:
-        table, notes, given, _ = read_input(given)
-        radii = [number(text, "radii") for text in split(given.get("radii", []))]
+        table, given, _ = read_input(given)
+        radii = [number(text, "radii") for text in given.get("radii", [])]
         found = ac.percolation(table, radii=radii or None, **pick(given, ("min_size", "use_z")))
-        write_quietly(found.curve.reset_index(), folder / "percolation.csv")
+        write(found.curve.reset_index(), folder / "percolation.csv")
         _draw("percolation", found, folder, given)
-        lines = [*(f"- {note}" for note in (*notes, *found.notes)), written(folder, given)]
+        lines = [*bulleted(found.notes), written(folder, given)]
         if "radius" in given:
-            result = found.at(given["radius"])
-            result = replace(result, prepared=result.prepared.noting(*notes))
-            lines = write_result(result, folder, given)
+            lines = write_result(found.at(given["radius"]), folder, given)
     show(lines)
 
 
@@ -137,22 +134,24 @@ WIDTH = 100
 MANY = 20_000
 
 
-def inspect_text(reading: Reading, missing_values: MissingValues = ()) -> str:
-    """Describe a reading: its size, columns, gaps, odd cells, location, and every guess."""
-    table = reading.table
+def inspect_text(table: pd.DataFrame, missing_values: MissingValues = ()) -> str:
+    """Describe a table: its size, columns, missing and odd cells, location, and every guess."""
     labels = [label for label in table.columns if label != geometry_name(table)]
     lines = [f"{counted(len(table), 'row')}, {counted(len(labels), 'column')}"]
     if (label := id_column(table)) is not None:
         lines.append(f"Row ids: {label}")
     lines += _location(table) if geometry_name(table) is not None else ["Location: none"]
-    rows = [("Column", "Type", "Gaps", "Values")]
+    rows = [("Column", "Type", "Missing", "Values")]
     rows += [(str(label), *_describe(table, label, missing_values)) for label in labels]
     width = min(max(len(row[0]) for row in rows), 40)
     lines += ["", *(f"{a:<{width}}  {b:<8}  {c:>7}  {d}".rstrip() for a, b, c, d in rows)]
-    if reading.notes:
+    with collecting() as of_locations:
+        if geometry_name(table) is not None:
+            note_locations(table, name_missing=True)
+    if notes := arranged([*carried(table), *of_locations], Level.ROUTINE):
         lines += ["", "Notes"]
-    for note in reading.notes:
-        lines += textwrap.wrap(note, WIDTH, initial_indent="- ", subsequent_indent="  ")
+    for text in notes:
+        lines += textwrap.wrap(text, WIDTH, initial_indent="- ", subsequent_indent="  ")
     # Cells are the user's text, and must not steer the terminal.
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
@@ -170,7 +169,7 @@ def _location(layer: gpd.GeoDataFrame) -> list[str]:
 def _describe(
     table: pd.DataFrame, label: Hashable, missing_values: MissingValues
 ) -> tuple[str, str, str]:
-    """A column's type, its count of gaps, and a glimpse of its values."""
+    """A column's type, its count of missing values, and a glimpse of its values."""
     column = table[label]
     kind = cell_type(column, missing_values)
     if kind == "empty":
@@ -180,10 +179,12 @@ def _describe(
     if kind == "category" and len(column) > MANY and (distinct := column.nunique()) > MANY:
         return kind, f"{column.isna().sum():,}", f"{distinct:,} distinct"
     if kind == "category":
-        values, notes = categories(table, label, missing_values=missing_values)
+        with collecting() as merges:
+            values = categories(table, label, missing_values=missing_values)
         common = [_short(name) for name in pd.Series(values).value_counts().index[:4]]
         shown = f"{len(values.categories):,} distinct: {', '.join(common)}"
-        shown += ", ..." * (len(values.categories) > 4) + " (spellings merged)" * bool(notes)
+        shown += ", ..." if len(values.categories) > 4 else ""
+        shown += " (spellings merged)" if merges else ""
         return kind, f"{values.isna().sum():,}", shown
     cells = distinct_cells(column, missing_values)
     parsed, counts = parse_cells(cells), cells.counts
@@ -196,7 +197,8 @@ def _describe(
         if len(found := np.flatnonzero(parsed.kinds == problem)):
             examples = listed([repr(_short(cells.typed[code])) for code in found], 3)
             parts.append(f"{counts[found].sum():,} {name}: {examples}")
-    parts += [parsed.remark] * bool(parsed.remark and kind != "date")
+    if parsed.remark and kind != "date":
+        parts.append(parsed.remark)
     return kind, f"{counts[parsed.kinds == Cell.MISSING].sum():,}", "; ".join(parts)
 
 

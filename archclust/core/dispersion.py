@@ -227,7 +227,7 @@ def within_scatter(
 def best_splits(tables: Floats, least_share: float) -> Floats:
     """For each column, the share of its sum of squares left by its best division in two.
 
-    Each side holds at least `least_share` of the rows. A column with gaps gives NaN.
+    Each side holds at least `least_share` of the rows. A column with a missing value gives NaN.
     """
     columns = np.ascontiguousarray(tables.mT)
     columns = np.sort(columns - columns.mean(axis=-1, keepdims=True), axis=-1)

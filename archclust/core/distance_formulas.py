@@ -35,8 +35,8 @@ def add_squares(columns: Floats, row: int, start: int, out: Floats) -> None:
         own, others = columns[variable - 1, row], columns[variable - 1, start:]
         next_own, next_others = columns[variable, row], columns[variable, start:]
         for i in range(len(out)):
-            gap, next_gap = others[i] - own, next_others[i] - next_own
-            out[i] = out[i] + gap * gap + next_gap * next_gap
+            offset, next_offset = others[i] - own, next_others[i] - next_own
+            out[i] = out[i] + offset * offset + next_offset * next_offset
     if len(columns) % 2:
         own, others = columns[-1, row], columns[-1, start:]
         for i in range(len(out)):
@@ -65,8 +65,8 @@ def chebyshev(columns: Floats, row: int, start: int, out: Floats) -> None:
     for variable in range(len(columns)):
         own, others = columns[variable, row], columns[variable, start:]
         for i in range(len(out)):
-            gap = abs(others[i] - own)
-            out[i] = gap if gap > out[i] else out[i]
+            offset = abs(others[i] - own)
+            out[i] = offset if offset > out[i] else out[i]
 
 
 @exact_kernel
@@ -77,8 +77,8 @@ def minkowski(columns: Floats, power: float, row: int, start: int, out: Floats) 
         if out[i] > 0:
             total = 0.0
             for variable in range(len(columns)):
-                gap = abs(columns[variable, start + i] - columns[variable, row])
-                total += (gap / out[i]) ** power
+                offset = abs(columns[variable, start + i] - columns[variable, row])
+                total += (offset / out[i]) ** power
             out[i] *= total ** (1 / power)
 
 
@@ -150,9 +150,9 @@ def gower(columns: Floats, settings: Floats, row: int, start: int, out: Floats) 
         is_absent = column_type == ASYMMETRIC and own == 0
         match_weight = weight * _NEGLIGIBLE if is_absent else weight
         for i in range(len(out)):
-            gap = abs(others[i] - own)  # NaN fails both tests below.
-            differs, matches = gap > 0, gap == 0
-            difference = weight * gap if is_number else weight
+            offset = abs(others[i] - own)  # NaN fails both tests below.
+            differs, matches = offset > 0, offset == 0
+            difference = weight * offset if is_number else weight
             out[i] += difference if differs else 0.0
             shared[i] += weight if differs else (match_weight if matches else 0.0)
     for i in range(len(out)):

@@ -9,7 +9,7 @@ import numpy as np
 
 from archclust import progress
 from archclust.core import Floats, Integers, distance_formulas
-from archclust.core.distance_formulas import ASYMMETRIC, CATEGORY, NUMBER
+from archclust.core.distance_formulas import NUMBER
 from archclust.core.runtime.compiling import exact_kernel
 from archclust.core.runtime.threads import map_threads
 from archclust.errors import InputError, choose
@@ -21,20 +21,6 @@ _LIMIT_FILES = (
 )
 #: Asking the system costs more than making a small matrix.
 _ALWAYS_FITS = 64 * 2**20
-__all__ = [
-    "ASYMMETRIC",
-    "CATEGORY",
-    "NUMBER",
-    "Source",
-    "between",
-    "computed",
-    "condensed",
-    "distances_from",
-    "fill_distances",
-    "square",
-    "stored",
-    "subset",
-]
 
 STORED, EUCLIDEAN, SQEUCLIDEAN, MANHATTAN, MINKOWSKI, CHEBYSHEV = range(6)
 JACCARD, BRAYCURTIS, MATCHING, DTW, GREAT_CIRCLE, GOWER = range(6, 12)
@@ -113,10 +99,9 @@ def computed(
 
     Parameters
     ----------
-    points : array of shape (n, d)
     metric : str
         euclidean, sqeuclidean, manhattan, minkowski, chebyshev, jaccard, dice, matching,
-        braycurtis, dtw, great_circle or gower. `archclust.core.metrics` has the formulas.
+        braycurtis, dtw, great_circle or gower. `distance_formulas.py` has the formulas.
     power : float
         For minkowski.
     radius : float

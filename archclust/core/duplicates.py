@@ -8,7 +8,8 @@ from archclust.core import Floats, Integers
 from archclust.core.distances import STORED, Source, subset
 from archclust.core.runtime.compiling import exact_kernel, inlined, kernel
 from archclust.core.runtime.simd import LANES, Vector, load, spread
-from archclust.errors import InputError, counted
+from archclust.errors import InputError
+from archclust.wording import counted
 
 #: 2^64 over the golden ratio, the multiplier of Fibonacci hashing.
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
@@ -28,7 +29,7 @@ class Distinct(NamedTuple):
 def _are_equal(columns: Floats, row: int, other: int) -> bool:
     for variable in range(len(columns)):
         own, theirs = columns[variable, row], columns[variable, other]
-        if own != theirs and (own == own or theirs == theirs):  # Two gaps are equal.
+        if own != theirs and (own == own or theirs == theirs):  # Two missing values are equal.
             return False
     return True
 
@@ -151,10 +152,10 @@ def squared_distances(values: Floats, block: int, centers: Floats, center: int) 
     """From each row of a block to one center."""
     even, odd, column = spread(0.0), spread(0.0), values.shape[1] - 1
     while column > 0:  # Two sums, so that neither waits for the other.
-        gap = load(values, (block, column)) - centers[center, column]
-        next_gap = load(values, (block, column - 1)) - centers[center, column - 1]
-        even, odd, column = even + gap * gap, odd + next_gap * next_gap, column - 2
+        offset = load(values, (block, column)) - centers[center, column]
+        next_offset = load(values, (block, column - 1)) - centers[center, column - 1]
+        even, odd, column = even + offset * offset, odd + next_offset * next_offset, column - 2
     if column == 0:
-        gap = load(values, (block, 0)) - centers[center, 0]
-        even = even + gap * gap
+        offset = load(values, (block, 0)) - centers[center, 0]
+        even = even + offset * offset
     return even + odd

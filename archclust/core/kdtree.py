@@ -139,6 +139,6 @@ def box_distance(boxes: Floats, node: int, columns: Floats, point: int) -> float
         value = columns[variable, own]
         low, high = boxes[box, variable, LOW], boxes[box, variable, HIGH]
         inside = low if value < low else value
-        gap = (high if inside > high else inside) - value
-        total += gap * gap
+        offset = (high if inside > high else inside) - value
+        total += offset * offset
     return total

@@ -15,21 +15,20 @@ from archclust.data.columns import geometry_name, match_column, name_rows, unuse
 from archclust.data.coordinates.locating import locate_if_possible
 from archclust.data.joins import STATUS
 from archclust.data.spelling import folded
-from archclust.errors import InputError, counted, listed
-from archclust.notes import Notice, warn
+from archclust.errors import InputError
+from archclust.notes import carried, carrying, collecting, note, warn
 
 MOST_CELLS = 100_000_000
 
 
 class Assemblages(NamedTuple):
-    """One row for each unit, the names of its count columns, and what was decided.
+    """One row for each unit, the names of its count columns, and the rows in no count.
 
-    `uncounted` holds the input's rows that are in no count, and their `status` says why.
+    The `status` of each `uncounted` row says why.
     """
 
     table: pd.DataFrame
     count_columns: list[str]
-    notes: list[str]
     uncounted: pd.DataFrame
 
 
@@ -65,39 +64,48 @@ def assemblages(
     DataWarning
         If some rows lack a unit, a category or a count.
     """
-    result = assemblages_with_notes(
-        table, unit=unit, category=category, count=count, missing_values=missing_values
-    )
-    warn(result.notes)
-    return result.table
+    with collecting() as notes:
+        counts = count_assemblages(table, unit, category, count, missing_values).table
+    warn(notes)
+    return counts
 
 
-def assemblages_with_notes(
+def count_assemblages(
     table: pd.DataFrame,
-    *,
     unit: Hashable,
     category: Hashable,
     count: Hashable | None = None,
     missing_values: MissingValues = (),
 ) -> Assemblages:
-    """Like `assemblages`, but with the count columns' names, and notes in place of warnings."""
+    """Like `assemblages`, but with the count columns' names and the uncounted rows."""
     if not isinstance(table, pd.DataFrame):
         raise InputError("assemblages takes a table, such as `read` returns.")
+    earlier = carried(table)
     if geometry_name(table) is None:
-        table = locate_if_possible(table, missing_values=missing_values)[0]
+        with collecting():
+            table = locate_if_possible(table, missing_values=missing_values)
     unit, category = match_column(table, unit), match_column(table, category)
     count = None if count is None else match_column(table, count)
     if len({unit, category, count}) < 3:
         raise InputError("unit, category and count must be different columns.")
-    units, notes = categories(table, unit, missing_values=missing_values)
-    types, more = categories(table, category, missing_values=missing_values)
-    units, types = units.remove_unused_categories(), types.remove_unused_categories()
-    amounts, last = _amounts(table, count, missing_values)
-    notes += more + last
-    gaps = {unit: units.isna(), category: types.isna(), count: np.isnan(amounts)}
-    uncounted, more = _uncounted(table, gaps)
-    notes += more
-    counts = _count(units, types, amounts)
+    with collecting(pass_on=True) as notes:
+        found = _counted(table, unit, category, count, missing_values)
+    return found._replace(table=carrying(found.table, [*earlier, *notes]))
+
+
+def _counted(
+    table: pd.DataFrame,
+    unit: Hashable,
+    category: Hashable,
+    count: Hashable | None,
+    missing_values: MissingValues,
+) -> Assemblages:
+    units = categories(table, unit, missing_values=missing_values).remove_unused_categories()
+    types = categories(table, category, missing_values=missing_values).remove_unused_categories()
+    amounts = _amounts(table, count, missing_values)
+    missing = {unit: units.isna(), category: types.isna(), count: np.isnan(amounts)}
+    uncounted, counts = _uncounted(table, missing), _count(units, types, amounts)
+    note("counted", units=len(counts), unit=unit, categories=counts.shape[1], category=category)
     placed = table.iloc[np.flatnonzero(units.codes >= 0)]
     codes = units.codes[units.codes >= 0].astype(np.intp)
     first = np.unique(codes, return_index=True)[1]
@@ -108,45 +116,38 @@ def assemblages_with_notes(
         else name
         for name in types.categories
     ]
-    carried, more = _constant_columns(placed, codes, first, {unit, category, count}, names)
-    parts = [placed[[unit]].iloc[first], pd.DataFrame(counts, columns=names), carried]
+    constant = _constant_columns(placed, codes, first, {unit, category, count}, names)
+    parts = [placed[[unit]].iloc[first], pd.DataFrame(counts, columns=names), constant]
     result = pd.concat([pd.DataFrame(part).reset_index(drop=True) for part in parts], axis=1)
     if geometry_name(table) is not None:
-        shapes, last = _unit_shapes(placed.geometry, codes, first)
-        result, more = gpd.GeoDataFrame(result, geometry=shapes), more + last
-    summary = f"Counted {counted(len(names), 'category', 'categories')} of {category!r} in "
-    summary += f"{counted(len(result), 'unit')} of {unit!r}."
-    return Assemblages(result, names, [summary, *notes, *more], uncounted)
+        result = gpd.GeoDataFrame(result, geometry=_unit_shapes(placed.geometry, codes, first))
+    return Assemblages(result, names, uncounted)
 
 
-def _uncounted(
-    table: pd.DataFrame, gaps: dict[Hashable, Booleans]
-) -> tuple[pd.DataFrame, list[str]]:
-    """The rows with a gap in one of these columns, each named once, under its first gap."""
-    status, notes = np.full(len(table), "", dtype=object), []
-    for label, rows in gaps.items():
-        if (rows := rows & (status == "")).any():
-            status[rows] = f"missing {label}"
-            lacking = counted(rows.sum(), "row has", "rows have")
-            notes.append(f"{lacking} no {label!r}, and went uncounted: {name_rows(table, rows)}.")
+def _uncounted(table: pd.DataFrame, missing: dict[Hashable, Booleans]) -> pd.DataFrame:
+    """The rows that lack a value in one of these columns, each named under the first it lacks."""
+    status = np.full(len(table), "", dtype=object)
+    with collecting(pass_on=True) as notes:
+        for label, rows in missing.items():
+            if (rows := rows & (status == "")).any():
+                status[rows] = f"missing {label}"
+                note("uncounted", name=label, rows=name_rows(table, rows))
     if (status != "").all():
         raise InputError(f"There is nothing to count. {' '.join(notes)}")
     reasons = {unused_name("status", table.columns): status[status != ""]}
-    return table[status != ""].assign(**reasons), list(map(Notice, notes))
+    return table[status != ""].assign(**reasons)
 
 
-def _amounts(
-    table: pd.DataFrame, count: Hashable | None, missing_values: MissingValues
-) -> tuple[Floats, list[str]]:
+def _amounts(table: pd.DataFrame, count: Hashable | None, missing_values: MissingValues) -> Floats:
     if count is None:
-        return np.ones(len(table)), []
-    amounts, notes = numbers(table, count, missing_values=missing_values)
+        return np.ones(len(table))
+    amounts = numbers(table, count, missing_values=missing_values)
     if (negative := amounts < 0).any():
         raise InputError(
             f"Column {count!r} is negative in {name_rows(table, negative)}. Correct the cells, "
             "or list a code for 'unknown' in missing_values."
         )
-    return amounts, notes
+    return amounts
 
 
 def _count(units: pd.Categorical, types: pd.Categorical, amounts: Floats) -> NDArray[Any]:
@@ -163,12 +164,8 @@ def _count(units: pd.Categorical, types: pd.Categorical, amounts: Floats) -> NDA
 
 
 def _constant_columns(
-    table: pd.DataFrame,
-    codes: Integers,
-    first: Integers,
-    used: set[Hashable],
-    taken: list[str],
-) -> tuple[pd.DataFrame, list[str]]:
+    table: pd.DataFrame, codes: Integers, first: Integers, used: set[Hashable], taken: list[str]
+) -> pd.DataFrame:
     """The columns that describe the units, since they have one value in each."""
     kept, renamed = {}, []
     clashing = {folded(name) for name in taken} | {"geometry"}
@@ -180,10 +177,11 @@ def _constant_columns(
             continue
         if folded(label) in clashing:
             label = unused_name(f"{label}_unit", [*taken, *table.columns])
-            renamed.append(repr(label))
+            renamed.append(label)
         kept[label] = column.array.take(first)
-    note = f"Columns whose names were taken became {listed(renamed)}."
-    return pd.DataFrame(kept), [note] * bool(renamed)
+    if renamed:
+        note("unit_columns_renamed", names=renamed)
+    return pd.DataFrame(kept)
 
 
 def _constant(column: pd.Series, codes: Integers) -> bool:
@@ -196,7 +194,7 @@ def _constant(column: pd.Series, codes: Integers) -> bool:
 
 def _unit_shapes(
     geometry: gpd.GeoSeries, codes: Integers, first: Integers
-) -> tuple[gpd.array.GeometryArray, list[str]]:
+) -> gpd.array.GeometryArray:
     """Each unit's shape: the one that its rows share, or else the mean of their centers."""
     shapes = np.asarray(geometry.array)
     known = ~(shapely.is_missing(shapes) | shapely.is_empty(shapes))
@@ -205,7 +203,7 @@ def _unit_shapes(
     result[codes] = shapes
     varied = np.unique(codes[~shapely.equals_exact(shapes, result[codes])])
     if not len(varied):
-        return gpd.array.from_shapely(result, geometry.crs), []
+        return gpd.array.from_shapely(result, geometry.crs)
     x, y = shapely.get_coordinates(shapely.centroid(shapes)).T
     sizes = np.bincount(codes)[varied]
     if geometry.crs is not None and geometry.crs.is_geographic:  # right across 180° too
@@ -216,5 +214,5 @@ def _unit_shapes(
     else:
         east = np.bincount(codes, x)[varied] / sizes
     result[varied] = shapely.points(east, np.bincount(codes, y)[varied] / sizes)
-    note = f"The rows of {counted(len(varied), 'unit')} lie apart; their center was taken."
-    return gpd.array.from_shapely(result, geometry.crs), [note]
+    note("unit_centers", count=len(varied))
+    return gpd.array.from_shapely(result, geometry.crs)

@@ -13,18 +13,13 @@ from numpy.typing import NDArray
 from pandas.api.types import is_complex_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from archclust.core import Booleans, Floats, Integers
+from archclust.data import numerals
 from archclust.data.columns import match_column, name_rows
-from archclust.data.numerals import (
-    NOT_MEASURED,
-    PADDED,
-    Cell,
-    as_number,
-    decimal_years,
-    read_dates,
-    read_numerals,
-)
+from archclust.data.numerals import Cell
 from archclust.data.spelling import as_text, folded, natural_order
-from archclust.errors import InputError, choose, counted, listed
+from archclust.errors import InputError, choose
+from archclust.notes import note
+from archclust.wording import listed
 
 CellType = Literal["number", "category", "flag", "date", "empty"]
 MissingValues = Iterable[object] | str | float | None
@@ -45,6 +40,7 @@ UNTICKED = frozenset({"", "-", "–", "—", "−", "."})
 HEDGED = re.compile(r"([(\[~≈>≥*]|ca?\.?|about)? ?[-+]?\d[\d.,]* ?([)\]+*?-]|(±|\+/?-) ?[\d.,]+)?")
 MISSING_CODES = (-99, -999, -9999, -99999)
 SAMPLE = 2000
+_AS_YEARS = "dates were read as decimal years"
 
 
 class Distinct(NamedTuple):
@@ -79,7 +75,7 @@ def missing_cells(missing_values: MissingValues) -> tuple[set[str], list[float]]
         return set(), []
     several = isinstance(missing_values, Iterable) and not isinstance(missing_values, str)
     spellings = {folded(mark) for mark in (missing_values if several else [missing_values])}  # type: ignore[union-attr]
-    values = [as_number(mark, "," if "," in mark else ".") for mark in spellings]
+    values = [numerals.as_number(mark, "," if "," in mark else ".") for mark in spellings]
     infinite = [float(mark) for mark in spellings & {"inf", "-inf"}]
     return spellings, [value for value in values if not np.isnan(value)] + infinite
 
@@ -93,14 +89,18 @@ def distinct_cells(column: pd.Series, missing_values: MissingValues = ()) -> Dis
     typed = [*map(as_text, uniques.tolist()), ""]
     texts = [folded(text) for text in typed]
     spellings, values = missing_cells(missing_values)
-    gaps = [
+    missing = [
         not text
         or text in spellings
-        or bool(values and as_number(text.replace(",", "."), ".") in values)
+        or bool(values and numerals.as_number(text.replace(",", "."), ".") in values)
         for text in texts
     ]
-    codes = np.where(np.array(gaps)[codes], len(texts) - 1, codes)
-    return Distinct(codes, typed, ["" if gap else t for gap, t in zip(gaps, texts, strict=True)])
+    codes = np.where(np.array(missing)[codes], len(texts) - 1, codes)
+    return Distinct(
+        codes,
+        typed,
+        ["" if is_missing else t for is_missing, t in zip(missing, texts, strict=True)],
+    )
 
 
 def cell_type(column: pd.Series, missing_values: MissingValues = ()) -> CellType:
@@ -143,19 +143,20 @@ def parse_cells(cells: Distinct) -> Parsed:
     if flags := _parse_flags(cells.texts):
         return flags
     counts = cells.counts
-    values, kinds, decimal, unit = read_numerals(cells.texts)
+    values, kinds, decimal, unit = numerals.read_numerals(cells.texts)
     filled, odd = counts[kinds != Cell.MISSING].sum(), counts[kinds == Cell.ODD].sum()
     if not filled:
         return Parsed("empty", values, kinds)
     if 2 * odd >= filled:
-        years, swappable = read_dates(cells.texts)
+        years, swappable = numerals.read_dates(cells.texts)
         dated = ~np.isnan(years)
         if 2 * counts[dated].sum() > filled:
             kinds[kinds != Cell.MISSING] = Cell.ODD
             kinds[dated] = Cell.AMBIGUOUS if swappable else Cell.NUMBER
-            return Parsed("date", years, kinds, "dates were read as decimal years")
-    remarks = ["commas were read as decimal marks"] * (decimal == ",")
-    remarks += [f"the unit {unit!r} was taken off"] * bool(unit)
+            return Parsed("date", years, kinds, _AS_YEARS)
+    remarks = ["commas were read as decimal marks"] if decimal == "," else []
+    if unit:
+        remarks.append(f"the unit {unit!r} was taken off")
     if _are_categories(cells, kinds):
         return Parsed("category", values, kinds, listed(remarks))
     flag = (kinds <= Cell.MISSING).all() and _number_type(values) == "flag"
@@ -167,7 +168,9 @@ def _are_categories(cells: Distinct, kinds: NDArray[np.int8]) -> bool:
     counts, filled = cells.counts, kinds != Cell.MISSING
     hedged = np.array([bool(HEDGED.fullmatch(text)) for text in cells.texts])
     worded = (kinds == Cell.ODD) & ~hedged
-    if 2 * counts[worded].sum() >= counts[filled].sum() or any(map(PADDED.fullmatch, cells.texts)):
+    if 2 * counts[worded].sum() >= counts[filled].sum() or any(
+        map(numerals.PADDED.fullmatch, cells.texts)
+    ):
         return True
     open_ended = any(text.startswith((">", "≥")) for text in cells.texts)
     return open_ended and not (kinds == Cell.NUMBER).any()
@@ -178,7 +181,7 @@ def _parse_flags(texts: list[str]) -> Parsed | None:
     ticked = bool(present & TICKS) and len(present & TICKS) == 1 and not present & YES
     yes, no = (TICKS, NO | UNTICKED) if ticked else (YES, NO)
     said = present & (yes | no)
-    if not present <= yes | no | NOT_MEASURED or said <= {"0", "1"}:
+    if not present <= yes | no | numerals.NOT_MEASURED or said <= {"0", "1"}:
         return None
     if len(said) == 1 and said <= {"y", "n", "t", "f", "si"}:  # alone, F is more likely female
         return None
@@ -194,8 +197,8 @@ def numbers(
     *,
     missing_values: MissingValues = (),
     below_detection: str | None = None,
-) -> tuple[Floats, list[str]]:
-    """Read a column as numbers: flags as 0 and 1, dates as decimal years, gaps as NaN.
+) -> Floats:
+    """Read a column as numbers: flags as 0 and 1, dates as decimal years, missing ones as NaN.
 
     Parameters
     ----------
@@ -209,15 +212,16 @@ def numbers(
 
     Returns
     -------
-    values, notes
-        A new array, and what was decided on the way. Any other cell is an `InputError`.
+    ndarray
+        A new array. Any other cell is an `InputError`.
     """
     label = match_column(table, name)
     column = table[label].infer_objects()
     if below_detection is not None:
         choose(BELOW_DETECTION, below_detection, "below_detection rule")
     if is_datetime64_any_dtype(column):
-        return decimal_years(column), [f"In {label!r}, dates were read as decimal years."]
+        note("cells_read", column=label, how=_AS_YEARS)
+        return numerals.decimal_years(column)
     if not holds_numbers(column):
         return _typed_numbers(table, label, missing_values, below_detection)
     values = _plain_numbers(column, missing_values)
@@ -226,18 +230,21 @@ def numbers(
             f"Column {label!r} is infinite in {name_rows(table, infinite)}. Correct the cells, "
             "or list 'inf' and '-inf' in missing_values to count them as missing."
         )
-    return values, _gap_code_notes(table, label, values)
+    _note_missing_code(table, label, values)
+    return values
 
 
 def _typed_numbers(
     table: pd.DataFrame, label: Hashable, missing_values: MissingValues, rule: str | None
-) -> tuple[Floats, list[str]]:
+) -> Floats:
     cells = distinct_cells(table[label], missing_values)
     found, values, kinds, remark = parse_cells(cells)
 
+    def typed(which: Booleans) -> list[str]:
+        return [cells.typed[code][:40] for code in np.flatnonzero(which)]
+
     def quote(which: Booleans) -> str:
-        typed = [repr(cells.typed[code][:40]) for code in np.flatnonzero(which)]
-        return f"{listed(typed)} in {name_rows(table, which[cells.codes])}"
+        return f"{listed([*map(repr, typed(which))])} in {name_rows(table, which[cells.codes])}"
 
     if (odd := kinds == Cell.ODD).any():
         raise InputError(
@@ -252,31 +259,26 @@ def _typed_numbers(
             "decimal when the file is read, or write the column without thousands marks."
         )
         raise InputError(f"Column {label!r} can be read in two ways: {quote(ambiguous)}. {doubt}")
-    notes = [f"In {label!r}, {remark}."] if remark else []
+    if remark:
+        note("cells_read", column=label, how=remark)
     if (marked := (kinds == Cell.MISSING) & np.array([bool(text) for text in cells.texts])).any():
-        notes.append(f"In {label!r}, {quote(marked)} counted as missing.")
+        rows = name_rows(table, marked[cells.codes])
+        note("missing_cells", column=label, cells=typed(marked), rows=rows)
     if (below := kinds == Cell.BELOW_LIMIT).any():
         if rule is None:
             raise InputError(
                 f"Column {label!r} has cells below a detection limit: {quote(below)}. Say what "
                 f"stands in for them with below_detection: {', '.join(BELOW_DETECTION)}."
             )
-        notes.append(_replace_undetected(label, values, below, cells.counts, folded(rule)))
-    return values[cells.codes], notes + _gap_code_notes(table, label, values[cells.codes])
+        note("below_detection", column=label, rule=rule, count=cells.counts[below].sum())
+        _replace_undetected(label, values, below, BELOW_DETECTION[rule])
+    values = values[cells.codes]
+    _note_missing_code(table, label, values)
+    return values
 
 
-def _replace_undetected(
-    label: Hashable,
-    values: Floats,
-    below: Booleans,
-    counts: Integers,
-    rule: str,
-) -> str:
-    """Put the stand-ins into `values`, and return the note that says so."""
-    share = BELOW_DETECTION[rule]
-    note = (
-        f"In {label!r}, below_detection={rule!r} replaced {counted(counts[below].sum(), 'cell')}."
-    )
+def _replace_undetected(label: Hashable, values: Floats, below: Booleans, share: float) -> None:
+    """Put a share of the detection limit into `values`."""
     if (unstated := below & np.isnan(values)).any() and share > 0:
         if not (values > 0).any():
             raise InputError(
@@ -284,24 +286,19 @@ def _replace_undetected(
                 "Leave it out, or use below_detection='zero'."
             )
         values[unstated] = limit = values[values > 0].min()
-        note += f" Where no limit was given, the smallest positive value, {limit:g}, stood for it."
+        note("detection_limit", column=label, limit=limit)
     values[below] = np.nan_to_num(values[below]) * share
-    return note
 
 
-def _gap_code_notes(table: pd.DataFrame, label: Hashable, values: Floats) -> list[str]:
+def _note_missing_code(table: pd.DataFrame, label: Hashable, values: Floats) -> None:
     least = np.fmin.reduce(values, initial=np.inf)
-    if least not in MISSING_CODES or ((values > least) & (values < least / 10)).any():
-        return []
-    return [
-        f"{label!r} is {least:g} in {name_rows(table, values == least)}, which was taken as a "
-        "value. If it marks a gap, list it in missing_values."
-    ]
+    if least in MISSING_CODES and not ((values > least) & (values < least / 10)).any():
+        note("missing_code", column=label, value=least, rows=name_rows(table, values == least))
 
 
 def categories(
     table: pd.DataFrame, name: Hashable, *, missing_values: MissingValues = ()
-) -> tuple[pd.Categorical, list[str]]:
+) -> pd.Categorical:
     """Read a column as categories, whose names are text.
 
     Spellings that differ only in case, spaces, Unicode form or a final period are one category,
@@ -330,10 +327,11 @@ def categories(
         order = sorted(names, key=_category_order)
     rank = {text: position for position, text in enumerate(order)}
     codes = np.array([rank.get(text, -1) for text in cells.texts])[cells.codes]
-    result = pd.Categorical.from_codes(codes, [names[text] for text in order], ordered=ordered)
+
     merged = [" = ".join(map(repr, typed)) for typed in spellings.values() if len(set(typed)) > 1]
-    note = f"In {label!r}, spellings of one category were merged: "
-    return result, [f"{note}{listed(merged, 5)}."] if merged else []
+    if merged:
+        note("spellings_merged", column=label, spellings=merged)
+    return pd.Categorical.from_codes(codes, [names[text] for text in order], ordered=ordered)
 
 
 def _without_period(text: str) -> str:
@@ -341,5 +339,5 @@ def _without_period(text: str) -> str:
 
 
 def _category_order(text: str) -> tuple[float, list[str | int]]:
-    value = as_number(text, ".")
+    value = numerals.as_number(text, ".")
     return np.inf if np.isnan(value) else value, natural_order(text)

@@ -12,7 +12,9 @@ from pandas.api.types import is_float_dtype, is_integer_dtype, is_string_dtype
 from archclust.data.coordinates.axes import named_axis
 from archclust.data.numerals import is_numeral
 from archclust.data.spelling import as_text, folded, words
-from archclust.errors import InputError, listed, suggestion
+from archclust.errors import InputError
+from archclust.notes import NamedRows
+from archclust.wording import listed, suggestion
 
 ID_WORDS = frozenset({"id", "uid", "uuid", "identifier", "catalog", "catalogue", "inventory"})
 ID_ENDINGS = frozenset({"no", "nr", "num", "number", "nummer", "numero", "name", "label", "code"})
@@ -89,7 +91,7 @@ def id_column(table: pd.DataFrame) -> Any | None:
     """The column that best identifies the rows, or None.
 
     That is one with a usual name for ids, or else the first of text, whose values do not repeat.
-    One without gaps comes before one that has some.
+    A complete one comes before one with missing values.
     """
     columns = [(label, column) for label, column in table.items() if label != geometry_name(table)]
     columns = [pair for pair in columns if not named_axis(pair[0])]
@@ -132,7 +134,7 @@ def _could_be_ids(column: pd.Series, usual_name: bool) -> bool:
     return len(filled) >= 0.9 * len(column) and filled.is_unique
 
 
-def name_rows(table: pd.DataFrame, positions: ArrayLike) -> str:
+def name_rows(table: pd.DataFrame, positions: ArrayLike) -> NamedRows:
     """Name rows as every message does: "rows 3 (ID A7) and 7 (ID B2)".
 
     `positions` count from 0, or are a mask. The rows named count from 1, below the column names.
@@ -146,4 +148,4 @@ def name_rows(table: pd.DataFrame, positions: ArrayLike) -> str:
         names.append(f"{row + 1}" if pd.isna(value) else f"{row + 1} ({label} {as_text(value)})")
     if len(rows) > ROWS_NAMED:
         names.append(f"{len(rows) - ROWS_NAMED:,} more")
-    return f"{'row' if len(rows) == 1 else 'rows'} {listed(names)}"
+    return NamedRows(rows, f"{'row' if len(rows) == 1 else 'rows'} {listed(names)}")

@@ -15,8 +15,9 @@ from archclust.data.columns import geometry_name, match_column, name_rows, unuse
 from archclust.data.coordinates.crs import align
 from archclust.data.coordinates.locating import locate, locate_if_possible, require_location
 from archclust.data.spelling import as_text, folded
-from archclust.errors import InputError, counted, listed
-from archclust.notes import Notice, warn
+from archclust.errors import InputError
+from archclust.notes import carried, carrying, collecting, note, warn
+from archclust.wording import listed
 
 Key = Hashable | tuple[Hashable, Hashable] | list[Hashable] | None
 STATUS = "join_status"
@@ -46,44 +47,43 @@ def join(artifacts: pd.DataFrame, sites: pd.DataFrame, *, on: Key = None) -> pd.
     DataWarning
         If some artifacts have no site.
     """
-    table, notes = join_with_notes(artifacts, sites, on=on)
-    warn(notes)
-    return table
 
-
-def join_with_notes(
-    artifacts: pd.DataFrame, sites: pd.DataFrame, *, on: Key = None
-) -> tuple[pd.DataFrame, list[str]]:
-    """Like `join`, but with notes in place of warnings."""
     for role, table in (("artifacts", artifacts), ("sites", sites)):
         if not isinstance(table, pd.DataFrame):
             raise InputError(f"{role} must be a table, such as `read` returns.")
+    of_sites = [one.reworded(f"Sites: {one}") for one in carried(sites)]
+    with collecting() as notes:
+        table = _joined(artifacts, sites, on)
+    warn(notes)
+    return carrying(table, [*carried(artifacts), *of_sites, *notes])
+
+
+def _joined(artifacts: pd.DataFrame, sites: pd.DataFrame, on: Key) -> pd.DataFrame:
     if on is None:
         if any(geometry_name(_located(table)) is None for table in (artifacts, sites)):
             raise InputError(
                 "Without on, artifacts are joined to the polygon that they lie within, so both "
                 "tables need geometry. Give the column that they share as on."
             )
-        artifacts, sites = require_location(artifacts)[0], require_location(sites)[0]
-        rows, notes = _within(artifacts, sites)
+        artifacts, sites = require_location(artifacts), require_location(sites)
+        rows = _within(artifacts, sites)
     else:
         ours, theirs = _keys(artifacts, sites, on)
-        rows, notes = _by_key(artifacts, ours, sites, theirs)
+        rows = _by_key(artifacts, ours, sites, theirs)
         if geometry_name(sites) is None:
-            sites, said = locate_if_possible(sites)
-            notes += [note for note in said if isinstance(note, Notice)]
+            sites = locate_if_possible(sites)
         if geometry_name(sites) is not None:  # Its shapes must not stand in for faulty points.
             artifacts = _located(artifacts)
         elif geometry_name(artifacts) is None:
-            artifacts = locate_if_possible(artifacts)[0]
+            with collecting():
+                artifacts = locate_if_possible(artifacts)
         if folded(ours) == folded(theirs):
             sites = sites.drop(columns=theirs)
-    table, more = _combine(artifacts, sites, rows)
-    return table, notes + more
+    return _combine(artifacts, sites, rows)
 
 
 def _located(table: pd.DataFrame) -> pd.DataFrame:
-    return table if geometry_name(table) is not None else locate(table)[0]
+    return table if geometry_name(table) is not None else locate(table)
 
 
 def _keys(artifacts: pd.DataFrame, sites: pd.DataFrame, on: Key) -> tuple[Any, Any]:
@@ -108,7 +108,7 @@ def _key_texts(column: pd.Series, spelled: Callable[[str], str]) -> tuple[Intege
 
 def _by_key(
     artifacts: pd.DataFrame, ours: Hashable, sites: pd.DataFrame, theirs: Hashable
-) -> tuple[Integers, list[str]]:
+) -> Integers:
     """The position of each artifact's site."""
     rows = np.full(len(artifacts), NO_SITE)
     # An exact spelling comes first, so that sites "1a" and "1A" can both be matched.
@@ -121,18 +121,18 @@ def _by_key(
         found = np.append(first, NO_SITE)[site_keys[first].get_indexer(keys)]
         rows = np.where(rows == NO_SITE, found[codes], rows)
     lost = rows == NO_SITE
-    unknown = [repr(as_text(key)) for key in artifacts[ours][lost].dropna().unique()]
+    unknown = [as_text(key) for key in artifacts[ours][lost].dropna().unique()]
     if lost.all():
         examples = [repr(as_text(key)) for key in sites[theirs].dropna().unique()]
         raise InputError(
-            f"No artifact's {ours!r} ({listed(unknown, 3)}) matches a site's {theirs!r} "
-            f"({listed(examples, 3)}). Check on."
+            f"No artifact's {ours!r} ({listed([*map(repr, unknown)], 3)}) matches a site's "
+            f"{theirs!r} ({listed(examples, 3)}). Check on."
         )
-    notes = [f"{counted((~lost).sum(), 'row')} matched a site by {ours!r}."]
-    if lost.any():
-        reason = f" No site has the {theirs!r} {listed(unknown)}." * bool(unknown)
-        notes.append(Notice(_unmatched(artifacts, lost) + reason))
-    return rows, notes
+    note("matched", count=(~lost).sum(), name=ours)
+    _note_unmatched(
+        "unknown_keys" if unknown else "no_site", artifacts, lost, name=theirs, keys=unknown
+    )
+    return rows
 
 
 def _check_repeats(sites: pd.DataFrame, label: Hashable, keys: pd.Index, wanted: pd.Index) -> None:
@@ -158,9 +158,9 @@ def _check_repeats(sites: pd.DataFrame, label: Hashable, keys: pd.Index, wanted:
             )
 
 
-def _within(artifacts: gpd.GeoDataFrame, sites: gpd.GeoDataFrame) -> tuple[Integers, list[str]]:
+def _within(artifacts: gpd.GeoDataFrame, sites: gpd.GeoDataFrame) -> Integers:
     """The position of the smallest polygon that holds each artifact, its edge included."""
-    sites, notes = align(sites, artifacts)
+    sites = align(sites, artifacts)
     polygons = shapely.make_valid(np.asarray(sites.geometry.array))
     areas = np.nan_to_num(shapely.area(polygons))
     if not areas.any():
@@ -175,27 +175,20 @@ def _within(artifacts: gpd.GeoDataFrame, sites: gpd.GeoDataFrame) -> tuple[Integ
     rows[placed] = site[order][first]
     if not len(placed):
         raise InputError("No artifact lies within a site. Check that both have the right CRS.")
-    notes.append(f"{counted(len(placed), 'row lies', 'rows lie')} within a site.")
+    note("within_sites", count=len(placed))
     if (counts > 1).any():
-        rows_named = name_rows(artifacts, placed[counts > 1])
-        notes.append(
-            Notice(f"Where polygons overlap or touch, the smallest was taken: {rows_named}.")
-        )
-    if (lost := rows == NO_SITE).any():
-        notes.append(Notice(_unmatched(artifacts, lost)))
-    return rows, notes
+        note("overlapping_sites", rows=name_rows(artifacts, placed[counts > 1]))
+    _note_unmatched("no_site", artifacts, rows == NO_SITE)
+    return rows
 
 
-def _unmatched(artifacts: pd.DataFrame, lost: Booleans) -> str:
-    return (
-        f"{lost.sum():,} of {counted(len(lost), 'row')} found no site, and "
-        f"{'was' if lost.sum() == 1 else 'were'} kept without one: {name_rows(artifacts, lost)}."
-    )
+def _note_unmatched(code: str, artifacts: pd.DataFrame, lost: Booleans, **facts: Any) -> None:
+    if lost.any():
+        verb = "was" if lost.sum() == 1 else "were"
+        note(code, rows=name_rows(artifacts, lost), total=len(lost), verb=verb, **facts)
 
 
-def _combine(
-    artifacts: pd.DataFrame, sites: pd.DataFrame, rows: Integers
-) -> tuple[pd.DataFrame, list[str]]:
+def _combine(artifacts: pd.DataFrame, sites: pd.DataFrame, rows: Integers) -> pd.DataFrame:
     own, theirs = geometry_name(artifacts), geometry_name(sites)
     inherit = theirs is not None and (own is None or artifacts.geometry.isna().all())
     if inherit and own is not None:
@@ -207,10 +200,10 @@ def _combine(
             continue
         if folded(label) in taken:
             label = unused_name(f"{label}_site", [*taken, *sites.columns])
-            renamed.append(repr(label))
+            renamed.append(label)
         taken.add(folded(label))
         if column.dtype.kind in "iub" and (rows == NO_SITE).any():
-            column = column.convert_dtypes()  # whole numbers stay whole beside gaps
+            column = column.convert_dtypes()  # whole numbers stay whole beside missing values
         added[label] = column.array.take(rows, allow_fill=True)
     added[unused_name(STATUS, taken)] = np.where(rows == NO_SITE, "no site", "matched")
     table = pd.concat([artifacts.reset_index(drop=True), pd.DataFrame(added)], axis=1)
@@ -219,4 +212,6 @@ def _combine(
         table[name] = sites.geometry.array.take(rows, allow_fill=True)
         table = gpd.GeoDataFrame(table, geometry=name)
     table.index = artifacts.index
-    return table, [f"Site columns whose names were taken became {listed(renamed)}."] * bool(renamed)
+    if renamed:
+        note("site_columns_renamed", names=renamed)
+    return table

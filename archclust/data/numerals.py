@@ -2,9 +2,9 @@
 
 import math
 import re
-from calendar import isleap
 from collections.abc import Iterable, Sequence
-from datetime import date
+from contextlib import suppress
+from datetime import datetime
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -163,16 +163,12 @@ def _settle_marks(
     return np.where(ambiguous, np.nan, values), ambiguous, decimal
 
 
-CLOCK = r"(?:[ t](\d{1,2}):(\d\d)(?::(\d\d))?(?:\.\d+)?(?:z|[+-]\d\d:?(?:\d\d)?)?)?"
-YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)" + CLOCK)
-YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})" + CLOCK)
 ERA = re.compile(r"(?:cal )?ad ?(\d{1,4})|(\d{1,6}) ?(?:cal )?(bce?|ad|ce)")
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-MONTH = rf"(?P<month>{'|'.join(MONTHS)})[a-z]*\.?"
-NAMED_MONTH = [
-    re.compile(rf"(?P<day>\d\d?)\.?[ -]{MONTH},?[ -](?P<year>\d{{4}})"),
-    re.compile(rf"{MONTH} (?P<day>\d\d?),? (?P<year>\d{{4}})"),
-]
+
+
+DATE_AND_CLOCK = re.compile(r"(.*?\d{4}.*?)(?:[ t](\d\d?:\d\d(?::\d\d)?)[.z+-]?[\d:z+-]*)?")
+#: The forms of a date, with spaces for its separators, that can be read in only one way.
+DATE_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
 def decimal_years(column: pd.Series) -> Floats:
@@ -184,30 +180,27 @@ def decimal_years(column: pd.Series) -> Floats:
 
 def read_dates(texts: Sequence[str]) -> tuple[Floats, bool]:
     """Read folded cells as decimal years, and say whether day and month could be swapped."""
-    by_day = np.array([_decimal_year(text, day_first=True) for text in texts], dtype=float)
-    by_month = np.array([_decimal_year(text, day_first=False) for text in texts], dtype=float)
+    by_day, by_month = (_years(texts, (*DATE_FORMATS, last)) for last in ("%d %m %Y", "%m %d %Y"))
     if np.isnan(by_day).sum() != np.isnan(by_month).sum():
         return min(by_day, by_month, key=lambda years: np.isnan(years).sum()), False
     dotted = any("." in text[:3] for text in texts)  # 1.2.2024 is day first wherever it is used
     return by_day, not (dotted or np.array_equal(by_day, by_month, equal_nan=True))
 
 
-def _decimal_year(text: str, day_first: bool) -> float:
-    if era := ERA.fullmatch(re.sub(r"(?<=[a-z])\.", "", text)):
-        return -float(era[2]) if era[3] in ("bc", "bce") else float(era[1] or era[2])
-    for pattern in NAMED_MONTH:
-        if named := pattern.fullmatch(text):
-            text = f"{named['year']}-{MONTHS.index(named['month']) + 1}-{named['day']}"
-    if match := YEAR_FIRST.fullmatch(text):
-        year, month, day = map(int, match.groups()[:3])
-    elif match := YEAR_LAST.fullmatch(text):
-        first, second, year = map(int, match.groups()[:3])
-        day, month = (first, second) if day_first else (second, first)
-    else:
-        return np.nan
-    try:
-        days = date(year, month, day).timetuple().tm_yday - 1
-    except ValueError:
-        return np.nan
-    hour, minute, seconds = (int(part or 0) for part in match.groups()[3:])
-    return year + (days + (hour + minute / 60 + seconds / 3600) / 24) / (365 + isleap(year))
+def _years(texts: Sequence[str], formats: Sequence[str]) -> Floats:
+    moments = np.array([_moment(text, formats) for text in texts], "datetime64[s]")
+    years = decimal_years(pd.Series(moments)).copy()
+    for at, text in enumerate(texts):
+        if era := ERA.fullmatch(re.sub(r"(?<=[a-z])\.", "", text)):
+            years[at] = -float(era[2]) if era[3] in ("bc", "bce") else float(era[1] or era[2])
+    return years
+
+
+def _moment(text: str, formats: Sequence[str]) -> datetime | None:
+    if parts := DATE_AND_CLOCK.fullmatch(text):
+        day = re.sub(r"[-/., ]+", " ", parts[1]).replace("sept ", "sep ")
+        hour, minute, second, *_ = f"{parts[2] or 0}:0:0".split(":")
+        for form in formats:
+            with suppress(ValueError):
+                return datetime.strptime(f"{day} {hour}:{minute}:{second}", f"{form} %H:%M:%S")
+    return None

@@ -56,10 +56,10 @@ def describe(result: Clustering, columns: str | Iterable[Hashable] | None = None
     Returns
     -------
     DataFrame
-        `size`; for a number such as Length, `Length_mean`, `Length_deviation` (n - 1) and
-        `Length_median`; for each level of a category, `base_share_concave`; for presence, the
-        `_share` of rows that have it; for counts, also their `_share` of the cluster's finds; and
-        for location the center's coordinates and `rms_radius`. Shares run from 0 to 1.
+        `size`; for a number such as Length, `Length_mean`, `Length_median` and the standard
+        deviation `Length_deviation`; for each level of a category, `base_share_concave`; for
+        presence, the `_share` of rows that have it; for counts, their `_share` of the cluster's
+        finds; for location, the center's coordinates and `rms_radius`. Shares run from 0 to 1.
 
     Examples
     --------
@@ -78,15 +78,15 @@ def describe(result: Clustering, columns: str | Iterable[Hashable] | None = None
         found |= result.centers.iloc[:, len(recipe.variables) :].to_dict("list")
     if result.rms_radius is not None:
         found["rms_radius"] = result.rms_radius.to_numpy()
-    finds = np.bincount(codes, np.nansum(values, axis=1), k) if recipe.kind == "counts" else None
+    finds = np.bincount(codes, np.nansum(values, axis=1), k) if recipe.traits.is_counts else None
     variables = list(recipe.variables)
     if columns is not None:
         described = [geometry_name(result.table), *(variable.name for variable in variables)]
         names = [name for name in match_columns(result.table, columns) if name not in described]
         others = describe_columns(
             result.table, names, DataOptions(missing_values=recipe.missing_values)
-        )[0]
-        more = parse(result.table, others, recipe.missing_values, recipe.below_detection)[0]
+        )
+        more = parse(result.table, others, recipe.missing_values, recipe.below_detection)
         values = np.hstack([values, more[result.prepared.positions[clustered]]])
         variables += others
     for variable, cells in zip(variables, values.T, strict=True):
@@ -112,6 +112,15 @@ def silhouette(result: Clustering, *, sample: int | None = None) -> pd.Series:
     sample
         Measure only a seeded sample of this many rows, and one of each cluster that it misses.
         The time grows with rows squared.
+
+    Returns
+    -------
+    Series
+        On the input's index.
+
+    References
+    ----------
+    Rousseeuw (1987), Journal of Computational and Applied Mathematics 20.
 
     Examples
     --------

@@ -92,7 +92,7 @@ def _correlations(prepared: Prepared, scores: Floats) -> pd.DataFrame:
 
 def _pca(prepared: Prepared, seed: int) -> _Axes:
     space, recipe = prepared.space, prepared.recipe
-    if space.matrix is not None and recipe.kind != "distances":
+    if space.matrix is not None and not recipe.is_matrix:
         space = recipe.apply_rows(prepared.rows)
     points = space.points
     has_categories = space.metric == "gower" and any(v.role == "category" for v in recipe.variables)
@@ -107,14 +107,14 @@ def _ca(prepared: Prepared, seed: int) -> _Axes:
     counts, variables = prepared.rows.values, prepared.recipe.variables
     if len(variables) < 2 or any(v.is_category for v in variables) or not (counts >= 0).all():
         raise InputError(
-            "ca needs two or more columns of counts or presence, with no gap and none negative. "
+            "ca needs two or more columns of counts or presence, with none missing or negative. "
             'Use method="pca" or "mds".'
         )
     totals = counts.sum(axis=1)
     scores = TRANSFORMS["ca"].fit(counts, min(len(variables) - 1, MOST_AXES))(counts)
     inertias = totals @ scores**2 / totals.sum()
     whole = totals @ (transforms.chi_square(counts, None)(counts) ** 2).sum(axis=1) / totals.sum()
-    # A column lies at the mean of its rows, stretched by the axis's deviation.
+    # A column lies at the mean of its rows, stretched by the axis's standard deviation.
     columns = transforms.ratio(transforms.shares(counts.T) @ scores, np.sqrt(inertias))
     scores[totals == 0] = np.nan
     loadings = pd.DataFrame(columns, index=[variable.name for variable in variables])
@@ -146,7 +146,7 @@ def _default_method(prepared: Prepared) -> str:
     recipe = prepared.recipe
     if not prepared.space.is_euclidean:
         return "mds"
-    is_counts = recipe.kind == "counts" and len(recipe.variables) > 2 and recipe.projection is None
+    is_counts = recipe.traits.is_counts and len(recipe.variables) > 2 and recipe.projection is None
     by_profile = recipe.metric == "chisquare" or recipe.steps & {"hellinger", "percent", "ca"}
     return "ca" if is_counts and by_profile and "mds" not in recipe.steps else "pca"
 
@@ -163,6 +163,15 @@ def ordination(result: Clustering, method: str | None = None) -> Ordination:
         the counts) or "mds" (classical scaling of the distances). By default ca for counts, pca
         for other Euclidean data, and mds for any other metric. Beyond 1,000 rows, mds finds its
         axes in a seeded sample and places every row on them (Gower 1968).
+
+    Returns
+    -------
+    Ordination
+        With `scores`, `loadings` and `explained`.
+
+    References
+    ----------
+    Gower (1966), Biometrika 53; Gower (1968), Biometrika 55.
 
     Examples
     --------

@@ -10,12 +10,14 @@ import pandas as pd
 
 from archclust import progress
 from archclust.core import Floats, Integers
-from archclust.core.runtime.threads import map_on, map_threads
+from archclust.core.runtime.threads import map_threads
 from archclust.errors import InputError, whole_number
 from archclust.evaluation.criteria.permutation import find_blocks
 from archclust.features.prepared import Prepared
-from archclust.features.spatial.contiguity import islands
-from archclust.methods import METHODS, NOISE, MethodOptions
+from archclust.features.spatial.neighbors import islands
+from archclust.methods import METHODS
+from archclust.methods.fitting import NOISE
+from archclust.options import MethodOptions, check, documented
 from archclust.result import Clustering, cluster_index, require_result
 
 #: A cluster whose best match is no better than this has dissolved.
@@ -62,72 +64,61 @@ class _Bootstrap:
     codes: Integers
     blocks: Integers
     k: int
-    method_options: MethodOptions
+    options: MethodOptions
     table_rows: int
 
     def __call__(self, replicates: range) -> list[_Match]:
         return [self._replicate(number) for number in replicates]
 
     def _replicate(self, number: int) -> _Match:
-        rng, count = (
-            np.random.default_rng([self.method_options.seed, number]),
-            self.blocks.max() + 1,
-        )
+        rng, count = (np.random.default_rng([self.options.seed, number]), self.blocks.max() + 1)
         drawn = np.flatnonzero(
             np.bincount(rng.integers(count, size=count), None, count)[self.blocks]
         )
-        method_options = replace(self._thinned(len(drawn)), seed=int(rng.integers(2**31)))
+        options = replace(self._thinned(len(drawn)), seed=int(rng.integers(2**31)))
         try:
-            labels = self._cluster(drawn, method_options)
+            labels = self._cluster(drawn, options)
         except InputError:  # The method finds no groups in this sample, so none came back.
             labels = np.full(len(drawn), NOISE)
         return _match(self.codes[drawn], labels, self.k, drawn)
 
-    def _cluster(self, drawn: Integers, method_options: MethodOptions) -> Integers:
+    def _cluster(self, drawn: Integers, options: MethodOptions) -> Integers:
         space = self.prepared.sample(drawn).space
         k = min(self.k, space.distinct_rows(self.k))
         if space.edges is not None:
             k = max(k, islands(space.edges, len(space)))
-        labels = METHODS[method_options.method].fit(space, k, method_options).labels
-        return small_as_noise(labels, method_options.min_size) if method_options.height else labels
+        labels = METHODS[options.method].fit(space, k, options).labels
+        return small_as_noise(labels, options.min_size) if options.height else labels
 
     def _thinned(self, rows: int) -> MethodOptions:
         """Settings that ask for the same density of a sample as they did of the whole table."""
-        method_options, share = self.method_options, rows / self.table_rows
+        options, share = self.options, rows / self.table_rows
         dimensions = min(self.prepared.space.points.shape[1], 10) or 2
         dimensions -= self.prepared.space.metric == "great_circle"
-        size = method_options.min_size and max(
-            round(method_options.min_size * share), min(method_options.min_size, 4)
-        )
+        size = options.min_size and max(round(options.min_size * share), min(options.min_size, 4))
         spacing = share ** (-1 / dimensions)
-        if method_options.eps and size and method_options.min_size:
-            eps = (
-                method_options.eps * spacing * (size / method_options.min_size) ** (1 / dimensions)
-            )
-            return replace(method_options, min_size=size, eps=eps)
-        return replace(
-            method_options,
-            min_size=size,
-            height=method_options.height and method_options.height * spacing,
-        )
+        if options.eps and size and options.min_size:
+            eps = options.eps * spacing * (size / options.min_size) ** (1 / dimensions)
+            return replace(options, min_size=size, eps=eps)
+        return replace(options, min_size=size, height=options.height and options.height * spacing)
 
 
-def _tuning(result: Clustering) -> MethodOptions:
+def _options(result: Clustering) -> MethodOptions:
     """The result's settings. A height means the same in a sample only for single linkage."""
     chosen: Any = {name: result.settings.get(name) for name in ("starts", "eps", "min_size")}
-    height = result.method_options.height if result.method_options.method == "single" else None
+    height = result.method_options.height if result.method.cuts_at_distance else None
     return replace(result.method_options, **chosen, height=height, initial_centers=None, threads=1)
 
 
 def _bootstrap(result: Clustering, block: Hashable) -> _Bootstrap:
-    if result.settings["method"] not in METHODS:
+    if result.names:
         raise InputError(
             "Known groups were not made by a method, so they cannot be made again. "
             "assign(result) shows how many of their rows return to them."
         )
     if not result.k:
         raise InputError("Every row is noise, so there is no cluster to resample.")
-    prepared, codes, entry = result.prepared, result.codes, METHODS[result.method_options.method]
+    prepared, codes, entry = result.prepared, result.codes, result.method
     most = 2 * entry.test_rows if entry.is_slow else MOST_ROWS
     if len(prepared) > most:
         rows = np.sort(
@@ -135,15 +126,15 @@ def _bootstrap(result: Clustering, block: Hashable) -> _Bootstrap:
         )
         prepared, codes = prepared.sample(rows), codes[rows]
     blocks = find_blocks(result, prepared.positions, block, result.recipe.missing_values)
-    if blocks.total < FEWEST_PLACES:
+    if (count := blocks.max() + 1) < FEWEST_PLACES:
         if block not in (None, False):
             raise InputError(
                 f"At least {FEWEST_PLACES} blocks are needed to resample them, and {block} has "
-                f"{blocks.total}. Give block=False to resample the rows."
+                f"{count}. Give block=False to resample the rows."
             )
         blocks = find_blocks(result, prepared.positions, False, ())
     bare = replace(prepared, table=pd.DataFrame(), status=prepared.status[:0], boundary=None)
-    return _Bootstrap(bare, codes, blocks.codes, result.k, _tuning(result), len(result.prepared))
+    return _Bootstrap(bare, codes, blocks, result.k, _options(result), len(result.prepared))
 
 
 def _resample(
@@ -155,18 +146,12 @@ def _resample(
 ) -> tuple[pd.DataFrame, pd.Series]:
     """The table by cluster, and the firmness of each row."""
     numbers = range(whole_number(replicates, "replicates", 2, 100_000))
-    threads = (
-        result.method_options.threads
-        if threads is None
-        else whole_number(threads, "threads", 1, 1024)
-    )
+    check(threads=threads)
+    threads = threads or result.method_options.threads
     work = _bootstrap(result, block)
     jobs = [numbers[at : at + _REPLICATES_PER_JOB] for at in numbers[::_REPLICATES_PER_JOB]]
     with progress.task("Resampling", len(jobs)) as advance:
-        if executor is None:
-            done = map_threads(work, jobs, threads, advance)
-        else:
-            done = map_on(executor, work, jobs, advance)
+        done = map_threads(work, jobs, threads, advance, executor)
     jaccards, drawn, stayed = zip(*(match for job in done for match in job), strict=True)
     times, held = (
         np.bincount(np.concatenate(rows), None, len(work.codes)) for rows in (drawn, stayed)
@@ -186,6 +171,7 @@ def _resample(
     return pd.DataFrame(columns, index=cluster_index(result.k)), by_row
 
 
+@documented
 def stability(
     result: Clustering,
     *,
@@ -209,9 +195,6 @@ def stability(
     block
         The column that names the sites whose rows are drawn together. By default rows that share
         a location are, given five or more locations. False draws each row by itself.
-    executor, threads
-        Where the samples are clustered, such as a Dask cluster, or on how many cores. The answer
-        depends on neither.
 
     Returns
     -------
@@ -220,6 +203,10 @@ def stability(
         similar cluster of a sample; `dissolved`, the share of samples in which that was 0.5 or
         less; the mean `firmness` of its rows; and `rows_resampled`. That is less than its size
         beyond 5,000 rows (fewer for the slowest methods), where a seeded sample stands in.
+
+    References
+    ----------
+    Hennig (2007), Computational Statistics & Data Analysis 52.
 
     Examples
     --------
@@ -231,6 +218,7 @@ def stability(
     return _resample(result, replicates, block, executor, threads)[0]
 
 
+@documented
 def firmness(
     result: Clustering,
     *,
@@ -239,10 +227,24 @@ def firmness(
     executor: Executor | None = None,
     threads: int | None = None,
 ) -> pd.Series:
-    """How firmly each row belongs, from 0 to 1. The keywords are those of `stability`.
+    """How firmly each row belongs, from 0 to 1.
 
     It is the share of the samples holding the row in which its cluster there is more like its own
     than like any other. Noise, rows left out, and rows outside a large table's sample have none.
+
+    Parameters
+    ----------
+    result, replicates, block
+        As for `stability`.
+
+    Returns
+    -------
+    Series
+        On the input's index.
+
+    References
+    ----------
+    Hennig (2007), Computational Statistics & Data Analysis 52.
     """
     require_result(result, "firmness")
     return _resample(result, replicates, block, executor, threads)[1]

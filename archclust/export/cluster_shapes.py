@@ -15,7 +15,7 @@ from pyproj import CRS, Transformer
 
 from archclust.core import Floats, Integers
 from archclust.export.files.members import free_names
-from archclust.export.palette import colors
+from archclust.export.legends import colors
 from archclust.features.spatial.projection import EARTH_RADIUS, Projection, Shapes
 from archclust.result import Clustering
 
@@ -121,8 +121,7 @@ def _mean_places(result: Clustering, projection: Projection, *, weighted: bool) 
     positions, places = result.prepared.positions, result.prepared.rows.places
     if not places.shape[1]:
         places = projection.places(result.table.geometry.iloc[positions])
-    elif weighted and result.membership is not None:
-        weights = result.membership.to_numpy()[positions] ** result.settings.get("fuzziness", 1.0)
+    elif weighted and (weights := result.center_weights) is not None:
         return weights.T @ places / weights.sum(axis=0)[:, None]
     return pd.DataFrame(places).groupby(result.codes).mean().reindex(range(result.k)).to_numpy()
 

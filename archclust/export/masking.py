@@ -1,7 +1,7 @@
 """Coarsening locations, in geometry, columns and text, so that a map does not lead to a site."""
 
 import re
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,7 +14,7 @@ from archclust.core import Floats
 from archclust.data.coordinates.axes import usual_pairs
 from archclust.data.coordinates.locating import coordinate_columns
 from archclust.data.spelling import as_text, words
-from archclust.errors import InputError, listed, real_number
+from archclust.errors import InputError
 from archclust.export.cluster_shapes import in_degrees
 from archclust.features.prepared import Prepared, centers
 from archclust.features.recipe import Rows
@@ -26,7 +26,10 @@ from archclust.features.spatial.projection import (
     anchors,
     longitudes_and_latitudes,
 )
+from archclust.notes import Note, arranged
+from archclust.options import check
 from archclust.result import Clustering
+from archclust.wording import listed
 
 
 def masked(result: Clustering, mask: float | None) -> Clustering:
@@ -48,7 +51,7 @@ def masked(result: Clustering, mask: float | None) -> Clustering:
     """
     if mask is None:
         return result
-    real_number(mask, "mask", above=0)
+    check(mask=mask)
     revealing = location_columns(result.table, result.projection)
     _refuse_analysed(result, [name for name, axis in revealing.items() if axis is None])
     table = result.table.drop(columns=[name for name, axis in revealing.items() if axis is None])
@@ -60,18 +63,14 @@ def masked(result: Clustering, mask: float | None) -> Clustering:
     if result.projection is not None:
         table = _coarsened_table(table, result.projection, float(mask), axes)
     prepared = _prepared_again(result.prepared, table, axes)
-    prepared = replace(prepared, boundary=None, notes=censor.texts(prepared.notes))
-    shares = None
-    if result.membership is not None:
-        exponent = result.settings.get("fuzziness", 1.0)
-        shares = result.membership.to_numpy()[prepared.positions] ** exponent
-    middles = centers(prepared, result.codes, result.k, shares)
+    prepared = replace(prepared, boundary=None, notes=censor.notes(prepared.notes))
+    middles = centers(prepared, result.codes, result.k, result.center_weights)
     return replace(
         result,
         prepared=prepared,
         centers=None if middles is None else middles.set_axis(result.sizes.index),
-        fit_notes=censor.texts(result.fit_notes),
-        test=result.test and replace(result.test, notes=censor.texts(result.test.notes)),
+        fit_notes=censor.notes(result.fit_notes),
+        test=result.test and replace(result.test, notes=censor.notes(result.test.notes)),
     )
 
 
@@ -83,14 +82,9 @@ def mask_note(result: Clustering, mask: float) -> str:
     return f"Locations are coarsened to the middles of grid cells {width} wide."
 
 
-def withheld_note(names: Collection[Hashable]) -> str:
-    """The note on columns that were asked for, but that a mask does not let through."""
-    return f"Withheld, since they would give locations away: {listed(names)}."
-
-
 def _refuse_analysed(result: Clustering, dropped: list[Hashable]) -> None:
     analysed = [variable.name for variable in result.recipe.variables if variable.name in dropped]
-    if analysed and result.recipe.kind != "neighborhoods":
+    if analysed and not result.recipe.neighborhoods:
         raise InputError(
             f"mask cannot hide the locations in {listed(analysed)}, which were clustered as "
             'attributes. Cluster by "geometry" in their place, or leave them out of by.'
@@ -160,7 +154,7 @@ def _prepared_again(prepared: Prepared, table: pd.DataFrame, axes: dict[Hashable
         recipe = replace(recipe, projection=projection)
         places = projection.places(table.geometry.iloc[prepared.positions])
     rows = Rows(values, places)
-    if recipe.kind == "location":
+    if recipe.is_location:
         space = Space(places, edges=space.edges)
     elif moved or recipe.location_weight is not None:
         space = replace(recipe.apply_rows(rows), edges=space.edges)
@@ -279,8 +273,9 @@ class Censor:
         """The text without written shapes, and without numbers that match a coordinate."""
         return NUMERAL.sub(self._numeral, WRITTEN_LOCATION.sub(HIDDEN, text))
 
-    def texts(self, texts: Iterable[str]) -> tuple[str, ...]:
-        return tuple(map(self.text, texts))
+    def notes(self, notes: Iterable[Note]) -> tuple[Note, ...]:
+        """The notes censored, and without their facts, which may hold coordinates too."""
+        return tuple(one.reworded(self.text(one)) for one in arranged(notes))
 
     def column(self, column: pd.Series) -> pd.Series:
         """A column of text, censored cell by cell."""
@@ -290,7 +285,7 @@ class Censor:
         return cells.map(changed).fillna(cells) if changed else column
 
     def matches(self, numbers: pd.DataFrame) -> bool:
-        """Whether all these numbers, gaps aside, are coordinates."""
+        """Whether all these numbers, missing ones aside, are coordinates."""
         values = np.abs(numbers.to_numpy(np.float64))
         return bool(np.isin(values[~np.isnan(values)], self.coordinates).all())
 

@@ -8,13 +8,14 @@ import pandas as pd
 
 from archclust.core import Floats
 from archclust.data.columns import match_columns
-from archclust.errors import InputError, choose, counted, listed
+from archclust.errors import InputError, choose
 from archclust.features.kinds import KINDS, infer_kind
-from archclust.features.metrics import METRICS
 from archclust.features.recipe import Block, Recipe
-from archclust.features.transforms import ORDINATIONS, TRANSFORMS
+from archclust.features.transforms import METRICS, ORDINATIONS, TRANSFORMS
 from archclust.features.variables import Variable
+from archclust.notes import note
 from archclust.options import DataOptions, Steps
+from archclust.wording import listed
 
 MISSING = {
     "omit": "leave the row out (Gower's distance keeps it)",
@@ -66,24 +67,20 @@ def implied_kind(table: pd.DataFrame, options: DataOptions) -> str | None:
 
 def _default_metric(kind: str, asked: set[str]) -> str:
     """The kind's own, unless the transforms turn categories or presences into plain numbers."""
-    if "dummies" in asked or (kind == "presence" and asked - _KEEP_PRESENCE):
+    if "dummies" in asked or (KINDS[kind].is_presence and asked - _KEEP_PRESENCE):
         return "euclidean"
     return KINDS[kind].metric
 
 
-def _plan_notes(plan: Plan, variables: Sequence[Variable], default: str) -> list[str]:
-    """What happens to the numbers that the user's transforms pass over."""
+def _note_plan(plan: Plan, variables: Sequence[Variable], default: str) -> None:
+    """Say what happens to the numbers that the user's transforms pass over."""
     if isinstance(plan, dict):
         if unused := [name for name in plan if name not in [v.name for v in variables]]:
             raise InputError(f"transform names {listed(unused)}, which by lacks.")
         if rest := [v.name for v in variables if v.name not in plan and not v.is_category]:
-            return [f"transform does not name {listed(rest)}: the default, {default}, applies."]
+            note("default_transform", names=rest, transform=default)
     elif plan == ("dummies",) and (numbers := [v.name for v in variables if v.role == "number"]):
-        return [
-            f"{listed(numbers)} kept their own units, and may outweigh the categories. "
-            'transform=["zscore", "dummies"] scales them.'
-        ]
-    return []
+        note("unscaled_numbers", names=numbers)
 
 
 def _blocks(
@@ -112,7 +109,7 @@ def _blocks(
 def _check(recipe: Recipe, options: DataOptions) -> None:
     """Refuse the combinations that make no sense, naming one that does."""
     if recipe.metric == "edge":
-        raise InputError('metric="edge" is the gap between shapes. Use it with by="geometry".')
+        raise InputError('metric="edge" is the distance between shapes. Use it with by="geometry".')
     if recipe.metric == "gower" and "dummies" in recipe.steps:
         raise InputError("Gower's distance takes categories as they are. Leave dummies out.")
     if recipe.metric != "gower" and (given := options.given("weights", "asymmetric")):
@@ -149,7 +146,7 @@ def _check(recipe: Recipe, options: DataOptions) -> None:
 
 def _useless(recipe: Recipe, values: Floats) -> list[int]:
     """Constant columns, unless the row's other cells are measured against them."""
-    if recipe.kind == "neighborhoods":
+    if recipe.traits.keeps_constants:
         return []
     head = values[:200]
     suspects = np.flatnonzero(~(np.fmax.reduce(head) > np.fmin.reduce(head)))
@@ -161,7 +158,7 @@ def _useless(recipe: Recipe, values: Floats) -> list[int]:
             if chain[0].needs == "total" and not chain[-1].by_row:
                 drop = not np.nanmax(values[:, column])
             else:
-                drop = not any(step.by_row for step in chain) and recipe.kind != "presence"
+                drop = not any(step.by_row for step in chain) and not recipe.traits.is_presence
                 drop &= recipe.variables[column].role != "asymmetric"
             useless += [column] if drop else []
     return sorted(useless)
@@ -182,21 +179,18 @@ def _fills(variables: Sequence[Variable], values: Floats, missing: str) -> Float
 
 def compose(
     table: pd.DataFrame, variables: list[Variable], values: Floats, options: DataOptions
-) -> tuple[Recipe, Floats, list[str]]:
-    """The unfitted recipe, the values of the variables that it keeps, and the choices made."""
-    plan, notes = _plan(table, options), []
+) -> tuple[Recipe, Floats]:
+    """The unfitted recipe, and the values of the variables that it keeps."""
+    plan = _plan(table, options)
     asked, kind, metric = _steps_in(plan), options.kind, options.metric
     if kind is None:
         implied = implied_kind(table, options)
-        kind, reason = infer_kind(variables, values, implied, ask=not (asked or metric))
-        notes.append(f"Treated as {KINDS[kind].description} (kind {kind}), because {reason}.")
+        kind, reason = infer_kind(variables, values, implied, is_open=not (asked or metric))
+        note("kind", kind=kind, description=KINDS[kind].description, reason=reason)
     metric = metric or _default_metric(kind, asked)
-    default = ("none" if METRICS[metric].scales else KINDS[kind].transform,)
-    if kind == "counts" and metric == "dtw":
-        default = ("percent",)
-    elif kind == "mixed" and not METRICS[metric].scales:
-        default = ("zscore",)
-    notes += _plan_notes(plan, variables, default[0])
+    usual = "none" if METRICS[metric].scales else KINDS[kind].transform
+    default = (KINDS[kind].transform_for.get(metric, usual),)
+    _note_plan(plan, variables, default[0])
     recipe = Recipe(
         kind,
         metric=metric,
@@ -215,13 +209,15 @@ def compose(
     fills = _fills(variables, values, missing)
     filled = values if fills is None else np.where(np.isnan(values), fills, values)
     if fills is not None and (count := int(np.isnan(values).sum() - np.isnan(filled).sum())):
-        notes.append(f"Filled {counted(count, 'missing cell')} with {MISSING[missing]}.")
+        note("filled", count=count, filling=MISSING[missing])
     if useless := _useless(with_variables(variables), filled):
-        names = listed([variables[column].name for column in useless])
+        names = [variables[column].name for column in useless]
         if len(useless) == len(variables):
-            raise InputError(f"Every row has the same value in {names}: there is one distinct row.")
-        notes.append(f"Dropped as constant, the same in every row: {names}.")
+            raise InputError(
+                f"Every row has the same value in {listed(names)}: there is one distinct row."
+            )
+        note("constant_columns", names=names)
         variables = [v for column, v in enumerate(variables) if column not in useless]
         values = np.delete(values, useless, axis=1)
         fills = None if fills is None else np.delete(fills, useless)
-    return replace(with_variables(variables), fills=fills), values, notes
+    return replace(with_variables(variables), fills=fills), values

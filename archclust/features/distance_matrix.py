@@ -1,6 +1,5 @@
 """Matrices of distances: those that archclust works out, and the user's own, with their checks."""
 
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,17 +12,18 @@ from archclust.core import Floats
 from archclust.core import distances as core
 from archclust.core.distances import require_matrix
 from archclust.data import cells
-from archclust.data.columns import id_column, name_rows
+from archclust.data.columns import geometry_name, id_column, name_rows
+from archclust.data.coordinates.plausibility import note_locations
 from archclust.data.spelling import folded
-from archclust.errors import InputError, counted, listed
-from archclust.features.omissions import left_out_note, require_rows
+from archclust.errors import InputError
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
-from archclust.features.recipe import Recipe, Rows
+from archclust.features.recipe import Recipe, Rows, require_rows
 from archclust.features.space import Space
 from archclust.features.variables import as_table
-from archclust.notes import DataWarning
-from archclust.options import Columns, DataOptions, Steps
+from archclust.notes import Note, arranged, bulleted, carried, collecting, note, warn
+from archclust.options import Columns, DataOptions, Steps, documented
+from archclust.wording import counted, listed
 
 _BAND_ROWS = 64
 
@@ -52,8 +52,8 @@ class Distances:
         return pd.Series(self.prepared.status, self.prepared.table.index, name="status")
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        return self.prepared.notes
+    def notes(self) -> tuple[Note, ...]:
+        return arranged(self.prepared.notes)
 
     @property
     def ids(self) -> pd.Index:
@@ -76,7 +76,7 @@ class Distances:
 
     def __repr__(self) -> str:
         heading = f"Distances between {counted(len(self), 'row')}."
-        return "\n".join([heading, *(f"- {note}" for note in self.notes)])
+        return "\n".join([heading, *bulleted(self.notes)])
 
     @classmethod
     def from_frame(cls, square: Any, table: pd.DataFrame | None = None) -> Self:
@@ -89,6 +89,10 @@ class Distances:
             or its first column. One triangle may be left empty.
         table
             The rows that the ids name, so that clusters can be mapped and compared.
+
+        Returns
+        -------
+        Distances
         """
         if isinstance(square, np.ndarray) and square.ndim == 2:
             square = pd.DataFrame(square, copy=False)
@@ -105,14 +109,18 @@ class Distances:
         space = Space.of_matrix(matrix)
         if not np.array_equal(rows, np.arange(len(matrix))):
             space = space.take(rows[positions])
-        notes = (left_out_note(table, absent, "not in the matrix"),) if len(absent) else ()
+        with collecting() as notes:
+            if geometry_name(table) is not None:
+                note_locations(table, name_missing=True)
+            if len(absent):
+                note("left_out", rows=name_rows(table, absent), reason="not in the matrix")
         nothing = Rows(space.points, space.points)
         status = status.remove_unused_categories()
-        return cls(
-            Prepared(table, status, positions, Recipe("distances"), nothing, space, None, notes)
-        )
+        prepared = Prepared(table, status, positions, Recipe("distances"), nothing, space)
+        return cls(prepared.noting(*carried(table), *notes))
 
 
+@documented
 def distances(
     table: Any,
     *,
@@ -134,8 +142,19 @@ def distances(
 ) -> Distances:
     """The distance between each pair of rows, by attributes or by location.
 
-    The keywords and their defaults are those of `cluster`. Rows that cannot be used are left out
-    of the matrix, with a warning.
+    Parameters
+    ----------
+    table
+        A table, or an array of measurements.
+
+    Returns
+    -------
+    Distances
+
+    Warns
+    -----
+    DataWarning
+        If rows cannot be used, and are left out of the matrix.
 
     Examples
     --------
@@ -145,16 +164,15 @@ def distances(
     options = DataOptions.from_keywords(locals())
     found = Distances(prepare(table, options), threads)
     if len(found) < len(found.status):
-        absent = np.flatnonzero(found.status != "clustered")
-        where = name_rows(found.prepared.table, absent)
-        warnings.warn(f"The matrix lacks {where}: .status says why.", DataWarning, stacklevel=2)
+        absent = name_rows(found.prepared.table, found.status != "clustered")
+        warn([Note.of("not_in_matrix", rows=absent)])
     found.condensed  # noqa: B018  (Made now, so that a matrix too large is refused now.)
     return found
 
 
 def prepare_distances(given: Distances, options: DataOptions) -> Prepared:
     """Ready distances as a method's rows. Their own recipe, if any, still makes null tables."""
-    fixed = [name for name in options.given(*vars(options)) if name not in ("boundary", "kind")]
+    fixed = [name for name in options.given() if name not in ("boundary", "kind")]
     if fixed or options.kind not in (None, "distances"):
         raise InputError(f"{listed(fixed or ['kind'])} does not apply to ready distances.")
     space = given.prepared.space
@@ -193,7 +211,7 @@ def checked_matrix(frame: pd.DataFrame) -> Floats:
             matrix[band] = frame.iloc[band].to_numpy(np.float64, na_value=np.nan)
     else:
         for column, name in enumerate(frame.columns):
-            matrix[:, column] = cells.numbers(frame, name)[0]
+            matrix[:, column] = cells.numbers(frame, name)
     np.fill_diagonal(matrix, np.where(np.isnan(matrix.diagonal()), 0, matrix.diagonal()))
     slack = 1e-9 * np.fmax.reduce(matrix, axis=None, initial=0.0)
     for band in _bands(len(frame)):

@@ -1,6 +1,6 @@
 """From a table and its options to the rows that a method takes, and which of them may merge."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -12,18 +12,16 @@ import shapely
 from archclust.core import Integers
 from archclust.core.distances import require_matrix
 from archclust.data import cells
-from archclust.data.columns import match_column, name_rows
+from archclust.data.columns import geometry_name, match_column, name_rows
 from archclust.data.coordinates.locating import require_location
-from archclust.errors import InputError, choose, counted, listed
-from archclust.features.composing import MISSING, compose, implied_kind
-from archclust.features.kinds import KINDS
-from archclust.features.metrics import METRICS
-from archclust.features.omissions import require_rows, require_shared_variables
+from archclust.data.coordinates.plausibility import note_locations
+from archclust.errors import InputError
+from archclust.features.composing import compose, implied_kind
 from archclust.features.prepared import Prepared
-from archclust.features.recipe import Parsed, Recipe, Rows
+from archclust.features.recipe import Parsed, Recipe, Rows, require_rows, require_shared_variables
 from archclust.features.space import Space
-from archclust.features.spatial import contiguity
-from archclust.features.spatial.neighborhoods import MOST_CLASSES, Neighborhoods, grid_cells
+from archclust.features.spatial import neighbors
+from archclust.features.spatial.neighbors import MOST_CLASSES, Neighborhoods, grid_cells
 from archclust.features.spatial.projection import Projection, read_boundary
 from archclust.features.variables import (
     OF_LOCATION,
@@ -36,23 +34,21 @@ from archclust.features.variables import (
     refuse_distance_matrix,
     select,
 )
+from archclust.notes import carried, collecting, note
 from archclust.options import DataOptions
+from archclust.wording import listed
 
-_ATTRIBUTE_KEYWORDS = ("weights", "ordered", "asymmetric", "components", "below_detection")
 DEFAULT_LOCATION_WEIGHT = 0.5
-CHOICES: dict[str, Mapping[str, Any]] = {
-    "kind": KINDS,
-    "metric": METRICS,
-    "missing": MISSING,
-    "below_detection": cells.BELOW_DETECTION,
-    "connectivity": contiguity.CONNECTIVITIES,
-}
 
 
 def prepare(data: Any, options: DataOptions) -> Prepared:
     """Choose the columns, compose and fit the recipe, and put the rows through it."""
-    for name in options.given(*CHOICES):
-        choose(CHOICES[name], getattr(options, name), name)
+    with collecting() as notes:
+        prepared = _prepared(data, options)
+    return replace(prepared, notes=(*carried(data), *notes, *prepared.notes))
+
+
+def _prepared(data: Any, options: DataOptions) -> Prepared:
     table = as_table(data)
     if not len(table):
         raise InputError("The table has no rows.")
@@ -64,12 +60,14 @@ def prepare(data: Any, options: DataOptions) -> Prepared:
     if options.given("category", "radius", "cell_size") or options.kind == "neighborhoods":
         prepared = _by_neighborhoods(table, options)
     else:
-        table, names, with_location, use_z, notes = select(table, options)
+        table, names, with_location, use_z = select(table, options)
+        if geometry_name(table) is not None:
+            note_locations(table, name_missing=not with_location)
         options = replace(options, use_z=use_z)
         if names:
-            prepared = _by_attributes(table, names, with_location, options).noting(*notes)
+            prepared = _by_attributes(table, names, with_location, options)
         else:
-            prepared = _by_location(table, options).noting(*notes)
+            prepared = _by_location(table, options)
     return with_neighbors(with_boundary(prepared, options.boundary), options)
 
 
@@ -77,9 +75,8 @@ def with_boundary(prepared: Prepared, boundary: Any) -> Prepared:
     """Attach the ground that was examined, if it is given and not yet attached."""
     if boundary is None or prepared.boundary is not None:
         return prepared
-    layer = require_location(prepared.table)[0]
-    shape, notes = read_boundary(boundary, layer)
-    return replace(prepared, table=layer, boundary=shape).noting(*notes)
+    layer = require_location(prepared.table)
+    return replace(prepared, table=layer, boundary=read_boundary(boundary, layer))
 
 
 def _kind_of_array(table: pd.DataFrame, options: DataOptions) -> str | None:
@@ -95,7 +92,7 @@ def _projection(table: gpd.GeoDataFrame, options: DataOptions) -> Projection:
 
 
 def _finish(table: pd.DataFrame, recipe: Recipe, parsed: Parsed) -> Prepared:
-    rows, positions, status, notes = parsed
+    rows, positions, status = parsed
     require_rows(len(positions), status)
     if recipe.metric == "gower":
         require_shared_variables(table, rows.values, positions)
@@ -107,22 +104,16 @@ def _finish(table: pd.DataFrame, recipe: Recipe, parsed: Parsed) -> Prepared:
                 "Values past 1e150 cannot be squared. Correct them, or list them in missing_values."
             )
     if fitted.components and not recipe.components:
-        notes.append(
-            f"Kept {counted(fitted.components, 'axis', 'axes')}; components= changes that."
-        )
+        note("components", count=fitted.components)
     if recipe.metric == "minkowski":
-        notes.append(f"The power of Minkowski's distance is {recipe.power:g}; power= sets it.")
+        note("power", power=recipe.power)
     if recipe.projection:
-        notes.append(f"Distances between locations are {recipe.projection.description}.")
-    return Prepared(table, status, positions, fitted, rows, space, notes=tuple(notes))
+        note("ground_distances", description=recipe.projection.description)
+    return Prepared(table, status, positions, fitted, rows, space)
 
 
 def _by_location(table: gpd.GeoDataFrame, options: DataOptions) -> Prepared:
-    unused = options.given(*_ATTRIBUTE_KEYWORDS, "location_weight")
-    unused += ["transform"] if options.has_transform else []
-    unused += ["missing"] if options.missing not in (None, "omit") else []
-    unused += [f"kind={options.kind}"] if options.kind not in (None, "location") else []
-    if unused:
+    if unused := options.refused_by("location"):
         raise InputError(f"{listed(unused)} does not apply to location alone. Name columns in by.")
     projection, metric = _projection(table, options), options.metric or "euclidean"
     allowed = OF_LOCATION[:2] if projection.kind == "globe" else OF_LOCATION
@@ -131,16 +122,16 @@ def _by_location(table: gpd.GeoDataFrame, options: DataOptions) -> Prepared:
         raise InputError(f"These locations cannot use metric {metric}, only {listed(allowed)}.")
     recipe = Recipe("location", metric=metric, power=options.exponent, projection=projection)
     rows = Rows(np.empty((len(table), 0)), projection.places(table.geometry))
-    prepared = _finish(table, recipe, recipe.screen(table, rows, []))
+    prepared = _finish(table, recipe, recipe.screen(table, rows))
     if metric == "edge":
         require_matrix(len(prepared), 8 * len(prepared) ** 2)
         shapes = projection.flatten(table.geometry.iloc[prepared.positions])
-        gaps = np.zeros((len(shapes), len(shapes)))
+        apart = np.zeros((len(shapes), len(shapes)))
         for row, shape in enumerate(shapes):
-            gaps[row, :row] = gaps[:row, row] = shapely.distance(shape, shapes[:row])
-        return replace(prepared, space=Space.of_matrix(gaps))
+            apart[row, :row] = apart[:row, row] = shapely.distance(shape, shapes[:row])
+        return replace(prepared, space=Space.of_matrix(apart))
     if (shapely.get_type_id(table.geometry.array) > shapely.GeometryType.POINT).any():
-        return prepared.noting("Lines, polygons and multipoints are placed at their centroids.")
+        note("centroids")
     return prepared
 
 
@@ -151,20 +142,20 @@ def _by_attributes(
         raise InputError(f'kind="location" uses geometry alone, but by also has {listed(names)}.')
     if not with_location and (given := options.given("location_weight", "use_z")):
         raise InputError(f'{listed(given)} needs location: add "geometry" to by.')
-    variables, notes = describe_columns(table, names, options)
+    variables = describe_columns(table, names, options)
     if not variables:
         raise InputError(f"There are no values in {listed(names)}.")
-    values, said = parse(table, variables, options.missing_values, options.below_detection)
-    recipe, values, chosen = compose(table, variables, values, options)
+    values = parse(table, variables, options.missing_values, options.below_detection)
+    recipe, values = compose(table, variables, values, options)
     places = np.empty((len(table), 0))
     if with_location:
         weight, projection = options.location_weight, _projection(table, options)
         if weight is None:
             weight = DEFAULT_LOCATION_WEIGHT
-            chosen.append(f"location_weight is {weight}; weight_curve shows what others would do.")
+            note("location_weight", weight=weight)
         recipe = replace(recipe, projection=projection, location_weight=weight)
         places = projection.places(table.geometry)
-    return _finish(table, recipe, recipe.screen(table, Rows(values, places), chosen + notes + said))
+    return _finish(table, recipe, recipe.screen(table, Rows(values, places)))
 
 
 def _by_neighborhoods(table: pd.DataFrame, options: DataOptions) -> Prepared:
@@ -173,57 +164,52 @@ def _by_neighborhoods(table: pd.DataFrame, options: DataOptions) -> Prepared:
             "Unconstrained clustering needs both category, the column of classes, and radius. "
             "To count finds by site instead, use assemblages (--unit with --category)."
         )
-    unused = options.given("location_weight", "missing", "below_detection")
-    unused += options.given("weights", "ordered", "asymmetric")
-    unused += ["by"] if options.by not in (None, "geometry", ["geometry"]) else []
-    unused += ["kind"] if options.kind not in (None, "neighborhoods") else []
-    if unused:
+    if unused := options.refused_by("neighborhoods"):
         raise InputError(f"{listed(unused)} does not apply together with category and radius.")
-    table, notes = located(table, options)
+    table = located(table, options)
+    note_locations(table, name_missing=False)
     projection, name = _projection(table, options), match_column(table, options.category)
-    classes, said = cells.categories(table, name, missing_values=options.missing_values)
+    classes = cells.categories(table, name, missing_values=options.missing_values)
     places = projection.places(table.geometry)
     known = np.isfinite(places).all(axis=1) & (classes.codes >= 0)
     classes = classes[known].remove_unused_categories()
     if not 2 <= (count := len(classes.categories)) <= MOST_CLASSES:
         raise InputError(f"category needs from 2 to {MOST_CLASSES} classes; {name} has {count:,}.")
     if len(uncounted := np.flatnonzero(~known)):
-        said.append(f"Not counted, for want of a place or {name}: {name_rows(table, uncounted)}.")
+        note("not_in_neighborhoods", name=name, rows=name_rows(table, uncounted))
     finds = Neighborhoods(places[known], classes.codes, count, options.radius)
     boundary = None
     if options.cell_size is not None:
         if options.use_z:
             raise InputError("Grid cells are flat: cell_size cannot be used with use_z.")
         if options.boundary is not None:
-            boundary = read_boundary(options.boundary, table)[0]
+            boundary = read_boundary(options.boundary, table)
         table = grid_cells(finds, projection, options.cell_size, boundary)
         places = projection.places(table.geometry)
-        said.append(f"The rows are grid cells, {options.cell_size:g} {projection.unit} wide.")
-    said.append(
-        f"Each row is the percentage of each {name} within {finds.radius:g} {projection.unit}."
-    )
+        note("grid_cells", size=options.cell_size, unit=projection.unit)
+    note("neighborhoods", name=name, radius=finds.radius, unit=projection.unit)
     values = finds.mix_around(places)
     variables = [Variable(level) for level in classes.categories]
-    recipe, _, chosen = compose(
+    recipe, _ = compose(
         pd.DataFrame(columns=classes.categories),
         variables,
         values,
         replace(options, kind="neighborhoods"),
     )
     recipe = replace(recipe, projection=projection, neighborhoods=finds)
-    parsed = recipe.screen(table, Rows(values, places), notes + said + chosen)
+    parsed = recipe.screen(table, Rows(values, places))
     return replace(_finish(table, recipe, parsed), boundary=boundary)
 
 
 def with_neighbors(prepared: Prepared, options: DataOptions) -> Prepared:
-    """Add the pairs of rows that may be merged, if the request limits them."""
+    """Add the pairs of rows that may be merged, if the options limit them."""
     if options.sequence is not None:
         return _in_sequence(prepared, options)
     return prepared if options.connectivity is None else _contiguous(prepared, options)
 
 
-def _linked(prepared: Prepared, edges: Integers, note: str) -> Prepared:
-    return replace(prepared, space=replace(prepared.space, edges=edges)).noting(note)
+def _linked(prepared: Prepared, edges: Integers) -> Prepared:
+    return replace(prepared, space=replace(prepared.space, edges=edges))
 
 
 def _in_sequence(prepared: Prepared, options: DataOptions) -> Prepared:
@@ -232,7 +218,7 @@ def _in_sequence(prepared: Prepared, options: DataOptions) -> Prepared:
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
         order = column.cat.codes.where(column.notna()).to_numpy(np.float64)
     else:
-        order = cells.numbers(prepared.table, name, missing_values=options.missing_values)[0]
+        order = cells.numbers(prepared.table, name, missing_values=options.missing_values)
     if len(unknown := np.flatnonzero(np.isnan(order[prepared.positions]))):
         prepared = prepared.without(unknown, f"missing {name}")
     order = order[prepared.positions]
@@ -241,22 +227,22 @@ def _in_sequence(prepared: Prepared, options: DataOptions) -> Prepared:
             f"sequence needs one row for each level, but {name} repeats in "
             f"{prepared.name(tied)}. Sum each level's rows first, or zone one core at a time."
         )
-    note = f"Only levels adjacent in {name} were merged."
-    return _linked(replace(prepared, in_sequence=True), contiguity.chain(order), note)
+    note("sequence", name=name)
+    return _linked(replace(prepared, in_sequence=True), neighbors.chain(order))
 
 
 def _contiguous(prepared: Prepared, options: DataOptions) -> Prepared:
-    layer = located(prepared.table, options)[0]
+    layer = located(prepared.table, options)
     prepared, projection = replace(prepared, table=layer), Projection.fit(layer.geometry)
     places = projection.places(layer.geometry)
     if len(unknown := np.flatnonzero(np.isnan(places[prepared.positions, 0]))):
         prepared = prepared.without(unknown, "no geometry")
     if options.connectivity == "polygons":
         shapes = projection.flatten(layer.geometry.iloc[prepared.positions])
-        edges, tolerance = contiguity.meeting(shapes, options.tolerance)
-        note = f"Only polygons within {tolerance:g} {projection.unit} of each other were merged."
+        edges, tolerance = neighbors.meeting(shapes, options.tolerance)
+        note("polygons_meet", tolerance=tolerance, unit=projection.unit)
     else:
-        neighbors = options.neighbors or contiguity.DEFAULT_NEIGHBORS
-        edges = contiguity.nearest(places[prepared.positions], neighbors)
-        note = f"Rows were merged only through their {neighbors} nearest neighbors."
-    return _linked(prepared, edges, note)
+        count = options.neighbors or neighbors.DEFAULT_NEIGHBORS
+        edges = neighbors.nearest(places[prepared.positions], count)
+        note("nearest_neighbors", count=count)
+    return _linked(prepared, edges)

@@ -15,10 +15,10 @@ from archclust.core.partitions.fuzzy import cross_products
 from archclust.data.columns import name_rows
 from archclust.data.coordinates.locating import coordinate_columns, locate
 from archclust.errors import InputError
-from archclust.features.omissions import left_out_note, require_rows
-from archclust.features.recipe import Recipe, Rows
+from archclust.features.recipe import Recipe, Rows, left_out_note, require_rows
 from archclust.features.space import Space
-from archclust.features.spatial.contiguity import contract
+from archclust.features.spatial.neighbors import contract
+from archclust.notes import NamedRows, Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,19 +45,19 @@ class Prepared:
     rows: Rows
     space: Space
     boundary: gpd.GeoSeries | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     in_sequence: bool = False
 
     def __len__(self) -> int:
         return len(self.positions)
 
-    def name(self, rows: Integers) -> str:
+    def name(self, rows: Integers) -> NamedRows:
         """Name some of the rows that take part, as messages do."""
         return name_rows(self.table, self.positions[rows])
 
-    def noting(self, *notes: str) -> Self:
-        """The same rows, with these notes first."""
-        return replace(self, notes=(*notes, *self.notes))
+    def noting(self, *notes: Note) -> Self:
+        """The same rows, with these notes too."""
+        return replace(self, notes=(*self.notes, *notes))
 
     def sample(self, chosen: Integers) -> Self:
         """Distinct rows, ascending, with the recipe fitted to them anew: a bootstrap's sample."""
@@ -90,7 +90,7 @@ def centers(
     `codes` are clusters from 0, with -1 for noise. Fuzzy `shares` weigh the rows instead.
     """
     recipe, (values, places) = prepared.recipe, prepared.rows
-    if recipe.kind == "distances":
+    if recipe.is_matrix:
         return None
     count = len(codes)
     if shares is None:
@@ -114,7 +114,7 @@ def centers(
             columns[variable.name] = commonest.reindex(range(k)).map(levels).to_numpy()
         else:
             columns[variable.name] = mean
-    if recipe.projection and recipe.kind != "neighborhoods":
+    if recipe.projection and not recipe.neighborhoods:
         coordinates = recipe.projection.coordinates(means(places)).T
         own = coordinate_columns(prepared.table.iloc[prepared.positions[:200]])
         for name, mean in zip((*own, *"xyz"[len(own) :]), coordinates, strict=False):
@@ -136,7 +136,7 @@ def starting_centers(prepared: Prepared, given: Any) -> Floats | None:
             raise InputError(f"Each row of initial_centers needs {len(names)} values: {names}.")
         table = table.set_axis(names, axis=1)
     if recipe.projection and not isinstance(table, gpd.GeoDataFrame):
-        table = locate(table, crs=recipe.projection.crs)[0]
+        table = locate(table, crs=recipe.projection.crs)
     points = recipe.apply(table)
     if np.isnan(points).any():
         raise InputError("initial_centers has missing values.")

@@ -1,6 +1,6 @@
 """The recipe: the steps from a table to an array, which null tables and new finds follow too."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -9,19 +9,28 @@ import numpy as np
 import pandas as pd
 
 from archclust.core import Floats, Integers
-from archclust.core.distances import ASYMMETRIC, CATEGORY, NUMBER
+from archclust.core.distance_formulas import ASYMMETRIC, CATEGORY, NUMBER
 from archclust.data.cells import MissingValues
 from archclust.data.columns import name_rows
 from archclust.data.coordinates.crs import align
 from archclust.data.coordinates.locating import require_location
 from archclust.errors import InputError
-from archclust.features.metrics import METRICS
-from archclust.features.omissions import leave_out
+from archclust.features.kinds import KINDS, Kind
 from archclust.features.space import Scaling, Space
-from archclust.features.spatial.neighborhoods import Neighborhoods
+from archclust.features.spatial.neighbors import Neighborhoods
 from archclust.features.spatial.projection import EARTH_RADIUS, Projection
-from archclust.features.transforms import NEEDS, ORDINATIONS, TRANSFORMS, Apply, Transform, ratio
+from archclust.features.transforms import (
+    METRICS,
+    NEEDS,
+    ORDINATIONS,
+    TRANSFORMS,
+    Apply,
+    Transform,
+    ratio,
+)
 from archclust.features.variables import Variable, parse
+from archclust.notes import MOST_ALIKE, Note, note
+from archclust.wording import listed
 
 _GOWER_TYPES = {"category": CATEGORY, "asymmetric": ASYMMETRIC}
 
@@ -45,7 +54,6 @@ class Parsed(NamedTuple):
     rows: Rows
     positions: Integers
     status: pd.Categorical
-    notes: list[str]
 
 
 class Block(NamedTuple):
@@ -114,7 +122,7 @@ class Recipe:
     blocks, shared_steps
         The transforms of each set of columns, then those of all columns together.
     fills
-        For each variable, what takes the place of a gap, or NaN.
+        For each variable, what takes the place of a missing value, or NaN.
     projection
         How geometry becomes places, where location is used.
     """
@@ -133,6 +141,21 @@ class Recipe:
     location_weight: float | None = None
     neighborhoods: Neighborhoods | None = None
     fitted: tuple[Any, ...] | None = None
+
+    @property
+    def traits(self) -> Kind:
+        """The entry of its kind of data."""
+        return KINDS[self.kind]
+
+    @property
+    def is_location(self) -> bool:
+        """Whether the rows are clustered by location alone."""
+        return self.projection is not None and not self.variables
+
+    @property
+    def is_matrix(self) -> bool:
+        """Whether the rows came as a matrix of distances."""
+        return self.traits.from_matrix
 
     @property
     def steps(self) -> set[str]:
@@ -165,28 +188,26 @@ class Recipe:
         """Turn cells and geometry into numbers, and leave out the rows that cannot take part."""
         places = self.places(table)
         if self.neighborhoods:
-            return self.screen(table, Rows(self.neighborhoods.mix_around(places), places), [])
-        values, notes = parse(table, self.variables, self.missing_values, self.below_detection)
-        return self.screen(table, Rows(values, places), notes)
+            return self.screen(table, Rows(self.neighborhoods.mix_around(places), places))
+        values = parse(table, self.variables, self.missing_values, self.below_detection)
+        return self.screen(table, Rows(values, places))
 
     def places(self, table: pd.DataFrame) -> Floats:
         """Every row's place on the ground."""
         if self.projection is None:
             return np.empty((len(table), 0))
-        layer = require_location(table)[0]
+        layer = require_location(table)
         if layer.crs != self.projection.crs:
-            layer = align(layer, layer.iloc[:0].set_crs(self.projection.crs, allow_override=True))[
-                0
-            ]
+            layer = align(layer, layer.iloc[:0].set_crs(self.projection.crs, allow_override=True))
         return self.projection.places(layer.geometry)
 
-    def screen(self, table: pd.DataFrame, rows: Rows, notes: list[str]) -> Parsed:
-        """Fill gaps, leave rows out, and refuse cells that a transform cannot take."""
+    def screen(self, table: pd.DataFrame, rows: Rows) -> Parsed:
+        """Fill missing values, leave rows out, and refuse cells that a transform cannot take."""
         values = rows.values
         if self.fills is not None:
             values = np.where(np.isnan(values), self.fills, values)
         totals = [list(b.columns) for b in self.blocks if self.chain(b)[0].needs == "total"]
-        positions, status, said = leave_out(
+        positions, status = leave_out(
             table,
             values,
             rows.places,
@@ -199,10 +220,10 @@ class Recipe:
         if len(positions) < len(table):
             rows = rows.take(positions)
         self._check_cells(table, rows.values, positions)
-        return Parsed(rows, positions, status, notes + said)
+        return Parsed(rows, positions, status)
 
     def _complete_columns(self) -> list[int]:
-        """The variables in which a gap leaves the row out. Gower's distance minds few."""
+        """The variables in which a missing value leaves the row out. Gower's distance minds few."""
         blocks = [
             block
             for block in self.blocks
@@ -238,8 +259,8 @@ class Recipe:
 
     def _run(self, rows: Rows, steps: FittedSteps) -> tuple[Space, int | None]:
         """The rows' space, and the number of axes that an ordination kept."""
-        if self.kind == "location":
-            return self._on_ground(rows.places), None
+        if self.is_location:
+            return self._of_places(rows.places), None
         components = self.components
 
         def transformed(values: Floats, names: Sequence[str]) -> Floats:
@@ -288,7 +309,92 @@ class Recipe:
     def _space(self, points: Floats) -> Space:
         return Space(points, METRICS[self.metric].core, {"power": self.power} if self.power else {})
 
-    def _on_ground(self, places: Floats) -> Space:
+    def _of_places(self, places: Floats) -> Space:
         if self.projection and self.projection.kind == "globe":
             return Space(places, "great_circle", {"radius": EARTH_RADIUS})
         return self._space(places)
+
+
+def _reasons(
+    values: Floats,
+    places: Floats,
+    names: Sequence[Hashable] | None,
+    projection: Projection | None,
+    complete: list[int],
+    totals: list[list[int]],
+) -> Iterator[tuple[str, Any]]:
+    if projection and not np.isfinite(places.sum()):
+        yield "no geometry", ~np.isfinite(places[:, 0])
+        yield "missing z", ~np.isfinite(places[:, -1])
+    if np.isnan(values.sum()):
+        missing = np.isnan(values)
+        if names is None:
+            yield "no finds within the radius", missing[:, 0]
+        else:
+            yield from ((f"missing {names[column]}", missing[:, column]) for column in complete)
+            yield "missing every variable", missing.all(axis=1)
+    for columns in totals:
+        yield "all counts are zero", ~values[:, columns].any(axis=1)
+
+
+def left_out_note(table: pd.DataFrame, positions: Integers, reason: str) -> Note:
+    """The note that names rows which take no part."""
+    return Note.of("left_out", rows=name_rows(table, positions), reason=reason)
+
+
+def leave_out(
+    table: pd.DataFrame,
+    values: Floats,
+    places: Floats,
+    *,
+    names: Sequence[Hashable] | None,
+    projection: Projection | None,
+    complete: list[int],
+    totals: list[list[int]],
+) -> tuple[Integers, pd.Categorical]:
+    """The positions of the rows that stay, and every row's status.
+
+    A row must have a value in each of the `complete` columns, and something in each set of
+    `totals`. `names` is None where the values are those of neighborhoods.
+    """
+    codes = np.zeros(len(table), np.int16)
+    statuses = {"clustered": 0}
+    for reason, applies in _reasons(values, places, names, projection, complete, totals):
+        if len(rows := np.flatnonzero(applies & (codes == 0))):
+            codes[rows] = statuses.setdefault(reason, len(statuses))
+    reasons = list(statuses)[1:]
+    if len(reasons) > MOST_ALIKE:
+        note("left_out", rows=name_rows(table, codes > 0), reason=listed(reasons))
+    else:
+        for code, reason in enumerate(reasons, 1):
+            note("left_out", rows=name_rows(table, codes == code), reason=reason)
+    return np.flatnonzero(codes == 0), pd.Categorical.from_codes(codes, list(statuses))
+
+
+def require_shared_variables(table: pd.DataFrame, values: Floats, positions: Integers) -> None:
+    """Refuse rows between which Gower's distance has nothing to compare."""
+    present = ~np.isnan(values)
+    if present.all(axis=0).any():
+        return
+    # Two rows that each have over half the variables must share one.
+    patterns, first_rows = np.unique(present, axis=0, return_index=True)
+    sparse = np.flatnonzero(2 * patterns.sum(axis=1) <= patterns.shape[1])
+    for pattern in sparse[np.argsort(first_rows[sparse])]:
+        if len(strangers := first_rows[~(patterns @ patterns[pattern])]):
+            pair = positions[np.sort([first_rows[pattern], strangers.min()])]
+            raise InputError(
+                f"No variable was recorded for both of {name_rows(table, pair)}, so they have no "
+                'distance. Add a column that both have, use missing="median", or remove one.'
+            )
+
+
+def require_rows(count: int, status: pd.Categorical) -> None:
+    """Refuse a table of which fewer than two rows remain."""
+    if count >= 2:
+        return
+    reasons = [f"{rows:,} {reason}" for reason, rows in status.value_counts().iloc[1:].items()]
+    raise InputError(
+        f"At least two rows are needed, and {count} of {len(status):,} can be used."
+        + (f" Left out: {listed(reasons)}." if reasons else "")
+        + (' Choose fuller columns, or missing="median".' if "missing" in str(reasons) else "")
+    )

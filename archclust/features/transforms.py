@@ -1,7 +1,7 @@
-"""The table of transforms.
+"""The tables of transforms, and of metrics: each a distance of the core after a step of its own.
 
-Each entry is fitted to values of shape (rows, columns), or to a stack of such tables at once, and
-returns the function that transforms those rows or new ones. Gaps (NaN) stay gaps.
+A transform is fitted to values of shape (rows, columns), or to a stack of such tables at once, and
+returns the function that transforms those rows or new ones. Missing values stay NaN.
 """
 
 from collections.abc import Callable
@@ -100,7 +100,7 @@ def _robust(values: Floats, components: int | None) -> Apply:
     median = np.nanmedian(values, axis=-2, keepdims=True)
     offsets = np.abs(values - median)
     spread = 1.4826 * np.nanmedian(offsets, axis=-2, keepdims=True)
-    # Where most cells are equal that is zero, and the mean deviation takes its place.
+    # Where most cells are equal that is zero, and the mean absolute deviation takes its place.
     spread = np.where(spread > 0, spread, 1.2533 * np.nanmean(offsets, axis=-2, keepdims=True))
     return partial(_rescale, median, spread)
 
@@ -203,3 +203,72 @@ TRANSFORMS = {
 }
 #: The transforms that make new variables, and take `components`.
 ORDINATIONS = ("pca", "ca", "mds")
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One way to measure how far apart two rows are.
+
+    Attributes
+    ----------
+    core, step
+        The metric of `core.distances`, and what is done to the values first.
+    scales
+        Whether it does its own scaling, which turns the default transform off.
+    kind
+        The kind of data that it implies.
+    """
+
+    description: str
+    core: str
+    step: Transform = TRANSFORMS["none"]
+    scales: bool = False
+    kind: str | None = None
+
+
+def _directions(values: Floats) -> Floats:
+    """Rows of length √½, whose squared distance is one minus their cosine."""
+    return ratio(values, np.sqrt(2 * (values**2).sum(axis=-1, keepdims=True)))
+
+
+def _centered_directions(values: Floats) -> Floats:
+    return _directions(centered_rows(values))
+
+
+def _binary(description: str, core: str) -> Metric:
+    return Metric(description, core, TRANSFORMS["presence"], scales=True, kind="presence")
+
+
+_WHITENED = Transform("whitening", whiten)
+_DIRECTIONS = Transform("cosine", fixed(_directions), by_row=True)
+_CENTERED = Transform("correlation", fixed(_centered_directions), by_row=True)
+_COUNTS = Transform("braycurtis", fixed(np.asarray), "total", by_row=True)
+_PROFILES = Transform("chisquare", chi_square, "total", by_row=True)
+_PERIODS = Transform("dtw", fixed(np.asarray), by_row=True)
+
+METRICS = {
+    "euclidean": Metric("Euclidean distance", "euclidean"),
+    "manhattan": Metric("Manhattan distance", "manhattan"),
+    "minkowski": Metric("Minkowski distance", "minkowski"),
+    "chebyshev": Metric("Chebyshev distance (the largest difference)", "chebyshev"),
+    "mahalanobis": Metric("Mahalanobis distance", "euclidean", _WHITENED, scales=True),
+    "cosine": Metric("cosine distance", "sqeuclidean", _DIRECTIONS),
+    "correlation": Metric("one minus the correlation between rows", "sqeuclidean", _CENTERED),
+    "gower": Metric("Gower's distance", "gower", scales=True),
+    "jaccard": _binary("Jaccard distance", "jaccard"),
+    "dice": _binary("Dice distance", "dice"),
+    "matching": _binary("the share of mismatches (simple matching)", "matching"),
+    "braycurtis": Metric("Bray-Curtis distance", "braycurtis", _COUNTS, True, "counts"),
+    "chisquare": Metric("chi-square distance", "euclidean", _PROFILES, True, "counts"),
+    "brainerd_robinson": Metric(
+        "200 minus the Brainerd-Robinson similarity",
+        "manhattan",
+        TRANSFORMS["percent"],
+        scales=True,
+        kind="counts",
+    ),
+    "aitchison": Metric("Aitchison distance", "euclidean", TRANSFORMS["clr"], scales=True),
+    # Scaling each period by itself would bend the profiles that are to be aligned.
+    "dtw": Metric("dynamic time warping distance", "dtw", _PERIODS, scales=True),
+    "edge": Metric("the distance between the edges of shapes", "euclidean", scales=True),
+}

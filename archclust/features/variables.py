@@ -20,8 +20,10 @@ from archclust.data.coordinates.locating import (
     require_location,
 )
 from archclust.data.spelling import folded
-from archclust.errors import InputError, listed
+from archclust.errors import InputError
+from archclust.notes import note
 from archclust.options import DataOptions
+from archclust.wording import listed
 
 #: The metrics that locations can have. On the globe only the first two.
 OF_LOCATION: tuple[str, ...] = ("euclidean", "edge", "manhattan", "minkowski", "chebyshev")
@@ -35,7 +37,6 @@ class Selection(NamedTuple):
     attributes: list[Hashable]
     with_location: bool
     use_z: bool
-    notes: list[str]
 
 
 def has_names(data: Any) -> bool:
@@ -78,10 +79,10 @@ def refuse_distance_matrix(table: pd.DataFrame) -> None:
             )
 
 
-def located(table: pd.DataFrame, options: DataOptions) -> tuple[gpd.GeoDataFrame, list[str]]:
+def located(table: pd.DataFrame, options: DataOptions) -> gpd.GeoDataFrame:
     """The table as a layer. Coordinates among the user's `missing_values` give no geometry."""
-    table, notes = locate(table, missing_values=options.missing_values)
-    return (table, notes) if geometry_name(table) else require_location(table)
+    table = locate(table, missing_values=options.missing_values)
+    return table if geometry_name(table) else require_location(table)
 
 
 def select(table: pd.DataFrame, options: DataOptions) -> Selection:
@@ -105,30 +106,28 @@ def select(table: pd.DataFrame, options: DataOptions) -> Selection:
     if options.kind == "location" or options.location_weight is not None:
         is_location = bool(axes)
     else:
-        is_plain = options.kind is None and not options.has_transform
+        is_plain = options.kind is None and options.is_neutral("transform")
         is_location = is_plain and not attributes and options.metric in (None, *OF_LOCATION)
     if is_location:
-        table, notes = _located_by(table, axes, options)
-        return Selection(table, attributes, True, options.use_z or len(axes) == 3, notes)
-    note = (
-        f"{listed(axes)} were used like any other numbers. If they are coordinates, give "
-        "location_weight, so that they count as distance on the ground."
-    )
-    return Selection(table, names, False, options.use_z, [note] if axes and attributes else [])
+        table = _located_by(table, axes, options)
+        return Selection(table, attributes, True, options.use_z or len(axes) == 3)
+    if axes and attributes:
+        note("coordinates_as_numbers", names=axes)
+    return Selection(table, names, False, options.use_z)
 
 
 def _with_geometry(table: pd.DataFrame, names: list[Hashable], options: DataOptions) -> Selection:
     if options.by is None and not geometry_name(table) and not usual_pairs(table.columns):
-        table = locate(table)[0]  # It may still have a column of WKT.
+        table = locate(table)  # It may still have a column of WKT.
         if not geometry_name(table):
             raise InputError(
                 "The table has no coordinates, so by must name the columns to cluster by. "
                 f"There are {listed(table.columns, 30)}. If two are coordinates, give x and y."
             )
-    table, notes = located(table, options)
+    table = located(table, options)
     flat = coordinate_columns(table)[:2] if len(names) > 1 else ()
     same = [geometry_name(table), *(flat if set(flat) <= set(names) else ())]
-    return Selection(table, [n for n in names if n not in same], True, options.use_z, notes)
+    return Selection(table, [n for n in names if n not in same], True, options.use_z)
 
 
 def _axes_among(table: pd.DataFrame, names: list[Hashable]) -> list[Hashable]:
@@ -148,7 +147,7 @@ def _axes_among(table: pd.DataFrame, names: list[Hashable]) -> list[Hashable]:
 
 def _located_by(
     table: pd.DataFrame, axes: list[Hashable], options: DataOptions
-) -> tuple[gpd.GeoDataFrame, list[str]]:
+) -> gpd.GeoDataFrame:
     geometry = geometry_name(table)
     if geometry and tuple(axes) == coordinate_columns(table)[: len(axes)]:
         return require_location(table)
@@ -175,7 +174,7 @@ class Variable:
 
 def describe_columns(
     table: pd.DataFrame, names: Sequence[Hashable], options: DataOptions
-) -> tuple[list[Variable], list[str]]:
+) -> list[Variable]:
     """Decide what each column holds. Empty columns are dropped, with a note."""
     orders = {match_column(table, name): order for name, order in (options.ordered or {}).items()}
     asymmetric = [] if options.asymmetric is None else match_columns(table, options.asymmetric)
@@ -191,12 +190,11 @@ def describe_columns(
         isinstance(w, int | float | np.number) and 0 <= w < np.inf for w in weights.values()
     ):
         raise InputError("weights must be numbers, 0 or more.")
-    variables, notes = [], []
+    variables = []
     for name in names:
         held = cells.cell_type(table[name], options.missing_values)
         if held == "empty" or weights.get(name) == 0:
-            fault = "is empty" if held == "empty" else "has weight 0"
-            notes.append(f"Column {name} {fault}, and was not used.")
+            note("empty_column" if held == "empty" else "zero_weight", column=name)
             continue
         if name in orders:
             variable = _ordered(table, name, orders[name], options)
@@ -205,7 +203,7 @@ def describe_columns(
                 raise InputError(f"asymmetric takes counts, 0/1 or yes/no, which {name} is not.")
             variable = Variable(name, "asymmetric")
         elif held == "category":
-            found, _ = cells.categories(table, name, missing_values=options.missing_values)
+            found = cells.categories(table, name, missing_values=options.missing_values)
             # An ordered level that no row has still sets its neighbors apart, as in R's daisy.
             levels = tuple(
                 (found if found.ordered else found.remove_unused_categories()).categories
@@ -216,7 +214,7 @@ def describe_columns(
         else:
             variable = Variable(name)
         variables.append(replace(variable, weight=float(weights.get(name, 1.0))))
-    return variables, notes
+    return variables
 
 
 def _is_in_words(flags: pd.Series) -> bool:
@@ -227,7 +225,7 @@ def _ordered(
     table: pd.DataFrame, name: Hashable, order: Sequence[Any], options: DataOptions
 ) -> Variable:
     variable = Variable(name, "ordered", tuple(order))
-    codes, _ = _codes(table, variable, options.missing_values)
+    codes = _codes(table, variable, options.missing_values)
     if len(unknown := np.flatnonzero(codes >= len(order))):
         raise InputError(
             f"The order given for {name} lacks {listed(table[name].iloc[unknown].unique())} "
@@ -236,14 +234,12 @@ def _ordered(
     return variable
 
 
-def _codes(
-    table: pd.DataFrame, variable: Variable, missing_values: cells.MissingValues
-) -> tuple[Floats, list[str]]:
+def _codes(table: pd.DataFrame, variable: Variable, missing_values: cells.MissingValues) -> Floats:
     """Positions among the variable's levels. Levels that it has not seen follow them."""
-    found, notes = cells.categories(table, variable.name, missing_values=missing_values)
+    found = cells.categories(table, variable.name, missing_values=missing_values)
     known = {folded(level): position for position, level in enumerate(variable.levels)}
     positions = [known.setdefault(folded(level), len(known)) for level in found.categories]
-    return np.array([*positions, np.nan])[found.codes], notes
+    return np.array([*positions, np.nan])[found.codes]
 
 
 def parse(
@@ -251,17 +247,17 @@ def parse(
     variables: Sequence[Variable],
     missing_values: cells.MissingValues,
     below_detection: str | None,
-) -> tuple[Floats, list[str]]:
-    """Every row's values, with NaN for gaps, and notes on the cells."""
+) -> Floats:
+    """Every row's values, with NaN where one is missing."""
     columns = np.empty((len(variables), len(table)))
-    notes = []
+
     for column, variable in zip(columns, variables, strict=True):
         variable = replace(variable, name=match_column(table, variable.name))
         if variable.is_category:
-            column[:], said = _codes(table, variable, missing_values)
+            column[:] = _codes(table, variable, missing_values)
         else:
-            column[:], said = cells.numbers(
+            column[:] = cells.numbers(
                 table, variable.name, missing_values=missing_values, below_detection=below_detection
             )
-        notes += said
-    return np.ascontiguousarray(columns.T), notes
+
+    return np.ascontiguousarray(columns.T)

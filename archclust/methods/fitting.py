@@ -1,41 +1,32 @@
-"""What every method takes and returns."""
+"""What every method returns, and the functions that fit the core to the table of methods."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from archclust.core import Floats, Integers, distances
-from archclust.errors import InputError, counted, real_number, whole_number
+import numpy as np
+
+from archclust.core import Floats, Integers, density, distances
+from archclust.core.hierarchy import agglomerative, divisive, trees
+from archclust.core.partitions import fuzzy, kmeans, kmedoids, mixtures, spectral
+from archclust.core.partitions.fuzzy import FuzzyFit, collapsed
+from archclust.errors import InputError, whole_number
 from archclust.features.space import Space
+from archclust.features.spatial.neighbors import islands
+from archclust.notes import Note
+from archclust.options import MethodOptions
+from archclust.wording import counted
 
 NOISE = -1
 MOST_CLUSTERS = 10_000
+#: Without `fuzziness`, the first of these that keeps the clusters apart is used.
+EXPONENTS = (2.0, 1.5, 1.3, 1.2, 1.1, 1.05, 1.02)
+#: Null tables need the groups, not exact memberships, at an exponent that holds up at every k.
+_SWEEP_EFFORT = {"exponent": 1.3, "max_iterations": 30, "tolerance": 1e-3}
 
-
-@dataclass(frozen=True)
-class MethodOptions:
-    """The keywords of `cluster` that steer a method. `archclust.cluster` explains each."""
-
-    method: str
-    seed: int = 0
-    threads: int | None = None
-    starts: int | None = None
-    algorithm: str | None = None
-    initial_centers: Floats | None = None
-    max_iterations: int | None = None
-    fuzziness: float | None = None
-    height: float | None = None
-    eps: float | None = None
-    min_size: int | None = None
-
-    def __post_init__(self) -> None:
-        whole_number(self.seed, "seed", 0, 2**62)
-        limits = {"threads": (1, 1024), "starts": (1, 10**6), "max_iterations": (1, 10**9)}
-        for name, (least, most) in {**limits, "min_size": (2, 10**9)}.items():
-            if getattr(self, name) is not None:
-                whole_number(getattr(self, name), name, least, most)
-        real_number(self.fuzziness, "fuzziness", above=1)
-        real_number(self.height, "height", least=0)
-        real_number(self.eps, "eps", above=0)
+_ON_CENTROIDS = ("ward", "centroid", "median")
+#: With fewer distinct rows than this, a stack of equal rows may well be a group by itself.
+_MANY_SPOTS = 20
 
 
 class Fit(NamedTuple):
@@ -51,7 +42,7 @@ class Fit(NamedTuple):
     membership: Floats | None = None
     tree: Floats | None = None
     splits: tuple[Integers, Integers] | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     chosen: tuple[tuple[str, object], ...] = ()
 
 
@@ -66,10 +57,9 @@ def check_k(k: object, space: Space) -> int:
     return count
 
 
-def limit_notes(converged: bool) -> tuple[str, ...]:
+def limit_notes(converged: bool) -> tuple[Note, ...]:
     """The note on a fit that ran out of iterations."""
-    note = "The iteration limit was reached before the groups settled. Raise max_iterations."
-    return () if converged else (note,)
+    return () if converged else (Note.of("iteration_limit"),)
 
 
 def points_or_matrix(space: Space) -> tuple[Floats, bool]:
@@ -77,3 +67,206 @@ def points_or_matrix(space: Space) -> tuple[Floats, bool]:
     if space.is_euclidean:
         return space.points, False
     return distances.square(space.source, 1), True
+
+
+def fit_kmeans(space: Space, k: int, options: MethodOptions) -> Fit:
+    fit = kmeans.kmeans(
+        space.points,
+        k,
+        seed=options.seed,
+        starts=options.starts,
+        algorithm=options.algorithm or "hartigan",
+        initial_centers=options.initial_centers,
+        max_iterations=options.max_iterations or 300,
+        threads=options.threads,
+    )
+    notes = limit_notes(fit.converged)
+    return Fit(fit.labels, fit.objective, notes=notes, chosen=(("starts", fit.starts),))
+
+
+def sweep_kmeans(spaces: Space, ks: Integers, seeds: Integers, options: MethodOptions) -> Integers:
+    return kmeans.sweep(np.ascontiguousarray(spaces.points), ks, options.starts or 1, seeds)
+
+
+def fit_kmedoids(space: Space, k: int, options: MethodOptions) -> Fit:
+    fit = kmedoids.kmedoids(
+        space.source, k, seed=options.seed, starts=options.starts, threads=options.threads
+    )
+    notes = (Note.of("medoid_sample", size=fit.sample_size),) if fit.sample_size else ()
+    chosen = (("starts", fit.starts),)
+    return Fit(fit.labels, fit.objective, fit.medoids, notes=notes, chosen=chosen)
+
+
+def cuts_of_kmedoids(space: Space, ks: Integers, options: MethodOptions) -> Integers:
+    return kmedoids.sweep(space.source, ks, options.starts or 1, options.seed)
+
+
+def _fuzzy_run(on_points: bool, space: Space, options: MethodOptions) -> Callable[..., FuzzyFit]:
+    """c-means on the points, or FANNY on the distances."""
+    names = options.given("seed", "starts", "threads", "max_iterations")
+    effort = {name: getattr(options, name) for name in names}
+    if on_points:
+        return partial(fuzzy.cmeans, space.points, **effort)
+    return partial(fuzzy.fanny, space.source, **effort)
+
+
+def _from_memberships(fit: FuzzyFit, *notes: Note) -> Fit:
+    notes = (*notes, *limit_notes(fit.converged))
+    return Fit(fit.membership.argmax(axis=1), fit.objective, membership=fit.membership, notes=notes)
+
+
+def fit_fuzzy(on_points: bool, space: Space, k: int, options: MethodOptions) -> Fit:
+    run = _fuzzy_run(on_points, space, options)
+    for exponent in EXPONENTS if options.fuzziness is None else (options.fuzziness,):
+        fit = run(k, exponent=float(exponent))
+        if k == 1 or not collapsed(fit.membership):
+            notes = []
+            if options.fuzziness is None and exponent != EXPONENTS[0]:
+                notes.append(Note.of("fuzziness", exponent=exponent, usual=EXPONENTS[0]))
+            return _from_memberships(fit, *notes)._replace(chosen=(("fuzziness", exponent),))
+    raise InputError(
+        f"With fuzziness {exponent:g} the memberships collapse: they do not tell {k} clusters "
+        "apart. Give a smaller k, or a fuzziness nearer 1, or leave it out to have one found."
+    )
+
+
+def cuts_of_fuzzy(on_points: bool, space: Space, ks: Integers, options: MethodOptions) -> Integers:
+    run = partial(_fuzzy_run(on_points, space, options), **_SWEEP_EFFORT)
+    labels = np.zeros((len(ks), len(space)), np.int16)
+    distinct = space.distinct_rows(ks[-1])
+    for row, k in enumerate(ks):
+        if min(k, distinct) > 1:
+            labels[row] = run(int(min(k, distinct))).membership.argmax(axis=1)
+    return labels
+
+
+def fit_gmm(space: Space, k: int, options: MethodOptions) -> Fit:
+    if len(space) < 2:  # As a bootstrap sample may be.
+        raise InputError("A mixture needs at least two rows.")
+    starts = options.starts or (5 if len(space) <= 20_000 else 1)
+    fit = mixtures.gaussian_mixture(
+        space.points,
+        k,
+        seed=options.seed,
+        starts=starts,
+        max_iterations=options.max_iterations or 500,
+    )
+    if len(np.unique(fit.membership.argmax(axis=1))) < k:
+        raise InputError(f"Not each of {k} Gaussians is the likeliest for a row. Give a smaller k.")
+    return _from_memberships(fit)._replace(chosen=(("starts", starts),))
+
+
+def sweep_gmm(spaces: Space, ks: Integers, seeds: Integers, options: MethodOptions) -> Integers:
+    labels = sweep_kmeans(spaces, ks, seeds, options)
+    for place in np.flatnonzero(ks > 1):
+        labels[:, place] = mixtures.refined_labels(spaces.points, labels[:, place], int(ks[place]))
+    return labels
+
+
+def fit_spectral(space: Space, k: int, options: MethodOptions) -> Fit:
+    vectors = spectral.embedding(*points_or_matrix(space), k)
+    fit = kmeans.kmeans(
+        vectors, k, seed=options.seed, starts=options.starts, threads=options.threads
+    )
+    return Fit(fit.labels, chosen=(("starts", fit.starts),))
+
+
+def cuts_of_spectral(space: Space, ks: Integers, options: MethodOptions) -> Integers:
+    vectors = spectral.embedding(*points_or_matrix(space), int(ks[-1]))
+    seeds = np.array([options.seed])
+    return np.vstack(
+        [sweep_kmeans(Space(vectors[None, :, :k]), k[None], seeds, options)[0] for k in ks]
+    )
+
+
+def cut_tree(tree: Floats, space: Space, k: int | None, options: MethodOptions) -> Fit:
+    """Cut into `k` groups, or at the `height` of the options."""
+    if options.height is None:
+        k = check_k(k, space)
+    else:
+        k = int(trees.groups_at_height(tree, options.height))
+    if space.edges is not None and k < (apart := islands(space.edges, len(space))):
+        raise InputError(
+            f"The rows form {apart:,} islands with no link between them, so {k} contiguous "
+            f"regions cannot be made. Give a k of {apart:,} or more, a larger tolerance or more "
+            'neighbors (connectivity="neighbors").'
+        )
+    is_tied = options.height is None and trees.cut_is_tied(tree, k)
+    return Fit(trees.cut(tree, k), tree=tree, notes=(Note.of("tied_cut", k=k),) if is_tied else ())
+
+
+def _agglomerate(space: Space, options: MethodOptions) -> Floats:
+    if space.edges is not None:
+        return agglomerative.constrained_ward(space.points, space.edges)
+    source = space.straight_source if options.method in _ON_CENTROIDS else space.source
+    return agglomerative.linkage(source, options.method, options.threads)
+
+
+def fit_agglomerative(space: Space, k: int | None, options: MethodOptions) -> Fit:
+    return cut_tree(_agglomerate(space, options), space, k, options)
+
+
+def cuts_of_agglomerative(space: Space, ks: Integers, options: MethodOptions) -> Integers:
+    return trees.cuts(_agglomerate(space, options), ks)
+
+
+def fit_diana(space: Space, k: int | None, options: MethodOptions) -> Fit:
+    return cut_tree(divisive.diana(space.source, options.threads), space, k, options)
+
+
+def cuts_of_diana(space: Space, ks: Integers, options: MethodOptions) -> Integers:
+    return divisive.diana_cuts(space.source, ks)
+
+
+def fit_mona(space: Space, k: int | None, options: MethodOptions) -> Fit:
+    fit = divisive.mona(np.ascontiguousarray(space.points > 0))
+    return cut_tree(fit.tree, space, k, options)._replace(splits=(fit.steps, fit.variables))
+
+
+def cuts_of_mona(space: Space, ks: Integers, options: MethodOptions) -> Integers:
+    return trees.cuts(divisive.mona(np.ascontiguousarray(space.points > 0)).tree, ks)
+
+
+def _stacks(rows: Floats, is_matrix: bool) -> tuple[int, float]:
+    """The most rows on one spot and the usual step between spots, as of finds recorded by square.
+
+    Both are 0 unless most rows share their spot with another.
+    """
+    from scipy.spatial import KDTree
+
+    if is_matrix:
+        return 0, 0.0
+    spots, counts = np.unique(rows, return_counts=True, axis=0)
+    if len(spots) < _MANY_SPOTS or 2 * (counts == 1).sum() > len(rows):
+        return 0, 0.0
+    return int(counts.max()), float(np.median(KDTree(spots).query(spots, [2])[0]))
+
+
+def _min_size(space: Space, options: MethodOptions, most: int, stack: int = 0) -> int:
+    """The user's, or 3% of the rows within limits: a fixed 5 finds clumps in any large scatter.
+
+    To hdbscan a `stack` of equal rows is infinitely dense, so its clusters must hold more.
+    """
+    usual = min(max(5, round(0.03 * len(space))), most)
+    size = options.min_size or max(usual, min(stack + 1, len(space) // 4))
+    if size > len(space):
+        raise InputError(f"min_size is {size}, and there are only {len(space)} rows.")
+    return size
+
+
+def fit_dbscan(space: Space, k: None, options: MethodOptions) -> Fit:
+    rows, is_matrix = points_or_matrix(space)
+    size = _min_size(space, options, 30)
+    eps = options.eps or max(
+        density.knee_distance(rows, is_matrix, size), _stacks(rows, is_matrix)[1] * (1 + 1e-9)
+    )
+    core = Note.of("dbscan_core", size=size, eps=eps)
+    labels = density.dbscan(rows, is_matrix, eps, size)
+    return Fit(labels, notes=(core,), chosen=(("eps", eps), ("min_size", size)))
+
+
+def fit_hdbscan(space: Space, k: None, options: MethodOptions) -> Fit:
+    rows, is_matrix = points_or_matrix(space)
+    size = _min_size(space, options, 500, 0 if options.min_size else _stacks(rows, is_matrix)[0])
+    labels = density.hdbscan(rows, is_matrix, size)
+    return Fit(labels, notes=(Note.of("hdbscan_size", size=size),), chosen=(("min_size", size),))

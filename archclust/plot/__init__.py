@@ -8,22 +8,6 @@ from archclust.plot.maps import plan, section
 from archclust.plot.stratigraphy import zones
 from archclust.plot.trees import dendrogram, similarity
 
-__all__ = [
-    "FIGURES",
-    "applicable",
-    "biplot",
-    "criterion",
-    "curve",
-    "dendrogram",
-    "memberships",
-    "percolation",
-    "plan",
-    "profiles",
-    "render",
-    "save",
-    "section",
-    "silhouette",
-    "similarity",
-    "weight_curve",
-    "zones",
-]
+__all__ = ["FIGURES", "applicable", "render", "save"]
+__all__ += ["biplot", "criterion", "curve", "dendrogram", "memberships", "percolation", "plan"]
+__all__ += ["profiles", "section", "silhouette", "similarity", "weight_curve", "zones"]

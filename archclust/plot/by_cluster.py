@@ -11,32 +11,18 @@ from matplotlib.colors import to_rgba
 from archclust.core import Booleans, Floats
 from archclust.errors import InputError
 from archclust.evaluation.criteria.comparison import Comparison, compare
-from archclust.evaluation.criteria.variables import read_criteria
-from archclust.export import palette
-from archclust.features.spatial.neighborhoods import percentages
-from archclust.plot import symbols
-from archclust.plot.canvas import (
-    FAINT,
-    GRAY,
-    INK,
-    SMALL,
-    Style,
-    box,
-    drawing,
-    inches,
-    name_ticks,
-    number,
-    plain_numbers,
-    shortened,
-    write_caption,
-)
+from archclust.evaluation.criteria.variables import read_criterion
+from archclust.export import legends
+from archclust.features.spatial.neighbors import percentages
+from archclust.options import documented
+from archclust.plot import canvas, symbols
+from archclust.plot.canvas import Style
 from archclust.result import Clustering
 
 MOST_COLUMNS = 20
 MOST_LINES = 40
 #: Numbers are written beside the bars where a column is at least this many inches wide.
 WIDTH_FOR_NUMBERS = 0.58
-_KINDS_IN_PERCENT = ("counts", "neighborhoods")
 
 
 def bar_table(
@@ -52,38 +38,45 @@ def bar_table(
     lines, columns = values.shape
     low, high = min(values.min(), 0), max(values.max(), 0)
     width = float(np.clip(1.2 * columns, 2.2, 5.6))
-    with drawing(ax, width, max(0.19 * lines - 0.001 * lines**2, 0.5) + 0.1) as ax:
-        column_inches = inches(ax)[0] / columns
-        has_numbers = column_inches >= WIDTH_FOR_NUMBERS and inches(ax)[1] / lines > 0.1
+    with canvas.drawing(ax, width, max(0.19 * lines - 0.001 * lines**2, 0.5) + 0.1) as ax:
+        column_inches = canvas.inches(ax)[0] / columns
+        has_numbers = column_inches >= WIDTH_FOR_NUMBERS and canvas.inches(ax)[1] / lines > 0.1
         longest = max(len(cell) for line in cells for cell in line[:columns])
         for_text = min((0.066 * longest + 0.08) / column_inches, 0.75) if has_numbers else 0.04
         scale = (0.92 - for_text) / ((high - low) or 1.0)
         zeros = [column + for_text - low * scale for column in range(columns)]
         boxes = [
-            box(zeros[column], zeros[column] + scale * value, line - 0.32, line + 0.32)
+            canvas.box(zeros[column], zeros[column] + scale * value, line - 0.32, line + 0.32)
             for (line, column), value in np.ndenumerate(values)
         ]
-        ax.add_collection(PolyCollection(boxes, facecolors=palette.colors(columns), linewidths=0))
-        ax.vlines(zeros, -0.5, lines - 0.5, color=GRAY, linewidth=0.5)
+        ax.add_collection(PolyCollection(boxes, facecolors=legends.colors(columns), linewidths=0))
+        ax.vlines(zeros, -0.5, lines - 0.5, color=canvas.GRAY, linewidth=0.5)
         rules = [[(0, line - 0.5), (columns, line - 0.5)] for line in range(1, lines + 1)]
-        ax.add_collection(LineCollection(rules, colors=FAINT, linewidths=0.4, zorder=0))
+        ax.add_collection(LineCollection(rules, colors=canvas.FAINT, linewidths=0.4, zorder=0))
         for line, column in np.ndindex(values.shape) if has_numbers else ():
-            style: Style = {"size": SMALL, "color": INK, "ha": "right", "va": "center_baseline"}
+            style: Style = {
+                "size": canvas.SMALL,
+                "color": canvas.INK,
+                "ha": "right",
+                "va": "center_baseline",
+            }
             x = column + for_text - 0.04 / column_inches
             ax.text(x, line, cells[line][column], in_layout=False, **style)
         ax.set(xlim=(0, columns), ylim=(lines - 0.45, -0.5), ylabel=title)
-        name_ticks(ax.yaxis, range(lines), lengths.index)
+        canvas.name_ticks(ax.yaxis, range(lines), lengths.index)
         ax.tick_params(axis="y", pad=6)
         _head_columns(ax, result, columns, column_inches)
         if columns < result.k:
             caption += f" The first {columns} of {result.k:,} clusters are shown."
-        write_caption(ax, caption)
+        canvas.write_caption(ax, caption)
     return ax
 
 
 def _head_columns(ax: Axes, result: Clustering, columns: int, column_inches: float) -> None:
     letters = int(column_inches / 0.062)
-    names = [shortened(name, max(letters, 6)) for name in palette.cluster_names(result)[:columns]]
+    names = [
+        canvas.shortened(name, max(letters, 6)) for name in legends.cluster_names(result)[:columns]
+    ]
     if letters >= 10 or result.names:
         sizes = result.sizes.to_numpy()[:columns]
         names = [f"{name}\n({size:,})" for name, size in zip(names, sizes, strict=True)]
@@ -93,7 +86,7 @@ def _head_columns(ax: Axes, result: Clustering, columns: int, column_inches: flo
     ax.spines["top"].set_visible(True)
     ax.xaxis.tick_top()
     turn = 90 if result.names and letters < 6 else 0
-    name_ticks(ax.xaxis, np.arange(columns) + 0.5, names, rotation=turn)
+    canvas.name_ticks(ax.xaxis, np.arange(columns) + 0.5, names, rotation=turn)
 
 
 def lacks_profiles(result: Clustering) -> str | None:
@@ -102,6 +95,7 @@ def lacks_profiles(result: Clustering) -> str | None:
     return symbols.lacks_clusters(result)
 
 
+@documented
 def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
     """Draw what is typical of each cluster, one line for each variable.
 
@@ -109,6 +103,15 @@ def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
     percentage of rows that have them. Measurements are drawn as the distance of the cluster's
     mean from the mean of all, in standard deviations, with the mean itself written beside it.
     Of more than 40 lines, those that differ most among the clusters are shown.
+
+    Parameters
+    ----------
+    result
+        A clustering.
+
+    Returns
+    -------
+    Axes
     """
     symbols.require("profiles", result, lacks_profiles)
     values, is_share = _lines(result)
@@ -116,7 +119,7 @@ def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
     deviations = values.std().to_numpy()[:, None]
     scores = (means - values.mean().to_numpy()[:, None]) / np.where(deviations > 0, deviations, 1)
     lengths = means if is_share.all() else scores.round(6)
-    is_counts = result.recipe.kind in _KINDS_IN_PERCENT
+    is_counts = result.recipe.traits.is_counts or result.recipe.neighborhoods
     contrast = (
         means.std(axis=1, ddof=0) if is_counts else (scores**2).fillna(0) @ result.sizes.array
     )
@@ -143,26 +146,27 @@ def percentage(value: float) -> str:
 
 
 def _cell(mean: float, is_share: bool) -> str:
-    return percentage(mean) if is_share or np.isnan(mean) else number(mean)
+    return percentage(mean) if is_share or np.isnan(mean) else canvas.number(mean)
 
 
 def _lines(result: Clustering) -> tuple[pd.DataFrame, Booleans]:
     """The rows' values for each line of a profile, and which lines are percentages."""
     recipe, values = result.recipe, result.prepared.rows.values
-    names = [shortened(variable.name) for variable in recipe.variables]
-    if recipe.kind in _KINDS_IN_PERCENT:
+    names = [canvas.shortened(variable.name) for variable in recipe.variables]
+    if recipe.traits.is_counts or recipe.neighborhoods:
         return pd.DataFrame(percentages(np.nan_to_num(values)), columns=names), np.ones(
             len(names), bool
         )
     lines: list[tuple[str, Floats, bool]] = []
     for variable, name, cells in zip(recipe.variables, names, values.T, strict=True):
-        gaps = 0 * cells
+        missing = 0 * cells
         if variable.is_category:
             for level in np.sort(pd.Series(cells).value_counts().index[:MOST_LINES]):
-                label = f"{shortened(name, 20)}: {shortened(variable.levels[int(level)], 20)}"
-                lines.append((label, 100.0 * (cells == level) + gaps, True))
-        elif variable.role != "number" or recipe.kind == "presence":
-            lines.append((name, 100.0 * (cells > 0) + gaps, True))
+                parts = name, variable.levels[int(level)]
+                label = ": ".join(canvas.shortened(part, 20) for part in parts)
+                lines.append((label, 100.0 * (cells == level) + missing, True))
+        elif variable.role != "number" or recipe.traits.is_presence:
+            lines.append((name, 100.0 * (cells > 0) + missing, True))
         else:
             lines.append((name, cells, False))
     labels, columns, is_share = zip(*lines, strict=True)
@@ -177,6 +181,7 @@ MOST_SYMBOLS = 1000
 OUTLIER_REACH = 5.0
 
 
+@documented
 def criterion(result: Clustering, comparison: object, *, ax: Axes | None = None) -> Axes:
     """Draw a column by cluster.
 
@@ -185,10 +190,14 @@ def criterion(result: Clustering, comparison: object, *, ax: Axes | None = None)
 
     Parameters
     ----------
+    result
+        A clustering.
     comparison
         What `compare` returned, or anything that it takes in place of a column.
-    ax
-        The axes to draw on. By default a new figure.
+
+    Returns
+    -------
+    Axes
     """
     symbols.require("criterion", result, symbols.lacks_clusters)
     # The figure shows no p-value, so the fewest shuffles will do.
@@ -217,11 +226,11 @@ def _categories(ax: Axes | None, result: Clustering, comparison: Comparison) -> 
         rare = counts.iloc[order[MOST_CATEGORIES - 1 :]]
         others = rare.sum().to_frame(f"{len(rare):,} others").T
         counts = pd.concat([counts.iloc[order[: MOST_CATEGORIES - 1]], others])
-    counts.index = [shortened(name) for name in counts.index]
+    counts.index = [canvas.shortened(name) for name in counts.index]
     shares = 100 * counts / counts.sum()
     cells = [[percentage(share) for share in line] for line in shares.to_numpy()]
     caption = "Percentage of each cluster's rows" + _coverage(result, counts.to_numpy().sum())
-    return bar_table(ax, result, shares, cells, caption, shortened(comparison.column))
+    return bar_table(ax, result, shares, cells, caption, canvas.shortened(comparison.column))
 
 
 def _coverage(result: Clustering, used: float) -> str:
@@ -231,17 +240,19 @@ def _coverage(result: Clustering, used: float) -> str:
 
 def _name_lines(ax: Axes, result: Clustering, counts: pd.Series, caption: str) -> None:
     """One line for each cluster, from the top down."""
-    names = palette.cluster_names(result)
-    labels = [f"{shortened(n)} ({count:,.0f})" for n, count in zip(names, counts, strict=False)]
-    name_ticks(ax.yaxis, range(len(labels)), labels)
+    names = legends.cluster_names(result)
+    labels = [
+        f"{canvas.shortened(n)} ({count:,.0f})" for n, count in zip(names, counts, strict=False)
+    ]
+    canvas.name_ticks(ax.yaxis, range(len(labels)), labels)
     ax.set_ylim(len(labels) - 0.4, -0.5)
     ax.spines["left"].set_visible(False)
-    plain_numbers(ax.xaxis, 8)
-    ax.grid(axis="x", color=FAINT, linewidth=0.4)
+    canvas.plain_numbers(ax.xaxis, 8)
+    ax.grid(axis="x", color=canvas.FAINT, linewidth=0.4)
     ax.set_axisbelow(True)
     if len(labels) < result.k:
         caption += f" The first {len(labels)} of {result.k:,} clusters are shown."
-    write_caption(ax, caption)
+    canvas.write_caption(ax, caption)
 
 
 def _height(lines: int, each: float) -> float:
@@ -251,10 +262,10 @@ def _height(lines: int, each: float) -> float:
 def _numbers(ax: Axes | None, result: Clustering, comparison: Comparison, source: object) -> Axes:
     if isinstance(source, Comparison):
         raise InputError("That comparison was of a Series. Give the Series itself to draw it.")
-    (read,) = read_criteria(result, [source], result.settings.get("missing_values"))
+    read = read_criterion(result, source, result.settings.get("missing_values"))
     values = read.values[:, 0]
-    codes, shown = symbols.row_codes(result), min(result.k, MOST_CLUSTERS)
-    # The comparison may know of more marks for missing cells than the result does.
+    codes, shown = result.row_codes, min(result.k, MOST_CLUSTERS)
+    # The comparison may know of more missing values than the result does.
     least, most = comparison.table["minimum"].min(), comparison.table["maximum"].max()
     used = (codes >= 0) & (codes < shown) & (values >= least) & (values <= most)
     values, codes = values[used], codes[used]
@@ -266,23 +277,26 @@ def _numbers(ax: Axes | None, result: Clustering, comparison: Comparison, source
     extremes = np.append(by_cluster.idxmin(), by_cluster.idxmax())
     dotted = np.flatnonzero(near) if len(values) <= MOST_SYMBOLS else extremes
     caption = "Boxes hold the middle half and the median, whiskers the middle 90%."
-    caption += " Symbols are the extremes." * (len(values) > MOST_SYMBOLS)
+    if len(values) > MOST_SYMBOLS:
+        caption += " Symbols are the extremes."
     if not near.all():
         farthest = values[np.abs(values - np.nanmedian(median)).argmax()]
-        caption += f" Beyond the axis: {np.count_nonzero(~near):,}, as far as {number(farthest)}."
-    with drawing(ax, 4.2, _height(shown, 0.4)) as ax:
-        lines, colors = np.arange(shown), palette.colors(shown)
+        caption += (
+            f" Beyond the axis: {np.count_nonzero(~near):,}, as far as {canvas.number(farthest)}."
+        )
+    with canvas.drawing(ax, 4.2, _height(shown, 0.4)) as ax:
+        lines, colors = np.arange(shown), legends.colors(shown)
         room = 0.03 * np.ptp(values[near]) or 1.0
         ax.set_xlim(values[near].min() - room, values[near].max() + room)
-        ax.set_xlabel(shortened(comparison.column, 60))
+        ax.set_xlabel(canvas.shortened(comparison.column, 60))
         _name_lines(ax, result, comparison.table["count"].iloc[:shown], caption)
-        boxes = [box(first[line], third[line], line - 0.3, line + 0.3) for line in lines]
+        boxes = [canvas.box(first[line], third[line], line - 0.3, line + 0.3) for line in lines]
         fills = [to_rgba(color, 0.25) for color in colors]
         ax.add_collection(
             PolyCollection(boxes, facecolors=fills, edgecolors=colors, linewidths=0.7)
         )
         ax.hlines([*lines, *lines], [*low, *third], [*first, *high], colors=colors, linewidth=0.7)
-        ax.vlines(median, lines - 0.3, lines + 0.3, color=INK, linewidth=1.3, zorder=4)
+        ax.vlines(median, lines - 0.3, lines + 0.3, color=canvas.INK, linewidth=1.3, zorder=4)
         jitter = np.random.default_rng(0).uniform(-0.22, 0.22, len(dotted)) * (
             dotted is not extremes
         )
@@ -301,11 +315,11 @@ def _date_ranges(ax: Axes | None, result: Clustering, comparison: Comparison) ->
         [(years[0], line + 0.42), *zip(years, top.repeat(2), strict=True), (years[-1], line + 0.42)]
         for line, top in enumerate(tops)
     ]
-    with drawing(ax, 4.2, _height(len(table), 0.5)) as ax:
-        colors = palette.colors(len(table))
+    with canvas.drawing(ax, 4.2, _height(len(table), 0.5)) as ax:
+        colors = legends.colors(len(table))
         ax.add_collection(PolyCollection(outlines, color=colors, linewidths=0.5))
         ax.set_xlim(years[0], years[-1])
-        ax.set_xlabel(" to ".join(shortened(name, 30) for name in comparison.columns))
+        ax.set_xlabel(" to ".join(canvas.shortened(name, 30) for name in comparison.columns))
         caption = (
             "Each row is spread evenly over its range. The tallest bar is "
             f"{shares.max():.0%} of its cluster."

@@ -3,8 +3,7 @@
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import contextmanager
 from typing import Any
 from weakref import WeakSet
 
@@ -25,6 +24,13 @@ INK, GRAY, FAINT = "#222222", "#707070", "#e2e2e2"
 #: Type sizes in points, for a figure printed at its own size.
 NORMAL, SMALL = 8.0, 7.0
 MARGIN_INCHES = 0.08
+#: For letters that the figure's own font lacks: the fonts of Linux, Windows and macOS, by script.
+FALLBACK_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans", "WenQuanYi Zen Hei"),
+    *("Noto Sans Devanagari", "Noto Sans Thai", "Noto Sans Ethiopic", "Noto Sans Arabic"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Leelawadee UI", "Ebrima"),
+    *("Segoe UI Historic", "Hiragino Sans GB", "Apple SD Gothic Neo", "Arial Unicode MS"),
+)
 
 #: Keywords for one of matplotlib's artists.
 Style = dict[str, Any]
@@ -67,15 +73,15 @@ def drawing(ax: Axes | None, width: float, height: float) -> Iterator[Axes]:
         _make_room_for_legend(panels)
 
 
-def split(ax: Axes, shares: Sequence[float], *, across: bool, gap: float) -> list[Axes]:
+def split(ax: Axes, shares: Sequence[float], *, across: bool, spacing: float) -> list[Axes]:
     """Divide the room of `ax` among panels, of which it becomes the first."""
     figure: Any = ax.figure
     left, bottom, right, top = ax.get_position().extents
     room = ax.get_subplotspec() or GridSpec(1, 1, figure, left, bottom, right, top)[0]
     if across:
-        grid = room.subgridspec(1, len(shares), width_ratios=shares, wspace=gap)
+        grid = room.subgridspec(1, len(shares), width_ratios=shares, wspace=spacing)
     else:
-        grid = room.subgridspec(len(shares), 1, height_ratios=shares, hspace=gap)
+        grid = room.subgridspec(len(shares), 1, height_ratios=shares, hspace=spacing)
     ax.set_subplotspec(grid[0])
     return [ax, *(_style(figure.add_subplot(grid[part])) for part in range(1, len(shares)))]
 
@@ -195,29 +201,11 @@ def _show_as_typed(text: Text) -> None:
     if typed.isascii():
         return
     own = font_manager.get_font(font_manager.findfont(text.get_fontproperties()))
-    lacking = [c for c in typed if c != "\n" and not own.get_char_index(ord(c))]
-    fallbacks = dict.fromkeys(filter(None, map(_family_with, lacking)))
-    text.set_fontfamily([*text.get_fontfamily(), *fallbacks])
-
-
-@cache
-def _families() -> list[str]:
-    """Installed font families, the plain sans-serif ones first."""
-    names = {font.name for font in font_manager.fontManager.ttflist if font.weight == 400}
-    names = {name for name in names if not name.replace(" ", "").startswith(("LastResort", "."))}
-    return sorted(
-        names, key=lambda name: ("Sans" not in name, "Mono" in name, "SC" not in name, name)
-    )
-
-
-@cache
-def _family_with(character: str) -> str | None:
-    for family in _families():
-        with suppress(OSError, RuntimeError):  # The font is broken, or has been removed.
-            path = font_manager.findfont(font_manager.FontProperties(family=[family]))
-            if font_manager.get_font(path).get_char_index(ord(character)):
-                return family
-    return None
+    if not all(c == "\n" or own.get_char_index(ord(c)) for c in typed):
+        installed = font_manager.get_font_names()
+        text.set_fontfamily(
+            [*text.get_fontfamily(), *(n for n in FALLBACK_FONTS if n in installed)]
+        )
 
 
 def _fit_figure(figure: Figure) -> None:

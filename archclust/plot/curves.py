@@ -11,19 +11,19 @@ from matplotlib.transforms import ScaledTranslation
 
 from archclust.analyses import location_weights
 from archclust.analyses.percolation import Percolation
-from archclust.errors import InputError, counted
-from archclust.evaluation.significance import p_text
-from archclust.export import palette
-from archclust.methods import METHODS
+from archclust.errors import InputError
+from archclust.export import legends
+from archclust.options import documented
 from archclust.plot import symbols
 from archclust.plot.canvas import GRAY, INK, Style, drawing, number, plain_numbers, split
 from archclust.result import Clustering, RandomizationTest
+from archclust.wording import counted, p_text
 
 OBSERVED: Style = {"color": INK, "linewidth": 1.1, "marker": "o", "markersize": 3.2}
 EXPECTED: Style = {"color": GRAY, "linewidth": 0.8, "linestyle": (0, (4, 2))}
-CHOSEN: Style = {"color": palette.colors(5)[-1], "linewidth": 0.9, "linestyle": ":"}
+CHOSEN: Style = {"color": legends.colors(5)[-1], "linewidth": 0.9, "linestyle": ":"}
 _SECOND: Style = OBSERVED | {
-    "color": palette.colors(1)[0],
+    "color": legends.colors(1)[0],
     "marker": "s",
     "markerfacecolor": "white",
 }
@@ -44,6 +44,7 @@ def lacks_curve(result: Clustering | RandomizationTest) -> str | None:
     return None
 
 
+@documented
 def curve(result: Clustering | RandomizationTest, *, ax: Axes | None = None) -> Axes:
     """Draw the dispersion left at each k against that of the randomized tables.
 
@@ -55,8 +56,15 @@ def curve(result: Clustering | RandomizationTest, *, ax: Axes | None = None) -> 
     ----------
     result
         A tested clustering, or what `randomization_test` returns.
-    ax
-        The axes whose room the two panels share. The upper panel is returned.
+
+    Returns
+    -------
+    Axes
+        The upper of the two panels, which share the room of `ax`.
+
+    References
+    ----------
+    Kintigh & Ammerman (1982), American Antiquity 47.
     """
     if not isinstance(result, RandomizationTest):
         symbols.require("curve", result, lacks_curve)
@@ -107,7 +115,7 @@ def _departure(test: RandomizationTest, logs: pd.DataFrame) -> tuple[str, pd.Dat
 
 def _two_panels(ax: Axes) -> list[Axes]:
     """One above the other, with the names of their vertical axes in line."""
-    panels = split(ax, [3, 2], across=False, gap=0.1)
+    panels = split(ax, [3, 2], across=False, spacing=0.1)
     for panel in panels:
         beside = panel.transAxes + ScaledTranslation(-0.42, 0, panel.figure.dpi_scale_trans)
         panel.yaxis.set_label_coords(0, 0.5, beside)
@@ -136,15 +144,25 @@ def _about(test: RandomizationTest, chosen: int) -> str:
 def lacks_weight_curve(result: Clustering) -> str | None:
     if result.recipe.location_weight is None:
         return 'location was not weighed in. Cluster with by=[..., "geometry"]'
-    if METHODS[result.method_options.method].sweep is None:
+    if not result.method.takes_k:
         return "the method settles its own number of clusters"
     return symbols.lacks_clusters(result, 2)
 
 
+@documented
 def weight_curve(result: Clustering, *, ax: Axes | None = None) -> Axes:
     """Draw what each `location_weight` costs in attribute fit and gains in compactness.
 
     These are Q0 and Q1 of Chavent et al. (2018). The rows are clustered again at every weight.
+
+    Parameters
+    ----------
+    result
+        Clusters by attributes and "geometry".
+
+    Returns
+    -------
+    Axes
     """
     symbols.require("weight_curve", result, lacks_weight_curve)
     table, chosen = 100 * location_weights.weight_curve(result), result.settings["location_weight"]
@@ -161,11 +179,21 @@ def weight_curve(result: Clustering, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@documented
 def percolation(percolation: Percolation, *, ax: Axes | None = None) -> Axes:
     """Draw the largest cluster and the number of clusters against the radius.
 
-    Jumps in the upper panel, which is returned, mark the scales at which regions join (Maddison
-    & Schmidt 2020).
+    Jumps in the upper panel mark the scales at which regions join (Maddison & Schmidt 2020).
+
+    Parameters
+    ----------
+    percolation
+        What `archclust.percolation` returned.
+
+    Returns
+    -------
+    Axes
+        The upper panel.
     """
     if not isinstance(percolation, Percolation):
         raise InputError("The percolation figure takes what percolation(sites) returns.")

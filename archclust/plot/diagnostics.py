@@ -10,24 +10,10 @@ from matplotlib.collections import LineCollection, PolyCollection
 from archclust.core import Floats
 from archclust.evaluation import description
 from archclust.evaluation.ordination import ordination
-from archclust.export import palette
-from archclust.plot import symbols
-from archclust.plot.canvas import (
-    FAINT,
-    GRAY,
-    INK,
-    SMALL,
-    Style,
-    drawing,
-    frame,
-    inches,
-    name_ticks,
-    plain_numbers,
-    set_equal_view,
-    shortened,
-    spaced,
-    text_length,
-)
+from archclust.export import legends
+from archclust.options import documented
+from archclust.plot import canvas, symbols
+from archclust.plot.canvas import Style
 from archclust.plot.trees import CUT_STYLE
 from archclust.result import Clustering
 
@@ -37,13 +23,14 @@ _CLASS_STYLE: Style = {"marker": "+", "markersize": 5, "markeredgewidth": 0.8, "
 
 
 def lacks_biplot(result: Clustering) -> str | None:
-    if result.recipe.kind == "location":
+    if result.recipe.is_location:
         return "the clusters are of locations, which the plan shows"
     if len(result.recipe.variables) == 1 and result.recipe.projection is None:
         return "only one variable was clustered. Draw it with criterion"
     return None
 
 
+@documented
 def biplot(result: Clustering, method: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw the rows on the first two axes of an ordination, at one scale, with the variables.
 
@@ -52,14 +39,18 @@ def biplot(result: Clustering, method: str | None = None, *, ax: Axes | None = N
 
     Parameters
     ----------
+    result
+        A clustering.
     method
         "pca", "ca" or "mds". By default the one that suits the data, as in `ordination`.
-    ax
-        The axes to draw on. By default a new figure.
+
+    Returns
+    -------
+    Axes
     """
     symbols.require("biplot", result, lacks_biplot)
     found = ordination(result, method)
-    points, codes = found.scores.to_numpy()[:, :2], symbols.row_codes(result)
+    points, codes = found.scores.to_numpy()[:, :2], result.row_codes
     known = np.isfinite(points).all(axis=1)
     points, codes = points[known], codes[known]
     near, is_ca = symbols.is_near(points), found.method == "ca"
@@ -72,20 +63,20 @@ def biplot(result: Clustering, method: str | None = None, *, ax: Axes | None = N
     room = (0.1 if len(tips) else 0.05) * np.ptp(everything, axis=0).max() or 1.0
     corners = np.array([everything.min(axis=0) - room, everything.max(axis=0) + room])
     size = np.maximum(SIDE * np.ptp(corners, axis=0) / np.ptp(corners, axis=0).max(), 2.0)
-    with drawing(ax, *size) as ax:
-        per_inch = set_equal_view(ax, corners)
-        frame(ax)
+    with canvas.drawing(ax, *size) as ax:
+        per_inch = canvas.set_equal_view(ax, corners)
+        canvas.frame(ax)
         for axis, (name, share) in zip((ax.xaxis, ax.yaxis), found.explained.items(), strict=False):
             axis.set_label_text(f"{name} ({share:.0%})")
-            plain_numbers(axis, 7)
-        ax.axhline(0, color=FAINT, linewidth=0.6, zorder=0)
-        ax.axvline(0, color=FAINT, linewidth=0.6, zorder=0)
+            canvas.plain_numbers(axis, 7)
+        ax.axhline(0, color=canvas.FAINT, linewidth=0.6, zorder=0)
+        ax.axvline(0, color=canvas.FAINT, linewidth=0.6, zorder=0)
         symbols.draw_rows(ax, points[near], codes[near])
         entries = symbols.cluster_entries(result, codes)
         entries += symbols.point_to_outliers(ax, points[~near], codes[~near])
         if is_ca:
-            ax.plot(*tips.to_numpy().T, color=INK, zorder=4, **_CLASS_STYLE)
-            entries.append(symbols.key("Class", color=INK, **_CLASS_STYLE))
+            ax.plot(*tips.to_numpy().T, color=canvas.INK, zorder=4, **_CLASS_STYLE)
+            entries.append(symbols.key("Class", color=canvas.INK, **_CLASS_STYLE))
         else:
             _draw_arrows(ax, tips.to_numpy(), per_inch)
         _name_variables(ax, tips, points[near], per_inch, has_shafts=not is_ca)
@@ -110,14 +101,16 @@ def _draw_arrows(ax: Axes, tips: Floats, per_inch: float) -> None:
     barbs = ends[:, None] - 0.06 * per_inch * np.exp(1j * (np.angle(ends)[:, None] + [0.4, -0.4]))
     paths = np.column_stack([0 * ends, ends, barbs[:, 0], ends, barbs[:, 1]])
     lines = list(np.stack([paths.real, paths.imag], axis=-1))
-    ax.add_collection(LineCollection(lines, colors=INK, linewidths=0.6, zorder=4), autolim=False)
+    ax.add_collection(
+        LineCollection(lines, colors=canvas.INK, linewidths=0.6, zorder=4), autolim=False
+    )
 
 
 def _name_variables(
     ax: Axes, tips: pd.DataFrame, points: Floats, per_inch: float, has_shafts: bool
 ) -> None:
     """Put each name at the nearest place that is inside the frame and clear of other marks."""
-    origin, size = np.array([ax.get_xlim()[0], ax.get_ylim()[0]]), np.array(inches(ax))
+    origin, size = np.array([ax.get_xlim()[0], ax.get_ylim()[0]]), np.array(canvas.inches(ax))
     ends = (tips.to_numpy() - origin) / per_inch
     rows = (points[:: len(points) // 1000 + 1] - origin) / per_inch
     along = np.linspace(0.1, 0.95, 18 * has_shafts)[:, None, None]
@@ -125,27 +118,33 @@ def _name_variables(
     turns = np.radians([0, 30, -30, 60, -60, 90, -90, 135, -135, 180])
     taken, halves = ends, np.full_like(ends, 0.02)
     for (name, tip), end in zip(tips.iterrows(), ends, strict=True):
-        label = shortened(name, 26)
-        half = np.array([0.027 * text_length(label) + 0.02, 0.06])
+        label = canvas.shortened(name, 26)
+        half = np.array([0.027 * canvas.text_length(label) + 0.02, 0.06])
         angles = np.tile(np.arctan2(tip.iloc[1], tip.iloc[0]) + turns, 5)
-        gaps = np.repeat([0.03, 0.12, 0.22, 0.35, 0.5], len(turns))
+        reaches = np.repeat([0.03, 0.12, 0.22, 0.35, 0.5], len(turns))
         directions = np.column_stack([np.cos(angles), np.sin(angles)])
-        anchors = end + directions * gaps[:, None]
+        anchors = end + directions * reaches[:, None]
         options = anchors + half * np.clip(1.6 * directions, -1, 1)
         clashes = (np.abs(options[:, None] - taken) < half + halves).all(axis=2).sum(axis=1)
         hidden = (np.abs(options[:, None] - rows) < half + 0.02).all(axis=2).sum(axis=1)
         crossed = (np.abs(options[:, None] - shafts) < half).all(axis=2).any(axis=1)
         outside = ((options < half) | (options > size - half)).any(axis=1)
-        cost = 10 * (clashes + outside) + 0.3 * np.minimum(hidden, 3) + crossed + 3 * gaps
+        cost = 10 * (clashes + outside) + 0.3 * np.minimum(hidden, 3) + crossed + 3 * reaches
         best = int((cost + 0.1 * np.abs(np.tile(turns, 5))).argmin())
         taken, halves = np.vstack([taken, options[best]]), np.vstack([halves, half])
         paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5}
-        style: Style = {"size": SMALL, "color": INK, "ha": "center", "va": "center", "bbox": paper}
+        style: Style = {
+            "size": canvas.SMALL,
+            "color": canvas.INK,
+            "ha": "center",
+            "va": "center",
+            "bbox": paper,
+        }
         x, y = options[best] * per_inch + origin
         ax.text(x, y, label, zorder=5, **style)
-        if gaps[best] > 0.1:
+        if reaches[best] > 0.1:
             leader = np.array([end, anchors[best]]) * per_inch + origin
-            ax.plot(*leader.T, color=GRAY, linewidth=0.35, zorder=4)
+            ax.plot(*leader.T, color=canvas.GRAY, linewidth=0.35, zorder=4)
 
 
 #: Silhouettes take time by the square of the rows, so a larger table is sampled.
@@ -172,36 +171,46 @@ def _steps(values: Floats, total: int) -> tuple[Floats, Floats]:
     return np.repeat(edges, 2)[1:-1].astype(float), np.repeat(means, 2, axis=0)
 
 
+@documented
 def silhouette(result: Clustering, *, ax: Axes | None = None) -> Axes:
     """Draw each row's silhouette width, cluster by cluster (Rousseeuw 1987).
 
     A width near 1 is a row well inside its cluster, and a negative one lies nearer to another.
     High widths are no proof of groups. Over 5,000 rows, a seeded sample is drawn.
+
+    Parameters
+    ----------
+    result
+        A clustering.
+
+    Returns
+    -------
+    Axes
     """
     symbols.require("silhouette", result, lacks_silhouette)
     sample = SILHOUETTE_SAMPLE if result.sizes.sum() > SILHOUETTE_SAMPLE else None
     widths = description.silhouette(result, sample=sample).to_numpy(float, na_value=np.nan)
     known = np.isfinite(widths)
-    widths, codes = widths[known], symbols.row_codes(result)[known]
+    widths, codes = widths[known], result.row_codes[known]
     groups = pd.Series(widths).groupby(codes)
-    gap = len(widths) * min(0.025, 0.3 / result.k)
-    outlines, middles, edge = [], [], gap
+    spacing = len(widths) * min(0.025, 0.3 / result.k)
+    outlines, middles, edge = [], [], spacing
     for _, own in groups:
         places, values = _steps(np.sort(own)[::-1], len(widths))
         outlines.append([(0, edge), *zip(values, places + edge, strict=True), (0, edge + len(own))])
         middles.append(edge + len(own) / 2)
-        edge += len(own) + gap
-    means, colors = groups.mean(), np.array(palette.colors(result.k))
-    with drawing(ax, 4.0, float(np.clip(2.2 + 0.15 * result.k, 2.8, 5.0))) as ax:
+        edge += len(own) + spacing
+    means, colors = groups.mean(), np.array(legends.colors(result.k))
+    with canvas.drawing(ax, 4.0, float(np.clip(2.2 + 0.15 * result.k, 2.8, 5.0))) as ax:
         ax.add_collection(PolyCollection(outlines, facecolors=colors[means.index], linewidths=0))
         ax.set(xlim=(min(widths.min() - 0.03, -0.03), 1), ylim=(edge, 0))
-        ax.axvline(0, color=INK, linewidth=0.6)
+        ax.axvline(0, color=canvas.INK, linewidth=0.6)
         ax.axvline(widths.mean(), **CUT_STYLE)
         ax.spines["left"].set_visible(False)
-        plain_numbers(ax.xaxis, 8)
-        kept = spaced(middles[:300], 0.12 * edge / inches(ax)[1])
+        canvas.plain_numbers(ax.xaxis, 8)
+        kept = canvas.spaced(middles[:300], 0.12 * edge / canvas.inches(ax)[1])
         names = symbols.short_names(result, means.index[kept])
-        name_ticks(ax.yaxis, [middles[position] for position in kept], names)
+        canvas.name_ticks(ax.yaxis, [middles[position] for position in kept], names)
         ax.set(xlabel="Silhouette width", ylabel="Cluster")
         notes = {code: f", mean {mean:.2f}".replace("-", "−") for code, mean in means.items()}
         entries = symbols.cluster_entries(result, notes=notes)
@@ -214,15 +223,25 @@ def silhouette(result: Clustering, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@documented
 def memberships(result: Clustering, *, ax: Axes | None = None) -> Axes:
     """Draw each row as a bar, divided by its membership of the clusters.
 
     Rows are grouped by cluster, the surest first, with their own cluster's share at the bottom.
+
+    Parameters
+    ----------
+    result
+        A clustering by fanny, cmeans or gmm.
+
+    Returns
+    -------
+    Axes
     """
     symbols.require("memberships", result, lacks_memberships)
     assert result.membership is not None
     shares, positions = result.membership.to_numpy(), result.prepared.positions
-    colors, total = np.array(palette.colors(result.k)), int(result.sizes.sum())
+    colors, total = np.array(legends.colors(result.k)), int(result.sizes.sum())
     edges = np.concatenate([[0], result.sizes.cumsum()])
     bands, fills = [], []
     for code, rows in sorted(pd.Series(result.codes).groupby(result.codes).indices.items()):
@@ -233,15 +252,15 @@ def memberships(result: Clustering, *, ax: Axes | None = None) -> Axes:
         across = edges[code] + np.concatenate([places, places[::-1]])
         bands += [np.column_stack([across, [*high, *low[::-1]]]) for low, high in pairwise(tops)]
         fills += list(colors[order])
-    with drawing(ax, 5.0, 2.2) as ax:
+    with canvas.drawing(ax, 5.0, 2.2) as ax:
         ax.add_collection(
             PolyCollection(bands, facecolors=fills, edgecolors="white", linewidths=0.3)
         )
         ax.vlines(edges[1:-1], 0, 1, color="white", linewidth=min(1.5, 30 / result.k))
         ax.set(xlim=(0, total), ylim=(0, 1), xlabel="Rows, by cluster", ylabel="Membership")
-        plain_numbers(ax.yaxis)
+        canvas.plain_numbers(ax.yaxis)
         middles = (edges[:-1] + edges[1:]) / 2
-        kept = spaced(middles[:300], 0.2 * total / inches(ax)[0])
-        name_ticks(ax.xaxis, middles[kept], symbols.short_names(result, kept))
+        kept = canvas.spaced(middles[:300], 0.2 * total / canvas.inches(ax)[0])
+        canvas.name_ticks(ax.xaxis, middles[kept], symbols.short_names(result, kept))
         symbols.legend(ax, symbols.cluster_entries(result))
     return ax

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -13,49 +13,134 @@ from matplotlib.text import Text
 from archclust.errors import InputError, choose, real_number
 from archclust.export.files.atomic import Pathish, atomic
 from archclust.export.masking import masked
+from archclust.options import documented
 from archclust.plot import by_cluster, curves, diagnostics, maps, stratigraphy, trees
 from archclust.plot.canvas import blank
 from archclust.result import Clustering
 
 
 class Figure(NamedTuple):
-    """How a figure is drawn, and what a result lacks for it: None where it needs more than one."""
+    """One figure.
+
+    Attributes
+    ----------
+    lacks
+        Gives what a result lacks for it, or None. A figure of more than a result has none.
+    section, heading, caption
+        Where the report shows it ("map", "evidence" or "clusters"), and under what words. The
+        report's template places those without a section.
+    needless
+        Whether the report leaves it out, given the result as it is shown and the mask.
+    masking
+        Under a mask it is drawn from the "coarsened" result, takes the mask as its "own" keyword,
+        or needs "none": it holds no location, and would be wrong if measured on coarse ones.
+    """
 
     draw: Callable[..., Axes]
     lacks: Callable[[Clustering], str | None] | None = None
+    section: str = ""
+    heading: str = ""
+    caption: str = ""
+    needless: Callable[[Clustering, float | None], bool] | None = None
+    masking: Literal["coarsened", "own", "none"] = "coarsened"
+    takes_comparison: bool = False
 
 
 FIGURES = {
-    "plan": Figure(maps.plan, maps.lacks_plan),
-    "section": Figure(maps.section, maps.lacks_section),
-    "curve": Figure(curves.curve, curves.lacks_curve),
-    "dendrogram": Figure(trees.dendrogram, trees.lacks_tree),
-    "zones": Figure(stratigraphy.zones, stratigraphy.lacks_zones),
-    "silhouette": Figure(diagnostics.silhouette, diagnostics.lacks_silhouette),
-    "biplot": Figure(diagnostics.biplot, diagnostics.lacks_biplot),
-    "profiles": Figure(by_cluster.profiles, by_cluster.lacks_profiles),
-    "memberships": Figure(diagnostics.memberships, diagnostics.lacks_memberships),
-    "weight_curve": Figure(curves.weight_curve, curves.lacks_weight_curve),
-    "criterion": Figure(by_cluster.criterion),
-    "percolation": Figure(curves.percolation),
-    "similarity": Figure(trees.similarity),
+    "plan": Figure(maps.plan, maps.lacks_plan, masking="own"),
+    "section": Figure(
+        maps.section,
+        maps.lacks_section,
+        "map",
+        "Section",
+        "The same rows seen from the side.",
+        lambda shown, mask: mask is not None and shown.table.geometry.z.nunique() < 2,
+        masking="own",
+    ),
+    "curve": Figure(curves.curve, curves.lacks_curve, masking="none"),
+    "dendrogram": Figure(
+        trees.dendrogram,
+        trees.lacks_tree,
+        "evidence",
+        "The tree",
+        "Branches that join early are alike. Any table gives a tree, with or without groups in it.",
+        lambda shown, mask: not stratigraphy.lacks_zones(shown),  # The zones show the tree.
+    ),
+    "zones": Figure(
+        stratigraphy.zones,
+        stratigraphy.lacks_zones,
+        "clusters",
+        "Zones",
+        "Each level in its order, with the borders between zones.",
+    ),
+    "silhouette": Figure(
+        diagnostics.silhouette,
+        diagnostics.lacks_silhouette,
+        "evidence",
+        "How well each row fits",
+        "A width near 1 is a row deep inside its cluster, near 0 one on a border, and below 0 one "
+        "that lies nearer to another. Wide silhouettes are no proof of groups: one cloud, cut in "
+        "two, can average over 0.4.",
+        masking="none",
+    ),
+    "biplot": Figure(
+        diagnostics.biplot,
+        diagnostics.lacks_biplot,
+        "evidence",
+        "The rows on two axes",
+        "Rows that lie close are alike. Real groups have empty space between them, and clusters "
+        "that only touch may be slices of one cloud. Groups can also lie apart along an axis that "
+        "is not shown.",
+    ),
+    "profiles": Figure(
+        by_cluster.profiles, by_cluster.lacks_profiles, needless=lambda shown, mask: shown.k < 2
+    ),
+    "memberships": Figure(
+        diagnostics.memberships,
+        diagnostics.lacks_memberships,
+        "evidence",
+        "Memberships",
+        "Each row is shared among the clusters, and is counted in the one that holds most of it.",
+        masking="none",
+    ),
+    "weight_curve": Figure(
+        curves.weight_curve,
+        curves.lacks_weight_curve,
+        "evidence",
+        "The weight of location",
+        "The rows were clustered again at each weight. A good weight is one at which the clusters "
+        "have become much more compact on the ground, and fit the attributes only a little worse.",
+        masking="none",
+    ),
+    "criterion": Figure(by_cluster.criterion, takes_comparison=True),
+    "percolation": Figure(curves.percolation, masking="none"),
+    "similarity": Figure(trees.similarity, masking="none"),
 }
 
-# The other figures hold no location, and would be wrong if measured on coarse ones.
-_MAY_SHOW_COORDINATES = ("dendrogram", "zones", "biplot", "profiles", "criterion")
 # Matplotlib's settings are the whole process's, so figures are rendered one at a time.
 _rendering = Lock()
 
 
 def applicable(result: Clustering) -> list[str]:
-    """The names of the figures that can be drawn from this result alone."""
-    return [name for name, kind in FIGURES.items() if kind.lacks and not kind.lacks(result)]
+    """Which figures can be drawn from a result alone.
+
+    Parameters
+    ----------
+    result
+        A clustering.
+
+    Returns
+    -------
+    list of str
+    """
+    return [name for name, figure in FIGURES.items() if figure.lacks and not figure.lacks(result)]
 
 
+@documented
 def render(
     name: str, result: Any, format: str, *, mask: float | None = None, comparison: Any = None
 ) -> bytes:
-    """Draw a figure with no display, and return the bytes of its file.
+    """Draw a figure with no display.
 
     The same result gives the same bytes, whatever matplotlib's settings are.
 
@@ -67,26 +152,29 @@ def render(
         What that function takes: usually a clustering.
     format
         "png", "svg" or "pdf".
-    mask
-        Coarsen every location to a grid of this size first.
     comparison
         For "criterion": a comparison, or a column.
+
+    Returns
+    -------
+    bytes
+        The content of its file.
     """
-    draw = choose(FIGURES, name, "figure").draw
+    figure = choose(FIGURES, name, "figure")
     choose(FORMATS, format, "figure format")
-    if (comparison is None) == (name == "criterion"):
+    if (comparison is None) == figure.takes_comparison:
         raise InputError("The criterion figure needs a comparison, and no other figure takes one.")
     keywords = {} if comparison is None else {"comparison": comparison}
-    if name in ("plan", "section"):
+    if figure.masking == "own":
         keywords["mask"] = mask
-    elif mask is not None and name in _MAY_SHOW_COORDINATES:
+    elif mask is not None and figure.masking == "coarsened":
         result = masked(result, mask)
         if columns := getattr(comparison, "columns", None):  # They may be coordinates.
             keywords["comparison"] = columns[0] if len(columns) == 1 else columns
     with _rendering, matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams["font.sans-serif"] = ["DejaVu Sans", "Arial"]  # SVG lists them all.
-        return as_bytes(draw(result, ax=blank(), **keywords), format)
+        return as_bytes(figure.draw(result, ax=blank(), **keywords), format)
 
 
 #: Each format, and the metadata that would otherwise hold the time, or addresses on the web.
@@ -116,8 +204,9 @@ def as_bytes(ax: Axes, format: str, dpi: float = DOTS_PER_INCH) -> bytes:
     return content
 
 
+@documented
 def save(ax: Axes, path: Pathish, *, overwrite: bool = False, dpi: float = DOTS_PER_INCH) -> Path:
-    """Write the figure that holds `ax`, whole or not at all, and return its path.
+    """Write the figure that holds `ax`, whole or not at all.
 
     Parameters
     ----------
@@ -125,10 +214,13 @@ def save(ax: Axes, path: Pathish, *, overwrite: bool = False, dpi: float = DOTS_
         What a figure's function returned.
     path
         A file name that ends in .png, .svg or .pdf.
-    overwrite
-        Replace a file of that name.
     dpi
         Dots per inch of a PNG, and of very many points in the other formats.
+
+    Returns
+    -------
+    Path
+        The file written.
     """
     if not isinstance(ax, Axes):
         raise InputError("save takes the Axes of a figure, as in save(plan(result), 'plan.pdf').")

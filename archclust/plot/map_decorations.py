@@ -17,18 +17,7 @@ from matplotlib.transforms import Affine2D
 from archclust.core import Floats
 from archclust.export.cluster_shapes import in_degrees
 from archclust.features.spatial.projection import EARTH_RADIUS, Projection, Shapes, flat_boundary
-from archclust.plot.canvas import (
-    FAINT,
-    INK,
-    SMALL,
-    box,
-    frame,
-    inches,
-    number,
-    plain_numbers,
-    round_down,
-    spaced,
-)
+from archclust.plot import canvas
 
 #: Data that reach farther than this from their middle, in metres, need a map of the world.
 WIDEST_REGION = 7_000_000.0
@@ -46,20 +35,20 @@ class PrintProjection:
 
     @classmethod
     def fit(cls, projection: Projection, near: Floats) -> Self:
-        """The sheet for these points of the ground's plane."""
+        """The projection for these points of the ground's plane."""
         if projection.kind != "globe":
             return cls(projection, "grid")
         return cls(projection, "world" if np.hypot(*near.T).max() > WIDEST_REGION else "region")
 
     def points(self, plane: Floats) -> Floats:
-        """Points of the ground's plane, on the sheet."""
+        """Points of the ground's plane, on the map."""
         if self.kind == "region":
             return plane
         projection = in_degrees(self.projection) if self.kind == "world" else self.projection
         return projection.coordinates(projection.from_plane(plane))
 
     def shapes(self, geometry: gpd.GeoSeries) -> Shapes:
-        """Shapes in the layer's CRS, on the sheet."""
+        """Shapes in the layer's CRS, on the map."""
         if self.kind == "region":
             return self.projection.flatten(geometry)
         if self.kind == "grid":
@@ -78,7 +67,7 @@ class PrintProjection:
 
     @property
     def unit(self) -> float:
-        """Ground units in one unit of the sheet."""
+        """Ground units in one unit of the map."""
         return {"grid": self.projection.scale, "region": 1.0}.get(
             self.kind, EARTH_RADIUS * np.pi / 180
         )
@@ -97,7 +86,7 @@ class PrintProjection:
 def label_coordinates(axis: Any, length: float) -> None:
     """Put as many round coordinates on an axis as fit, reading along it if they are long."""
     digits = max(len(f"{limit:.0f}") for limit in axis.get_view_interval())
-    plain_numbers(axis, max(int(length / (0.4 + 0.04 * digits)), 2), grouped=False)
+    canvas.plain_numbers(axis, max(int(length / (0.4 + 0.04 * digits)), 2), grouped=False)
     if digits > 4 and axis.axis_name == "y":
         for label in axis.get_ticklabels():
             label.set(rotation=90, verticalalignment="center")
@@ -105,20 +94,20 @@ def label_coordinates(axis: Any, length: float) -> None:
 
 def decorate(ax: Axes, view: PrintProjection) -> None:
     """Finish a map whose limits are set. On a map of the world no one scale holds."""
-    frame(ax)
+    canvas.frame(ax)
     if view.kind == "world":
         for side, axis in enumerate((ax.xaxis, ax.yaxis)):
             axis.set_major_locator(MaxNLocator(8, steps=[1, 3, 6, 10]))
             axis.set_major_formatter(partial(_degree_name, side))
         ax.set(xlim=np.clip(ax.get_xlim(), -180, 180), ylim=np.clip(ax.get_ylim(), -90, 90))
-        ax.grid(color=FAINT, linewidth=0.4)
+        ax.grid(color=canvas.FAINT, linewidth=0.4)
         ax.set_axisbelow(True)
         return
     if view.kind == "region":
         _graticule(ax, view.projection)
     else:
         for axis, length, name in zip(
-            (ax.xaxis, ax.yaxis), inches(ax), view.axis_names, strict=True
+            (ax.xaxis, ax.yaxis), canvas.inches(ax), view.axis_names, strict=True
         ):
             label_coordinates(axis, length)
             axis.set_label_text(name)
@@ -128,28 +117,40 @@ def decorate(ax: Axes, view: PrintProjection) -> None:
 
 def _scale_bar(ax: Axes, view: PrintProjection) -> None:
     (left, right), bottom = ax.get_xlim(), ax.get_ylim()[0]
-    inch = (right - left) / inches(ax)[0]
-    length = round_down(0.3 * (right - left) * view.unit)
+    inch = (right - left) / canvas.inches(ax)[0]
+    length = canvas.round_down(0.3 * (right - left) * view.unit)
     parts = 5 if f"{length:e}".startswith("5") else 2
     edges = left + 0.16 * inch + np.linspace(0, length / view.unit, parts + 1)
     low, high = bottom + 0.1 * inch, bottom + 0.145 * inch
-    boxes = [box(start, end, low, high) for start, end in pairwise(edges)]
+    boxes = [canvas.box(start, end, low, high) for start, end in pairwise(edges)]
     ax.add_collection(
-        PolyCollection(boxes, facecolors=[INK, "white"], edgecolors=INK, linewidths=0.5, zorder=5),
+        PolyCollection(
+            boxes, facecolors=[canvas.INK, "white"], edgecolors=canvas.INK, linewidths=0.5, zorder=5
+        ),
         autolim=False,
     )
     if view.projection.kind == "local":
-        label = f"{number(length)} grid unit{'' if length == 1 else 's'}"
+        label = f"{canvas.number(length)} grid unit{'' if length == 1 else 's'}"
     else:
-        label = f"{number(length / 1000)} km" if length >= 1000 else f"{number(length)} m"
+        label = (
+            f"{canvas.number(length / 1000)} km" if length >= 1000 else f"{canvas.number(length)} m"
+        )
     for x, text in ((edges[0], "0"), (edges[-1], label)):
-        ax.text(x, high + 0.025 * inch, text, size=SMALL, color=INK, ha="center", va="bottom")
+        ax.text(
+            x,
+            high + 0.025 * inch,
+            text,
+            size=canvas.SMALL,
+            color=canvas.INK,
+            ha="center",
+            va="bottom",
+        )
 
 
 def _north_arrow(ax: Axes, projection: Projection) -> None:
     """Grid north on a plane; on the globe, true north at the arrow's own place."""
     (left, right), bottom = ax.get_xlim(), ax.get_ylim()[0]
-    inch = (right - left) / inches(ax)[0]
+    inch = (right - left) / canvas.inches(ax)[0]
     place = np.array([[right - 0.18 * inch, bottom + 0.19 * inch]])
     turn = 0.0
     if projection.kind == "globe":
@@ -157,10 +158,10 @@ def _north_arrow(ax: Axes, projection: Projection) -> None:
         ((east, north),) = _on_plane(projection, here + np.array([0, 1e-4])) - place
         turn = np.arctan2(-east, north)
     needle = MarkerStyle(Affine2D().rotate(turn).transform(_NEEDLE))
-    ax.plot(*place.T, marker=needle, markersize=16, markeredgewidth=0, color=INK, zorder=5)
+    ax.plot(*place.T, marker=needle, markersize=16, markeredgewidth=0, color=canvas.INK, zorder=5)
     name = "Grid N" if projection.kind == "local" else "N"
     x, y = place[0] - [0.11 * inch, 0]
-    ax.text(x, y, name, size=SMALL, color=INK, ha="right", va="center")
+    ax.text(x, y, name, size=canvas.SMALL, color=canvas.INK, ha="right", va="center")
 
 
 def _degrees(projection: Projection, plane: Floats) -> Floats:
@@ -187,7 +188,7 @@ def _graticule(ax: Axes, projection: Projection) -> None:
     low, high = seen.min(axis=0), seen.max(axis=0)
     lines = []
     for side, axis in enumerate((ax.xaxis, ax.yaxis)):
-        length = inches(ax)[side]
+        length = canvas.inches(ax)[side]
         steps = [1, 3, 6, 10] if high[side] - low[side] > 100 else [1, 2, 5, 10]
         values = MaxNLocator(
             max(int(length / (0.55 if side else 0.75)), 2), steps=steps
@@ -201,19 +202,21 @@ def _graticule(ax: Axes, projection: Projection) -> None:
             if limits[side, 0] <= crossing <= limits[side, 1]:
                 ticks[crossing] = _degree_name(side, value)
         places = list(ticks)
-        kept = spaced(places, np.ptp(limits[side]) / length * (0.2 if side else 0.5))
+        kept = canvas.spaced(places, np.ptp(limits[side]) / length * (0.2 if side else 0.5))
         axis.set_ticks([places[i] for i in kept], [ticks[places[i]] for i in kept])
-    ax.add_collection(LineCollection(lines, colors=FAINT, linewidths=0.4, zorder=0), autolim=False)
+    ax.add_collection(
+        LineCollection(lines, colors=canvas.FAINT, linewidths=0.4, zorder=0), autolim=False
+    )
 
 
 def _crossing(along: Floats, above: Floats) -> float:
     """Where a line first passes an edge of the frame, given its height above that edge."""
-    gaps = np.abs(above)
+    heights = np.abs(above)
     passes = np.flatnonzero((above[:-1] * above[1:] <= 0) & (above[:-1] != above[1:]))
     if not len(passes):
-        return along[gaps.argmin()] if gaps.min() < 1e-3 * gaps.max() else np.nan
+        return along[heights.argmin()] if heights.min() < 1e-3 * heights.max() else np.nan
     first = passes[0]
-    share = gaps[first] / (gaps[first] + gaps[first + 1])
+    share = heights[first] / (heights[first] + heights[first + 1])
     return along[first] + share * (along[first + 1] - along[first])
 
 

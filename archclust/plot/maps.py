@@ -12,32 +12,17 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
 from archclust.core import Booleans, Floats, Integers
-from archclust.errors import choose, counted
+from archclust.errors import choose
 from archclust.export import cluster_shapes as layers
-from archclust.export import palette
+from archclust.export import legends
 from archclust.export.masking import mask_note, masked
 from archclust.features.spatial.projection import Projection, Shapes
-from archclust.plot import symbols
-from archclust.plot.canvas import (
-    GRAY,
-    INK,
-    SMALL,
-    Style,
-    drawing,
-    frame,
-    inches,
-    number,
-    plain_numbers,
-    round_down,
-    set_equal_view,
-)
-from archclust.plot.map_decorations import (
-    STRIP_INCHES,
-    PrintProjection,
-    decorate,
-    label_coordinates,
-)
-from archclust.result import Clustering
+from archclust.options import documented
+from archclust.plot import canvas, map_decorations, symbols
+from archclust.plot.canvas import Style
+from archclust.plot.map_decorations import PrintProjection
+from archclust.result import LEFT_OUT, Clustering
+from archclust.wording import counted
 
 WIDTH, HEIGHT = 5.0, 4.8
 #: More lines or polygons than this are too small to see, and are drawn as points.
@@ -61,6 +46,7 @@ def lacks_section(result: Clustering) -> str | None:
     return None
 
 
+@documented
 def plan(
     result: Clustering,
     *,
@@ -76,17 +62,19 @@ def plan(
 
     Parameters
     ----------
-    mask
-        Coarsen every location to a grid of this size, in metres or grid units.
+    result
+        A clustering of a table with geometry.
     outlines, circles
         For clusters by location: draw their convex hulls, and circles of their RMS radii.
-    ax
-        The axes to draw on. By default a new figure.
+
+    Returns
+    -------
+    Axes
     """
     symbols.require("plan", result, lacks_plan)
     result = masked(result, mask)
     projection, geometry = _projection(result), result.table.geometry
-    plane, codes = projection.to_plane(projection.places(geometry)), symbols.row_codes(result)
+    plane, codes = projection.to_plane(projection.places(geometry)), result.row_codes
     located = np.flatnonzero(np.isfinite(plane).all(axis=1))
     near = symbols.is_near(plane[located])
     shown, outliers = located[near], located[~near]
@@ -97,8 +85,8 @@ def plan(
     if len(shaped) > MOST_SHAPES:
         shaped, is_point[:] = shaped[:0], True
     drawn, boundary = view.shapes(geometry.iloc[shaped]), view.boundary(result.boundary)
-    by_location = result.recipe.kind == "location" and 1 < result.k <= MOST_OUTLINES
-    in_view = np.bincount(codes[shown] - symbols.LEFT_OUT, minlength=result.k + 2)[2:] > 0
+    by_location = result.recipe.is_location and 1 < result.k <= MOST_OUTLINES
+    in_view = np.bincount(codes[shown] - LEFT_OUT, minlength=result.k + 2)[2:] > 0
     rings = (
         _around(view, layers.radius_circles(result), in_view)
         if by_location and circles
@@ -107,8 +95,10 @@ def plan(
     corners = _corners(points[shown], drawn, [boundary, rings], (mask or 0) / view.unit)
     width, height = np.ptp(corners, axis=0) / np.max(np.ptp(corners, axis=0) / [WIDTH, HEIGHT])
 
-    with drawing(ax, max(width, 2.4), max(height, 1.2) + STRIP_INCHES) as ax:
-        per_inch = set_equal_view(ax, corners, STRIP_INCHES * (view.kind != "world"))
+    with canvas.drawing(ax, max(width, 2.4), max(height, 1.2) + map_decorations.STRIP_INCHES) as ax:
+        per_inch = canvas.set_equal_view(
+            ax, corners, map_decorations.STRIP_INCHES * (view.kind != "world")
+        )
         entries = symbols.cluster_entries(result, codes[located])
         entries += draw_boundary(ax, boundary)
         draw_shapes(ax, drawn, codes[shaped], per_inch)
@@ -125,11 +115,12 @@ def plan(
             marked = shown[is_point]
         entries += draw_points(ax, points[marked], codes[marked], len(shown), per_inch)
         entries += symbols.absent(len(codes) - len(located), "with no location")
-        decorate(ax, view)
+        map_decorations.decorate(ax, view)
         symbols.legend(ax, entries + _mask_remark(result, mask))
     return ax
 
 
+@documented
 def section(
     result: Clustering,
     *,
@@ -141,19 +132,21 @@ def section(
 
     Parameters
     ----------
+    result
+        A clustering of a table with heights.
     along
         The coordinate. By default the one over which the finds spread farther.
-    mask
-        Coarsen every location to a grid of this size, in metres or grid units.
-    ax
-        The axes to draw on. By default a new figure.
+
+    Returns
+    -------
+    Axes
     """
     symbols.require("section", result, lacks_section)
     result = masked(result, mask)
     projection, geometry = _projection(result), result.table.geometry
     places = replace(projection, use_z=True).places(geometry)
     located = np.isfinite(places).all(axis=1)
-    places, codes = places[located], symbols.row_codes(result)[located]
+    places, codes = places[located], result.row_codes[located]
     view = PrintProjection(projection, "region" if projection.kind == "globe" else "grid")
     flat, heights = view.points(projection.to_plane(places)), places[:, -1:] / projection.z_scale
     near = symbols.is_near(flat) & symbols.is_near(heights)
@@ -162,19 +155,19 @@ def section(
     points = np.column_stack([flat[:, side], heights])
     low, high = points[near].min(axis=0), points[near].max(axis=0)
     room = np.where(high > low, 0.05 * (high - low), 1.0)
-    with drawing(ax, WIDTH, 2.0) as ax:
+    with canvas.drawing(ax, WIDTH, 2.0) as ax:
         height_unit = projection.z_scale / view.unit
         stretch = _set_stretched_view(ax, np.array([low - room, high + room]), height_unit)
         symbols.draw_rows(ax, points[near], codes[near])
-        frame(ax)
-        label_coordinates(ax.xaxis, inches(ax)[0])
-        plain_numbers(ax.yaxis, 5)
+        canvas.frame(ax)
+        map_decorations.label_coordinates(ax.xaxis, canvas.inches(ax)[0])
+        canvas.plain_numbers(ax.yaxis, 5)
         ax.set(xlabel=view.axis_names[side], ylabel="z")
         entries = symbols.cluster_entries(result, codes)
         entries += symbols.point_to_outliers(ax, points[~near], codes[~near])
         entries += symbols.absent(len(geometry) - len(codes), "with no height")
         if stretch > 1:
-            entries.append(symbols.remark(f"Vertical exaggeration {number(stretch)}×"))
+            entries.append(symbols.remark(f"Vertical exaggeration {canvas.number(stretch)}×"))
         symbols.legend(ax, entries + _mask_remark(result, mask))
     return ax
 
@@ -209,9 +202,9 @@ def _corners(points: Floats, rows: Shapes, others: list[Shapes], cell: float) ->
 
 def _set_stretched_view(ax: Axes, corners: Floats, height_unit: float) -> float:
     """Fill the axes, with heights stretched by a round factor, and return that factor."""
-    (width, height), (length, depth) = inches(ax), np.ptp(corners, axis=0)
-    stretch = round_down(max(height / width * length / (depth * height_unit), 1))
-    set_equal_view(ax, corners, aspect=stretch * height_unit)
+    (width, height), (length, depth) = canvas.inches(ax), np.ptp(corners, axis=0)
+    stretch = canvas.round_down(max(height / width * length / (depth * height_unit), 1))
+    canvas.set_equal_view(ax, corners, aspect=stretch * height_unit)
     return stretch
 
 
@@ -238,9 +231,9 @@ def _add(ax: Axes, layer: Shapes, **style: Any) -> None:
 
 
 def draw_boundary(ax: Axes, boundary: Shapes) -> list[symbols.Entry]:
-    style: Style = {"facecolor": "#f6f5f1", "edgecolor": INK, "linewidth": 0.8}
+    style: Style = {"facecolor": "#f6f5f1", "edgecolor": canvas.INK, "linewidth": 0.8}
     _add(ax, boundary, zorder=0.5, **style)
-    return [(Patch(**style), "Boundary")] * len(boundary)
+    return [(Patch(**style), "Boundary")] if len(boundary) else []
 
 
 def draw_shapes(ax: Axes, layer: Shapes, codes: Integers, per_inch: float) -> None:
@@ -266,13 +259,13 @@ def draw_points(
     if not 0 < len(places) <= symbols.MOST_SYMBOLS:
         symbols.draw_rows(ax, points, codes)
         return []
-    kinds = codes.max() - symbols.LEFT_OUT + 1
-    spots, codes = np.divmod(np.unique(spots * kinds + codes - symbols.LEFT_OUT), kinds)
+    kinds = codes.max() - LEFT_OUT + 1
+    spots, codes = np.divmod(np.unique(spots * kinds + codes - LEFT_OUT), kinds)
     size, sharing = symbols.symbol_size(len(spots)), np.bincount(spots)[spots]
     turns = (np.arange(len(spots)) - np.searchsorted(spots, spots)) / sharing
     radii = (sharing > 1) * np.clip(0.15 * sharing, 0.45, 1.5) * size / 72 * per_inch
     moved = places[spots] - radii * np.exp(2j * np.pi * turns)
-    symbols.draw_rows(ax, np.column_stack([moved.real, moved.imag]), codes + symbols.LEFT_OUT, size)
+    symbols.draw_rows(ax, np.column_stack([moved.real, moved.imag]), codes + LEFT_OUT, size)
     if len(places) > 0.9 * rows and sharing.max() == 1:
         return []
     shared = ". Clusters that share one are drawn side by side" if sharing.max() > 1 else ""
@@ -280,16 +273,21 @@ def draw_points(
 
 
 def draw_outlines(ax: Axes, hulls: Shapes) -> list[symbols.Entry]:
-    for code, color in enumerate(palette.colors(len(hulls))):
+    for code, color in enumerate(legends.colors(len(hulls))):
         fill, edge = to_rgba(color, 0.09), to_rgba(color, 0.6)
         _add(ax, hulls[code : code + 1], facecolor=fill, edgecolor=edge, linewidth=0.5)
-    return [(Patch(facecolor=to_rgba(GRAY, 0.12), edgecolor=GRAY, linewidth=0.5), "Outline")]
+    return [
+        (
+            Patch(facecolor=to_rgba(canvas.GRAY, 0.12), edgecolor=canvas.GRAY, linewidth=0.5),
+            "Outline",
+        )
+    ]
 
 
 def draw_circles(ax: Axes, circles: Shapes) -> list[symbols.Entry]:
     if shapely.is_missing(circles).all():
         return []
-    style: Style = {"color": INK, "linewidth": 0.7, "linestyle": (0, (3.5, 2))}
+    style: Style = {"color": canvas.INK, "linewidth": 0.7, "linestyle": (0, (3.5, 2))}
     _add(ax, circles, fill=False, zorder=4, **style)
     return [symbols.key("RMS radius", **style)]
 
@@ -316,8 +314,8 @@ def number_clusters(ax: Axes, points: Floats, codes: Integers, per_inch: float) 
             placed[-1].real * per_inch,
             placed[-1].imag * per_inch,
             str(code + 1),
-            size=SMALL - (code > 8),
-            color=INK,
+            size=canvas.SMALL - (code > 8),
+            color=canvas.INK,
             ha="center",
             va="center",
             bbox={"boxstyle": "circle,pad=0.2", "facecolor": "white", **edge},

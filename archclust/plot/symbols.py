@@ -10,18 +10,19 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from archclust.core import Booleans, Floats, Integers
-from archclust.errors import InputError, counted
-from archclust.export import palette
+from archclust.errors import InputError
+from archclust.export import legends
+from archclust.methods.fitting import NOISE
 from archclust.plot.canvas import GRAY, INK, NORMAL, SMALL, Style, inches, shortened
-from archclust.result import Clustering
+from archclust.result import LEFT_OUT, Clustering
+from archclust.wording import counted
 
-NOISE, LEFT_OUT = -1, -2
 #: With more symbols than this, a vector file holds them as one image.
 MOST_VECTOR_SYMBOLS = 3000
 #: With more rows than this, one row stands for all within a symbol's width.
 MOST_SYMBOLS = 15_000
 MOST_IN_LEGEND = 15
-#: A row is a stray when it is this many times as far from the middle as 95% of the rows are.
+#: A row is an outlier when it is this many times as far from the middle as 95% of the rows are.
 OUTLIER_REACH = 5.0
 
 Entry = tuple[Artist, str]
@@ -30,26 +31,19 @@ Entry = tuple[Artist, str]
 _WIDTHS = {"s": 0.88, "^": 1.12, "D": 0.82, "P": 1.15, "p": 1.1, "*": 1.5}
 
 
-def row_codes(result: Clustering) -> Integers:
-    """For every input row its cluster from 0, or NOISE, or LEFT_OUT."""
-    codes = np.full(len(result.labels), LEFT_OUT)
-    codes[result.prepared.positions] = result.codes
-    return codes
-
-
 def symbol(code: int, size: float = 5.5) -> Style:
     """The Line2D properties of a cluster's symbol, or of noise, or of rows left out."""
     style: Style = {"linestyle": "none", "markeredgewidth": 0.6}
     if code == NOISE:
-        return style | {"marker": "x", "markersize": 0.65 * size, "color": palette.NOISE_COLOR}
+        return style | {"marker": "x", "markersize": 0.65 * size, "color": legends.NOISE_COLOR}
     if code == LEFT_OUT:
-        hollow = {"markerfacecolor": "none", "color": palette.LEFT_OUT_COLOR}
+        hollow = {"markerfacecolor": "none", "color": legends.LEFT_OUT_COLOR}
         return style | hollow | {"marker": "o", "markersize": 0.8 * size}
-    marker = palette.markers(code + 1)[code]
+    marker = legends.markers(code + 1)[code]
     return style | {
         "marker": marker,
         "markersize": size * _WIDTHS.get(marker, 1.0),
-        "color": palette.colors(code + 1)[code],
+        "color": legends.colors(code + 1)[code],
         "markeredgecolor": "white",
         "markeredgewidth": 0.3 if size >= 3 else 0.0,
     }
@@ -57,7 +51,7 @@ def symbol(code: int, size: float = 5.5) -> Style:
 
 def looks(codes: Integers) -> Integers:
     """For each row the first cluster with the same color and shape, so that few need drawing."""
-    return np.where(codes < 0, codes, codes % (palette.DISTINCT_COLORS * len(palette.QGIS_SHAPES)))
+    return np.where(codes < 0, codes, codes % (len(legends.COLORS) * len(legends.QGIS_SHAPES)))
 
 
 def symbol_size(count: int) -> float:
@@ -89,7 +83,7 @@ def _thinned(ax: Axes, points: Floats, width: float) -> Integers:
 
 
 def is_near(points: Floats) -> Booleans:
-    """Which rows are no strays, and so set the view."""
+    """Which rows are no outliers, and so set the view."""
     sample = points[:: len(points) // 20_000 + 1]
     distances = np.linalg.norm(points - np.median(sample, axis=0), axis=1)
     usual = np.quantile(distances, 0.95, method="lower") if len(points) >= 10 else 0.0
@@ -119,7 +113,7 @@ def cluster_entries(
     result: Clustering, codes: Integers | None = None, notes: Mapping[int, str] | None = None
 ) -> list[Entry]:
     """The legend's lines for the clusters with their sizes, and for other rows among `codes`."""
-    names, sizes = palette.cluster_names(result), result.sizes.to_numpy()
+    names, sizes = legends.cluster_names(result), result.sizes.to_numpy()
     listed = result.k if result.k <= MOST_IN_LEGEND else MOST_IN_LEGEND - 3
     entries = [
         key(

@@ -14,24 +14,10 @@ from archclust.core import Floats, Integers
 from archclust.data import cells
 from archclust.data.columns import id_column, match_column
 from archclust.errors import InputError
-from archclust.export import palette
-from archclust.plot import symbols
-from archclust.plot.canvas import (
-    GRAY,
-    INK,
-    NORMAL,
-    SMALL,
-    Style,
-    drawing,
-    frame,
-    inches,
-    name_ticks,
-    plain_numbers,
-    shortened,
-    spaced,
-    text_length,
-    write_caption,
-)
+from archclust.export import legends
+from archclust.options import documented
+from archclust.plot import canvas, symbols
+from archclust.plot.canvas import Style
 from archclust.result import Clustering
 
 MOST_NAMED_ROWS = 75
@@ -41,7 +27,7 @@ MOST_TIPS = 120
 MOST_SPLITS_NAMED = 40
 #: Of more clusters than this, several share a wedge.
 MOST_OPENED = 500
-CUT_STYLE: Style = {"color": GRAY, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
+CUT_STYLE: Style = {"color": canvas.GRAY, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
 
 
 @dataclass(frozen=True)
@@ -100,7 +86,7 @@ def sequence_values(result: Clustering) -> Floats | None:
     if "sequence" not in result.settings:
         return None
     name, missing = result.settings["sequence"], result.settings.get("missing_values")
-    return cells.numbers(result.table, name, missing_values=missing)[0][result.prepared.positions]
+    return cells.numbers(result.table, name, missing_values=missing)[result.prepared.positions]
 
 
 def lay_out(result: Clustering, opened: int, edges: Floats | None = None) -> Layout:
@@ -147,7 +133,7 @@ def lay_out(result: Clustering, opened: int, edges: Floats | None = None) -> Lay
 
 def draw_tree(ax: Axes, layout: Layout, heights: Floats, k: int) -> None:
     """Draw the branches, with heights to the right, in their clusters' colors."""
-    colors = [*palette.colors(k), INK]
+    colors = [*legends.colors(k), canvas.INK]
 
     def height(node: int) -> float:
         return 0.0 if node < layout.rows else heights[node - layout.rows]
@@ -171,7 +157,9 @@ def draw_tree(ax: Axes, layout: Layout, heights: Floats, k: int) -> None:
         for code, top in enumerate(layout.tops):
             ax.plot(height(top), layout.place[top], clip_on=False, zorder=4, **symbols.symbol(code))
     ax.set_xlim(0, 1.03 * heights.max() or 1)
-    plain_numbers(ax.xaxis, max(int(inches(ax)[0] / (0.6 if heights.max() < 1e6 else 0.9)), 2))
+    canvas.plain_numbers(
+        ax.xaxis, max(int(canvas.inches(ax)[0] / (0.6 if heights.max() < 1e6 else 0.9)), 2)
+    )
 
 
 def draw_cut(ax: Axes, heights: Floats, k: int, at: float | None = None) -> list[symbols.Entry]:
@@ -195,11 +183,21 @@ def lacks_tree(result: Clustering) -> str | None:
     return None
 
 
+@documented
 def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
     """Draw the tree, with each cluster in its color, and the cut.
 
     Up to 75 rows are named by their ids. With over 200 rows the lowest branches become wedges,
     wider for more rows. For mona, each split is named by its variable.
+
+    Parameters
+    ----------
+    result
+        A clustering by a hierarchical method.
+
+    Returns
+    -------
+    Axes
     """
     symbols.require("dendrogram", result, lacks_tree)
     assert result.tree is not None
@@ -209,12 +207,14 @@ def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
     if result.splits is not None and not is_named:
         opened = min(len(result.splits), MOST_SPLITS_NAMED)
     layout = lay_out(result, max(opened, 1))
-    with drawing(ax, 4.2, max(0.115 * rows, 1.6) if is_named else 4.4) as ax:
+    with canvas.drawing(ax, 4.2, max(0.115 * rows, 1.6) if is_named else 4.4) as ax:
         draw_tree(ax, layout, heights, result.k)
         ax.set_ylim(1.01 * layout.stop[2 * rows - 2], 0)
         ax.spines["left"].set_visible(False)
-        if is_named and inches(ax)[1] / rows > 0.085:
-            name_ticks(ax.yaxis, map(layout.place.__getitem__, layout.tips), _ids(result, layout))
+        if is_named and canvas.inches(ax)[1] / rows > 0.085:
+            canvas.name_ticks(
+                ax.yaxis, map(layout.place.__getitem__, layout.tips), _ids(result, layout)
+            )
             ax.tick_params(axis="y", pad=5)
         elif result.k <= MOST_OPENED:
             _name_clusters(ax, result, layout)
@@ -227,11 +227,7 @@ def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
                 symbols.remark(f"The top {len(layout.tips):,} branches of {rows:,} rows")
             )
         if result.splits is None:
-            unit = (
-                result.projection.unit
-                if result.recipe.kind == "location" and result.projection
-                else ""
-            )
+            unit = result.projection.unit if result.recipe.is_location and result.projection else ""
             ax.set_xlabel(f"Height ({', '.join(filter(None, [result.settings['method'], unit]))})")
         else:
             _name_splits(ax, result, layout)
@@ -246,15 +242,15 @@ def _ids(result: Clustering, layout: Layout) -> list[str]:
     in_sequence = "sequence" in result.settings
     column = match_column(table, result.settings["sequence"]) if in_sequence else id_column(table)
     if column is None:
-        return [shortened(name, 26) for name in numbers]
+        return [canvas.shortened(name, 26) for name in numbers]
     ids = zip(table[column].iloc[positions], positions, strict=True)
-    return [f"row {row + 1}" if pd.isna(name) else shortened(name, 26) for name, row in ids]
+    return [f"row {row + 1}" if pd.isna(name) else canvas.shortened(name, 26) for name, row in ids]
 
 
 def _name_clusters(ax: Axes, result: Clustering, layout: Layout) -> None:
     middles = [(layout.start[top] + layout.stop[top]) / 2 for top in layout.tops]
-    kept = spaced(middles, 0.12 * max(ax.get_ylim()) / inches(ax)[1])
-    name_ticks(ax.yaxis, [middles[code] for code in kept], symbols.short_names(result, kept))
+    kept = canvas.spaced(middles, 0.12 * max(ax.get_ylim()) / canvas.inches(ax)[1])
+    canvas.name_ticks(ax.yaxis, [middles[code] for code in kept], symbols.short_names(result, kept))
     ax.tick_params(axis="y", pad=5)
     ax.set_ylabel("Cluster")
 
@@ -266,22 +262,22 @@ def _name_splits(ax: Axes, result: Clustering, layout: Layout) -> None:
     shown = range(1, steps + 1, steps // 12 + 1)
     ax.set_xticks([steps + 1 - step for step in shown], map(str, shown))
     ax.set_xlabel("Step of splitting")
-    per_inch = np.array([ax.get_xlim()[1], max(ax.get_ylim())]) / inches(ax)
+    per_inch = np.array([ax.get_xlim()[1], max(ax.get_ylim())]) / canvas.inches(ax)
     paper = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
     taken = np.empty((0, 3))
     for node, variable in zip(layout.merges[::-1], result.splits["variable"], strict=False):
         name, point = (
-            shortened(variable, 16),
+            canvas.shortened(variable, 16),
             (layout.tree[node - layout.rows, 2], layout.place[node]),
         )
         right, level = point / per_inch
-        left = right - 0.06 * text_length(name) - 0.08
+        left = right - 0.06 * canvas.text_length(name) - 0.08
         clashes = (taken[:, 0] < right) & (taken[:, 1] > left) & (abs(taken[:, 2] - level) < 0.12)
         if left > 0 and not clashes.any():
             taken = np.vstack([taken, [left, right, level]])
             style: Style = {
-                "size": SMALL,
-                "color": INK,
+                "size": canvas.SMALL,
+                "color": canvas.INK,
                 "ha": "right",
                 "va": "center",
                 "bbox": paper,
@@ -305,10 +301,20 @@ def _order(values: Floats) -> Integers:
     return leaves_list(linkage(apart, "average", optimal_ordering=len(values) <= MOST_BEST_ORDERED))
 
 
+@documented
 def similarity(similarity: Similarity, *, ax: Axes | None = None) -> Axes:
     """Draw the similarities of all pairs, in the order of an average-linkage tree.
 
     Pairs that differ by no more than sampling error (p > 0.05) are marked above the diagonal.
+
+    Parameters
+    ----------
+    similarity
+        What `brainerd_robinson` returned.
+
+    Returns
+    -------
+    Axes
     """
     if not isinstance(similarity, Similarity):
         raise InputError("The similarity figure takes what brainerd_robinson(counts) returns.")
@@ -316,31 +322,33 @@ def similarity(similarity: Similarity, *, ax: Axes | None = None) -> Axes:
     order = _order(similarity.similarity.to_numpy())[:: count // MOST_PIXELS + 1]
     values = similarity.similarity.to_numpy()[np.ix_(order, order)]
     side = float(np.clip(0.26 * count, 1.8, 5.0))
-    with drawing(ax, side, side) as ax:
+    with canvas.drawing(ax, side, side) as ax:
         image = ax.imshow(values, _SHADES, vmin=0, vmax=200, interpolation="none")
-        frame(ax)
-        cell = min(inches(ax)) / len(order)
-        names = [shortened(name, 24) for name in similarity.similarity.index[order]]
+        canvas.frame(ax)
+        cell = min(canvas.inches(ax)) / len(order)
+        names = [canvas.shortened(name, 24) for name in similarity.similarity.index[order]]
         names = names if cell > 0.09 else []
         ax.xaxis.tick_top()
-        name_ticks(ax.xaxis, range(len(names)), names, rotation=90)
-        name_ticks(ax.yaxis, range(len(names)), names)
+        canvas.name_ticks(ax.xaxis, range(len(names)), names, rotation=90)
+        canvas.name_ticks(ax.yaxis, range(len(names)), names)
         if cell > 0.2:
             for column, line in combinations(range(len(order)), 2):
                 value = values[line, column]
-                style: Style = {"size": SMALL - 1, "ha": "center", "va": "center_baseline"}
-                color = "white" if value > 150 else INK
+                style: Style = {"size": canvas.SMALL - 1, "ha": "center", "va": "center_baseline"}
+                color = "white" if value > 150 else canvas.INK
                 ax.text(column, line, f"{value:.0f}", color=color, in_layout=False, **style)
         bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.25, 0.1 / side, 0.5)))
         bar.set_ticks([0, 50, 100, 150, 200])
-        bar.set_label("Brainerd-Robinson", size=NORMAL)
-        bar.ax.tick_params(labelsize=SMALL, width=0.6, length=2.5)
+        bar.set_label("Brainerd-Robinson", size=canvas.NORMAL)
+        bar.ax.tick_params(labelsize=canvas.SMALL, width=0.6, length=2.5)
         bar.ax.spines[:].set_linewidth(0.6)
         if not names:
-            write_caption(ax, f"{count:,} assemblages, with like ones side by side.")
+            canvas.write_caption(ax, f"{count:,} assemblages, with like ones side by side.")
         elif similarity.p_values is not None:
             alike = np.triu(similarity.p_values.to_numpy()[np.ix_(order, order)] > 0.05, 1)
-            dot: Style = {"color": "white", "markeredgecolor": INK, "markeredgewidth": 0.4}
+            dot: Style = {"color": "white", "markeredgecolor": canvas.INK, "markeredgewidth": 0.4}
             ax.plot(*np.nonzero(alike.T), "o", markersize=min(40 * cell, 4), **dot)
-            write_caption(ax, "A dot: the pair differs by no more than sampling error (p > 0.05).")
+            canvas.write_caption(
+                ax, "A dot: the pair differs by no more than sampling error (p > 0.05)."
+            )
     return ax

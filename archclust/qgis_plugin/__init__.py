@@ -1,7 +1,7 @@
 """The QGIS plugin: a Processing provider that runs the `archclust` command.
 
 This folder is copied into QGIS and runs in QGIS's own Python, which may be as old as 3.8. It
-imports nothing from the rest of the package. `archclust.cli.qgis_setup` adds `choices.json` to it.
+imports nothing from the rest of the package. `archclust.cli.qgis_setup` adds `options.json` to it.
 """
 
 from typing import Any

@@ -36,9 +36,9 @@ from . import command, layers
 Values = dict  # By parameter name.
 DEFAULT = "default"
 TABLE, SHAPES = QgsProcessing.SourceType.TypeVector, QgsProcessing.SourceType.TypeVectorAnyGeometry
-POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
+_POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
 _ADVANCED = QgsProcessingParameterDefinition.Flag.FlagAdvanced
-_CHOICES = json.loads(Path(__file__).with_name("choices.json").read_text(encoding="utf-8"))
+_OPTIONS = json.loads(Path(__file__).with_name("options.json").read_text(encoding="utf-8"))
 _LAYERS = ("OUTLINES", "RADII", "MEMBERS", "CENTERS")
 _FILES = ("clusters.gpkg", "members.csv")
 
@@ -62,54 +62,29 @@ class Tool(QgsProcessingAlgorithm):
     def createInstance(self) -> Tool:
         return type(self)()
 
-    def add(self, parameter: QgsProcessingParameterDefinition, tip: str = "") -> None:
-        parameter.setHelp(tip)
+    def add(self, *names: str, label: str = "", of: str = "INPUT", optional: bool = True) -> None:
+        """Add a parameter for each option, as the package's table describes it.
+
+        `of` is the layer whose fields are offered.
+        """
+        for name in names:
+            option = _OPTIONS[name]
+            choices = [f"{key}: {words}".rstrip(": ") for key, words in option["choices"].items()]
+            parameter = _parameter(name, label or option["label"], of, optional)
+            self.add_parameter(parameter, " ".join([option["help"], "; ".join(choices)]))
+
+    def add_parameter(self, parameter: QgsProcessingParameterDefinition, tip: str = "") -> None:
+        parameter.setHelp(escape(tip.strip()))
         if self.advanced:
             parameter.setFlags(parameter.flags() | _ADVANCED)
         self.addParameter(parameter)
 
-    def add_layer(self, name: str, label: str, sort: Any, tip: str = "") -> None:
-        optional = name != "INPUT"
-        self.add(QgsProcessingParameterFeatureSource(name, label, [sort], optional=optional), tip)
-
-    def add_field(
-        self,
-        name: str,
-        label: str,
-        tip: str = "",
-        *,
-        of: str = "INPUT",
-        several: bool = False,
-        optional: bool = True,
-    ) -> None:
-        field = QgsProcessingParameterField(
-            name, label, parentLayerParameterName=of, allowMultiple=several, optional=optional
-        )
-        self.add(field, tip)
-
-    def add_choice(self, name: str, label: str) -> None:
-        choices = _CHOICES[name.lower()]
-        parameter = QgsProcessingParameterEnum(
-            name, label, [DEFAULT, *choices], defaultValue=DEFAULT, usesStaticStrings=True
-        )
-        self.add(parameter, "; ".join(f"{key}: {meaning}" for key, meaning in choices.items()))
-
-    def add_number(
-        self, name: str, label: str, least: float, tip: str = "", *, whole: bool = False
-    ) -> None:
-        sorts = QgsProcessingParameterNumber.Type
-        sort = sorts.Integer if whole else sorts.Double
-        self.add(QgsProcessingParameterNumber(name, label, sort, None, True, least), tip)
-
-    def add_switch(self, name: str, label: str, tip: str = "") -> None:
-        self.add(QgsProcessingParameterBoolean(name, label, False), tip)
-
-    def add_text(self, name: str, label: str, tip: str = "") -> None:
-        self.add(QgsProcessingParameterString(name, label, optional=True), tip)
+    def add_input(self, label: str, sort: Any) -> None:
+        self.add_parameter(QgsProcessingParameterFeatureSource("INPUT", label, [sort]))
 
     def add_extra(self) -> None:
-        tip = "Any other options of the command, such as: --missing median --starts 500"
-        self.add_text("EXTRA", "Further options", tip)
+        extra = QgsProcessingParameterString("EXTRA", "Further options", optional=True)
+        self.add_parameter(extra, "Any other options of the command, such as: --starts 500")
 
     def call(
         self,
@@ -177,27 +152,13 @@ class Tool(QgsProcessingAlgorithm):
 class ClusteringTool(Tool):
     """A dialog for `archclust run`."""
 
-    def add_k(self) -> None:
-        tip = "Leave unset to let the randomization test choose. It may find no clusters."
-        self.add_number("K", "Number of clusters (unset: from the evidence)", 1, tip, whole=True)
-
-    def add_compare(self, of: str = "INPUT") -> None:
-        tip = "Fields that took no part, such as material or age. Each is tested for a link."
-        self.add_field("COMPARE", "Compare the clusters with", tip, of=of, several=True)
-
     def add_common(self) -> None:
         """The advanced parameters and the outputs that every clustering has."""
         self.advanced = True
-        self.add_number("FUZZINESS", "Fuzziness (fanny, cmeans)", 1)
-        self.add_number("EPS", "Neighborhood radius (dbscan)", 0)
-        self.add_number("MIN_SIZE", "Smallest cluster (dbscan, hdbscan)", 1, whole=True)
-        self.add_choice("NULL", "Null model of the test")
-        self.add_number("REPLICATES", "Randomized tables in the test", 1, whole=True)
-        self.add_switch("NO_TEST", "Skip the test (needs a number of clusters)")
-        self.add_number("SEED", "Random seed", 0, whole=True)
+        self.add("FUZZINESS", "EPS", "MIN_SIZE", "NULL", "REPLICATES", "NO_TEST", "SEED")
         self.add_extra()
         self.advanced = False
-        self.add_switch("OVERWRITE", "Overwrite earlier results in the folder")
+        self.add("OVERWRITE")
         self.addParameter(QgsProcessingParameterFolderDestination("OUTPUT", "Results folder"))
         for name in _LAYERS:
             self.addOutput(QgsProcessingOutputVectorLayer(name, name.capitalize()))
@@ -225,6 +186,30 @@ class ClusteringTool(Tool):
             "VERDICT": test.get("verdict", "untested"),
             **written,
         }
+
+
+def _parameter(name: str, label: str, of: str, optional: bool) -> Any:
+    """The widget for an option's form."""
+    form, choices, least = (_OPTIONS[name][key] for key in ("form", "choices", "least"))
+    if choices:
+        return QgsProcessingParameterEnum(
+            name, label, [DEFAULT, *choices], defaultValue=DEFAULT, usesStaticStrings=True
+        )
+    if form.startswith("column"):
+        several = form == "columns"
+        return QgsProcessingParameterField(
+            name, label, None, of, allowMultiple=several, optional=optional
+        )
+    if form.startswith(("int", "float")):
+        sorts = QgsProcessingParameterNumber.Type
+        sort = sorts.Double if form == "float" else sorts.Integer
+        return QgsProcessingParameterNumber(name, label, sort, None, True, least)
+    if form.startswith("layer"):
+        sort = _POLYGONS if name == "BOUNDARY" else TABLE
+        return QgsProcessingParameterFeatureSource(name, label, [sort], optional=True)
+    if form == "bool":
+        return QgsProcessingParameterBoolean(name, label, False)
+    return QgsProcessingParameterString(name, label, optional=True)
 
 
 def _option(name: str, value: object) -> str:

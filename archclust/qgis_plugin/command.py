@@ -72,8 +72,8 @@ def _start(command: str, arguments: list[str]) -> subprocess.Popen[str]:
 
 def _listen(stream: IO[str], lines: list[str], feedback: QgsProcessingFeedback) -> None:
     step = ""
-    for line in stream:
-        progress = _PROGRESS.match(line)
+    for line in filter(str.strip, stream):
+        progress = _PROGRESS.match(line.rstrip())
         if progress is None:
             lines.append(line.rstrip())
             continue

@@ -15,7 +15,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from .base import POLYGONS, SHAPES, TABLE, ClusteringTool, Tool, Values
+from .base import SHAPES, TABLE, ClusteringTool, Tool, Values
 from .command import COMMAND_SETTING, installed_command
 
 _ABOUT_RESULTS = (
@@ -26,7 +26,6 @@ _ABOUT_RESULTS = (
     "report. Every feature is kept: one that could not be used has no cluster, and its status "
     "says why."
 )
-_MISSING_TIP = "Cells that mean 'not measured', besides the usual marks. Separate them by commas."
 
 
 class ByLocation(ClusteringTool):
@@ -36,20 +35,16 @@ class ByLocation(ClusteringTool):
         "for any coordinate system, longitude and latitude too, and in grid units for a layer "
         "without one. Lines and polygons count by their centroids.\n"
         "Give the excavated or surveyed area if you have it. Without it, ground that was not "
-        f"examined looks the same as a gap between clusters.\n{_ABOUT_RESULTS}"
+        f"examined looks the same as empty ground between clusters.\n{_ABOUT_RESULTS}"
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.add_layer("INPUT", "Finds or sites", SHAPES)
-        self.add_layer("BOUNDARY", "Excavated or surveyed area", POLYGONS)
-        self.add_k()
-        self.add_choice("METHOD", "Method")
-        self.add_compare()
+        self.add_input("Finds or sites", SHAPES)
+        self.add("BOUNDARY", "K", "METHOD", "COMPARE")
         self.advanced = True
-        self.add_switch("USE_Z", "Count height (Z) as part of location")
-        self.add_field("CATEGORY", "Cluster by the mix of this field's classes around each find")
-        self.add_number("RADIUS", "Radius for that mix, in metres or grid units", 0)
-        self.add_number("CELL_SIZE", "Cluster grid cells of this width by that mix", 0)
+        self.add("USE_Z")
+        self.add("CATEGORY", label="Cluster by the mix of this field's classes around each find")
+        self.add("RADIUS", "CELL_SIZE")
         self.add_common()
 
 
@@ -64,18 +59,12 @@ class ByAttributes(ClusteringTool):
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.add_layer("INPUT", "Layer or table", TABLE)
-        self.add_field("BY", "Fields to cluster by", several=True, optional=False)
-        self.add_choice("KIND", "Kind of data")
-        self.add_k()
-        self.add_choice("METHOD", "Method")
-        self.add_compare()
+        self.add_input("Layer or table", TABLE)
+        self.add("BY", optional=False)
+        self.add("KIND", "K", "METHOD", "COMPARE")
         self.advanced = True
-        self.add_choice("TRANSFORM", "Transform")
-        self.add_choice("METRIC", "Distance")
-        self.add_text("MISSING_VALUES", "Marks for missing values", _MISSING_TIP)
-        self.add_number("LOCATION_WEIGHT", "Weight of location, from 0 to 1", 0)
-        self.add_field("SEQUENCE", "Merge only levels adjacent in this field (CONISS)")
+        self.add("TRANSFORM", "METRIC", "MISSING", "MISSING_VALUES", "BELOW_DETECTION")
+        self.add("LOCATION_WEIGHT", "SEQUENCE")
         self.add_common()
 
     def adjust(self, values: Values) -> None:
@@ -94,18 +83,14 @@ class Assemblages(ClusteringTool):
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.add_layer("INPUT", "Artifacts", TABLE)
-        self.add_field("UNIT", "Field that names the unit", optional=False)
-        self.add_field("CATEGORY", "Field that names the category", optional=False)
-        self.add_field("COUNT", "Field with the count (unset: each row is one artifact)")
-        self.add_layer("SITES", "Layer of the units", TABLE)
-        self.add_field("ON", "Its field that names the unit (unset: the same name)", of="SITES")
-        self.add_k()
-        self.add_choice("METHOD", "Method")
-        self.add_compare(of="SITES")
+        self.add_input("Artifacts", TABLE)
+        self.add("UNIT", "CATEGORY", optional=False)
+        self.add("COUNT", "SITES")
+        self.add("ON", of="SITES")
+        self.add("K", "METHOD")
+        self.add("COMPARE", of="SITES")
         self.advanced = True
-        self.add_choice("TRANSFORM", "Transform")
-        self.add_choice("METRIC", "Distance")
+        self.add("TRANSFORM", "METRIC")
         self.add_common()
 
     def adjust(self, values: Values) -> None:
@@ -124,16 +109,14 @@ class DistanceMatrix(Tool):
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.add_layer("INPUT", "Layer or table", TABLE)
-        self.add_field("BY", "Fields (unset: location)", several=True)
-        self.add_choice("KIND", "Kind of data")
-        self.add_choice("METRIC", "Distance")
+        self.add_input("Layer or table", TABLE)
+        self.add("BY", label="Fields (unset: location)")
+        self.add("KIND", "METRIC")
         self.advanced = True
-        self.add_choice("TRANSFORM", "Transform")
-        self.add_text("MISSING_VALUES", "Marks for missing values", _MISSING_TIP)
+        self.add("TRANSFORM", "MISSING", "MISSING_VALUES", "BELOW_DETECTION")
         self.add_extra()
         self.advanced = False
-        self.add_switch("OVERWRITE", "Overwrite the file if it exists")
+        self.add("OVERWRITE")
         formats = "CSV files (*.csv);;Excel files (*.xlsx)"
         self.addParameter(QgsProcessingParameterFileDestination("OUTPUT", "Matrix", formats))
 

@@ -54,15 +54,9 @@ def test_bad_settings_are_refused(scatter, options):
         ac.percolation(scatter, **options)
 
 
-def test_the_function_is_not_hidden_by_its_module():
-    import archclust.percolating
-
-    assert ac.percolation is archclust.percolating.percolation
-
-
 def test_nerd_on_the_globe(shared):
     dates = ac.read(shared / "field/nerd/nerd.csv")
-    assert "1,002 separate places" in ac.percolation(dates).notes[-1]
+    assert "1,002 separate places" in ac.percolation(dates).notes[0]
     sites = dates.drop_duplicates("geometry")
     radians = np.radians(sites.get_coordinates()[["y", "x"]])
     expected = DBSCAN(30_000 / EARTH_RADIUS, min_samples=2, metric="haversine").fit_predict(radians)

@@ -15,7 +15,7 @@ def test_faulty_coordinates_stop_only_what_uses_them(command, run, latitude):
     shown = command("inspect", "sites.csv")
     assert shown.code == 0
     assert "3 rows, 4 columns" in shown.out
-    assert "The location cannot be used" in shown.out
+    assert "taken without its location" in shown.out
     refused = command("run", "sites.csv", "-o", "out", *QUICK)
     assert refused.code == 2
     assert "row 2 (site B)" in refused.err

@@ -5,10 +5,8 @@ import pytest
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from archclust.core import distances
+from archclust.core.distance_formulas import ASYMMETRIC, CATEGORY, NUMBER
 from archclust.core.distances import (
-    ASYMMETRIC,
-    CATEGORY,
-    NUMBER,
     between,
     computed,
     condensed,

@@ -4,7 +4,7 @@ import pytest
 import shapely
 
 from archclust import InputError
-from archclust.data.assemblages import assemblages, assemblages_with_notes
+from archclust.data.assemblages import assemblages, count_assemblages
 from archclust.notes import DataWarning
 
 
@@ -20,7 +20,7 @@ def lots():
 
 
 def test_counts_and_the_columns_that_describe_units(lots):
-    table, wares, *_ = assemblages_with_notes(lots, unit="Site", category="Ware")
+    table, wares, *_ = count_assemblages(lots, unit="Site", category="Ware")
     assert wares == ["Grey", "None"]
     expected = {"site": [2, 10], "Grey": [1, 2], "None": [2, 0], "region": ["south", "north"]}
     pd.testing.assert_frame_equal(table, pd.DataFrame(expected))
@@ -54,7 +54,7 @@ def test_a_unit_has_its_shared_shape_or_its_center(lots):
 
 def test_every_row_is_counted_or_listed_once(lots):
     lots = lots.assign(site=[None, 10, 2, 2, 2], ware=[None, "Grey", None, "Red", "Red"])
-    found = assemblages_with_notes(lots, unit="site", category="ware")
+    found = count_assemblages(lots, unit="site", category="ware")
     assert found.uncounted["status"].tolist() == ["missing site", "missing ware"]
     assert found.uncounted["sherds"].tolist() == [1, 3]
     assert found.table[found.count_columns].to_numpy().sum() == 3

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from archclust import InputError
 from archclust.data.cells import categories, cell_type, numbers
+from archclust.notes import collecting
 
 nan = np.nan
 
@@ -40,7 +41,7 @@ def table_of(cells):
 def test_types_and_values(cells, kind, expected):
     table = table_of(cells)
     assert cell_type(table["a"]) == kind
-    assert_allclose(numbers(table, "a")[0], expected, rtol=1e-12)
+    assert_allclose(numbers(table, "a"), expected, rtol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_odd_cells_are_named_and_can_be_declared_missing(odd):
     assert cell_type(table["a"]) == "number"
     with pytest.raises(InputError, match=r"row 2.*missing_values"):
         numbers(table, "a")
-    assert_allclose(numbers(table, "a", missing_values=[odd])[0], [1.5, nan, 3])
+    assert_allclose(numbers(table, "a", missing_values=[odd]), [1.5, nan, 3])
 
 
 def test_mostly_incomplete_measurements_are_still_numbers():
@@ -88,28 +89,32 @@ def test_below_detection(rule, expected):
     table = table_of(["< 0,4", "<LOD", "0,2"])
     with pytest.raises(InputError, match="below_detection"):
         numbers(table, "a")
-    values, notes = numbers(table, "a", below_detection=rule)
+    with collecting() as notes:
+        values = numbers(table, "a", below_detection=rule)
     assert_allclose(values, [*expected, 0.2])
-    assert "2 cells" in notes[-1]
+    assert "2 cells" in notes[1]
 
 
-def test_a_gap_code_is_noted_and_the_input_is_unchanged():
+def test_a_code_for_missing_is_noted_and_the_input_is_unchanged():
     table = table_of([3.0, -999.0])
-    assert "-999" in numbers(table, "a")[1][0]
-    assert_allclose(numbers(table, "a", missing_values="-999")[0], [3, nan])
+    with collecting() as notes:
+        numbers(table, "a")
+    assert "-999" in notes[0]
+    assert_allclose(numbers(table, "a", missing_values="-999"), [3, nan])
     assert table["a"].tolist() == [3, -999]
 
 
 def test_spellings_merge_under_the_commonest():
     table = table_of(["flint ", "Flint", "Flint", "flint.", "Gre\u0300s", "Grès", "None", "", "?"])
-    values, notes = categories(table, "a", missing_values=["?"])
+    with collecting() as notes:
+        values = categories(table, "a", missing_values=["?"])
     assert values.codes.tolist() == [0, 0, 0, 0, 1, 1, 2, -1, -1]
     assert values.categories[0] == "Flint"
     assert "merged" in notes[0]
 
 
 def test_order_of_categories():
-    assert list(categories(table_of([10.0, 2, "2", nan]), "a")[0].categories) == ["2", "10"]
-    assert list(categories(table_of(["L10", "L2"]), "a")[0].categories) == ["L2", "L10"]
+    assert list(categories(table_of([10.0, 2, "2", nan]), "a").categories) == ["2", "10"]
+    assert list(categories(table_of(["L10", "L2"]), "a").categories) == ["L2", "L10"]
     wear = pd.Categorical(["high", "low"], ["low", "some", "high"], ordered=True)
-    assert categories(table_of(wear), "a")[0].dtype == wear.dtype
+    assert categories(table_of(wear), "a").dtype == wear.dtype

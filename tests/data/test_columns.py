@@ -49,6 +49,6 @@ def test_id_column(columns, expected):
 
 def test_rows_are_named_by_position_and_id():
     table = pd.DataFrame({"ID": list("abcdefgh")}, index=[0] * 8)
-    assert name_rows(table, [2, 6]) == "rows 3 (ID c) and 7 (ID g)"
-    assert name_rows(table[[]], np.ones(8, bool)) == "rows 1, 2, 3, 4, 5 and 3 more"
-    assert name_rows(table[[]], [0]) == "row 1"
+    assert str(name_rows(table, [2, 6])) == "rows 3 (ID c) and 7 (ID g)"
+    assert str(name_rows(table[[]], np.ones(8, bool))) == "rows 1, 2, 3, 4, 5 and 3 more"
+    assert str(name_rows(table[[]], [0])) == "row 1"

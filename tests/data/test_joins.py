@@ -4,8 +4,8 @@ import pytest
 import shapely
 
 from archclust import InputError
-from archclust.data.joins import join, join_with_notes
-from archclust.notes import DataWarning
+from archclust.data.joins import join
+from archclust.notes import DataWarning, carried
 
 
 @pytest.fixture
@@ -71,8 +71,9 @@ def test_mistakes(finds, sites, on, message):
 def test_within_takes_the_smallest_polygon_in_any_crs(finds):
     boxes = [shapely.box(23.4, 37.9, 23.7, 38.2), shapely.box(23.45, 37.95, 23.55, 38.05)]
     areas = gpd.GeoDataFrame({"area": ["outer", "inner"]}, geometry=boxes, crs=4326).to_crs(32634)
-    table, notes = join_with_notes(finds, areas)
+    table = join(finds, areas)
+    notes = carried(table)
     assert table["area"].fillna("").tolist() == ["inner", "outer", ""]
     assert table.geometry.equals(finds.geometry)
-    assert "overlap" in notes[-2]
-    assert "row 3 (find 010)" in notes[-1]
+    assert "overlap" in notes[0]
+    assert "row 3 (find 010)" in notes[1]

@@ -7,7 +7,7 @@ from pyproj import Geod
 
 from archclust.analyses.clustering import cluster
 from archclust.export.cluster_shapes import center_points, outlines, radius_circles
-from archclust.export.palette import colors
+from archclust.export.legends import colors
 
 
 def points(xy, crs=None, **columns):

@@ -135,7 +135,7 @@ def test_chinese_is_drawn_with_an_installed_font():
     (label,) = {
         text for text in ax.findobj(Text) if text.get_text() == "长度" and text.get_visible()
     }
-    assert len(label.get_fontfamily()) == 2
+    assert "CJK" in label.get_fontfamily()[1]
 
 
 def test_long_names_keep_both_ends():

@@ -8,7 +8,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 
 import archclust as ac
-from archclust.export import palette
+from archclust.export import legends
 from archclust.plot.canvas import blank
 
 
@@ -22,7 +22,7 @@ def scatter(count=60):
 
 
 def symbols(ax, code):
-    color, marker = palette.colors(code + 1)[code], palette.markers(code + 1)[code]
+    color, marker = legends.colors(code + 1)[code], legends.markers(code + 1)[code]
     lines = [line for line in ax.lines if (line.get_color(), line.get_marker()) == (color, marker)]
     return np.vstack([line.get_xydata() for line in lines])
 

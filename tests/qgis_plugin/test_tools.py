@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import archclust as ac
-from archclust.export.palette import colors
+from archclust.export.legends import colors
 
 
 def labels(folder):

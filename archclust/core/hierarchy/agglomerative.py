@@ -90,7 +90,6 @@ def linkage(source: Source, method: str, threads: int | None = None) -> Floats:
 
     Parameters
     ----------
-    source : Source
     method : str
         single, complete, average, mcquitty, ward (R's ward.D2), ward_d (R's ward.D), centroid or
         median. Single linkage needs no matrix, nor do ward, centroid and median on points. On the
@@ -211,7 +210,6 @@ def constrained_ward(points: Floats, edges: Integers) -> Floats:
 
     Parameters
     ----------
-    points : array of shape (n, d)
     edges : integer array of shape (m, 2)
         Pairs of rows that are neighbors, in either direction. Repeats do no harm.
 

@@ -197,8 +197,8 @@ class Centers(NamedTuple):
             waiting = 1
             while waiting:
                 waiting -= 1
-                node, gap = book[_STACK, waiting], weights[_BOUNDS, waiting]
-                if gap > best or not gap * ward_factor(mass, weights[_LIGHTEST, node]) <= best:
+                node, bound = book[_STACK, waiting], weights[_BOUNDS, waiting]
+                if bound > best or not bound * ward_factor(mass, weights[_LIGHTEST, node]) <= best:
                     continue  # An empty node gives NaN.
                 if node >> depth == 0:
                     left = box_distance(boxes, 2 * node, columns, point)

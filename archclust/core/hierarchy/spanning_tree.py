@@ -111,8 +111,8 @@ def _lane_distances(search: Floats, boxes: Floats, node: int) -> Vector:
     for variable in range(boxes.shape[1]):
         value = load(search, (_COORDINATES + variable,))
         low, high = boxes[node, variable, LOW], boxes[node, variable, HIGH]
-        gap = value - if_less(value, low, low, if_less(high, value, high, value))
-        total = total + gap * gap
+        offset = value - if_less(value, low, low, if_less(high, value, high, value))
+        total = total + offset * offset
     return total
 
 
@@ -124,8 +124,8 @@ def _try_points(search: Floats, tree: KdTree, part: Integers, start: int, stop: 
     for other in range(np.uint64(start), np.uint64(stop)):
         length, name = spread(0.0), tree.names[other]
         for variable in range(len(tree.columns)):
-            gap = load(search, (_COORDINATES + variable,)) - tree.columns[variable, other]
-            length = length + gap * gap
+            offset = load(search, (_COORDINATES + variable,)) - tree.columns[variable, other]
+            length = length + offset * offset
         length = if_equal(own, part[other], math.inf, length)
         # A shorter edge beats any name, an equal one a higher name, and a longer one none.
         to_beat = if_less(length, best, math.inf, if_equal(length, best, found_name, -1.0))
@@ -151,11 +151,11 @@ def _search_from(home: int, search: Floats, tree: KdTree, forest: _Forest, stack
         node = stack[waiting]
         if node_part[node] == node_part[home] != _MIXED:
             continue
-        gaps = _lane_distances(search, boxes, node)
-        gaps = if_equal(load(search, (_PART,)), node_part[node], math.inf, gaps)
-        if bits_less(load(search, (_BEST,)), gaps) == _EVERY_LANE:
+        distances = _lane_distances(search, boxes, node)
+        distances = if_equal(load(search, (_PART,)), node_part[node], math.inf, distances)
+        if bits_less(load(search, (_BEST,)), distances) == _EVERY_LANE:
             below = load(search, (_BELOW,))
-            store(search, (_BELOW,), if_less(gaps, below, gaps, below))
+            store(search, (_BELOW,), if_less(distances, below, distances, below))
         elif node >> depth:
             start = leaf_start(node, len(names), depth)
             _try_points(search, tree, forest.part, start, leaf_start(node + 1, len(names), depth))

@@ -237,17 +237,12 @@ def cmeans(
 
     Parameters
     ----------
-    points : array of shape (n, d)
-    k : int
     exponent : float
-        Above 1. Near 1 the clusters are hard; too high, and they merge (see `fuzzy.collapsed`).
-    seed : int
+        Above 1. Near 1 the clusters are hard; too high, and they merge (see `collapsed`).
     starts : int, optional
         Seedings by greedy k-means++. By default from 50 on small tables to 5 on large ones.
-    max_iterations : int
     tolerance : float
         The move of a center, as a share of the centers' extent, that counts as rest.
-    threads : int, optional
     """
     check_exponent(exponent)
     rows, places = rows_to_cluster(points, k)
@@ -341,18 +336,13 @@ def fanny(
 
     Parameters
     ----------
-    source : Source
-    k : int
     exponent : float
-        Above 1. Near 1 the clusters are hard; too high, and they merge (see `fuzzy.collapsed`).
-    seed : int
+        Above 1. Near 1 the clusters are hard; too high, and they merge (see `collapsed`).
     starts : int, optional
         The first is from k-medoids, the others from random rows. By default from 20 on small
         tables to 1 on large ones.
-    max_iterations : int
     tolerance : float
         The change of a membership that counts as rest.
-    threads : int, optional
     """
     check_exponent(exponent)
     if source.metric != STORED and source.size <= _KEPT_ROWS:

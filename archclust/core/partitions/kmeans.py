@@ -29,8 +29,9 @@ from archclust.core.runtime.compiling import ZERO, kernel
 from archclust.core.runtime.random_numbers import new_stream, start_seeds, uniform
 from archclust.core.runtime.simd import LANES
 from archclust.core.runtime.threads import map_threads
-from archclust.errors import InputError, choose, counted
+from archclust.errors import InputError, choose
 from archclust.progress import task
+from archclust.wording import counted
 
 #: The work, in the units of `pass_work`, that takes a few tenths of a second.
 WORK_PER_CALL = 4 * 10**9
@@ -286,9 +287,6 @@ def kmeans(
 
     Parameters
     ----------
-    points : array of shape (n, d)
-    k : int
-    seed : int
     starts : int, optional
         Seedings by greedy k-means++. By default from 1,000 on small tables to 10 on large ones,
         after which the best is improved by relocating single centers.
@@ -298,7 +296,6 @@ def kmeans(
         The one start to use.
     max_iterations : int
         The most passes over all rows. `converged` is false if they did not suffice.
-    threads : int, optional
 
     Examples
     --------

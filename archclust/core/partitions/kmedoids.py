@@ -36,8 +36,9 @@ from archclust.core.partitions.kmedoids_steps import (
 from archclust.core.runtime.compiling import ZERO, kernel
 from archclust.core.runtime.random_numbers import new_stream, start_seeds
 from archclust.core.runtime.threads import map_threads
-from archclust.errors import InputError, counted
+from archclust.errors import InputError
 from archclust.progress import task
+from archclust.wording import counted
 
 #: Up to this many rows, every start sees every row.
 _SMALL = 2000
@@ -166,7 +167,7 @@ def _label(source: Source, rows: Integers, k: int) -> tuple[Integers, Integers, 
         fill_distances(source, medoids[medoid], 0, source.size, distances)
         labels[distances < nearest] = medoid
         np.minimum(nearest, distances, out=nearest)
-    labels[medoids] = np.arange(k)  # With gaps, two medoids may be at no distance.
+    labels[medoids] = np.arange(k)  # With missing values, two medoids may be at no distance.
     return labels, medoids, float(nearest.sum())
 
 
@@ -183,12 +184,8 @@ def kmedoids(
 
     Parameters
     ----------
-    source : Source
-    k : int
-    seed : int
     starts : int, optional
         By default from 200 on small tables to 10 on large ones.
-    threads : int, optional
 
     Examples
     --------

@@ -53,8 +53,11 @@ def map_threads(
     items: Sequence[Item],
     threads: int | None = None,
     advance: Callable[[float], None] | None = None,
+    executor: Executor | None = None,
 ) -> list[Answer]:
     """Answers in the order of `items`. Keep each item short, since Ctrl-C waits for it."""
+    if executor is not None:
+        return map_on(executor, function, items, advance)
     workers = min(thread_count(threads), len(items))
     if workers > 1:
         with ThreadPoolExecutor(workers) as pool:

@@ -8,6 +8,7 @@ from pyproj import CRS
 from pyproj.exceptions import ProjError
 
 from archclust.errors import InputError
+from archclust.notes import note
 
 LOCAL = "local"
 HOW_TO_DECLARE = "crs (such as 'EPSG:32633', or 'local' for a site grid)"
@@ -31,13 +32,13 @@ def crs_name(crs: CRS | None) -> str:
     return f"{crs.name} ({':'.join(code)})" if code else crs.name
 
 
-def align(layer: gpd.GeoDataFrame, to: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, list[str]]:
-    """Bring a layer to the CRS of another, and say what was done.
+def align(layer: gpd.GeoDataFrame, to: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Bring a layer to the CRS of another.
 
     Where only one of them has a CRS, they are taken to share it if their extents overlap.
     """
     if layer.crs == to.crs:
-        return layer, []
+        return layer
     if layer.crs is not None and to.crs is not None:
         step = f"from {crs_name(layer.crs)} to {crs_name(to.crs)}"
         try:
@@ -46,7 +47,8 @@ def align(layer: gpd.GeoDataFrame, to: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFra
             raise InputError(f"A layer cannot be converted {step}. Check both CRSs.") from None
         if np.isinf(moved.total_bounds).any():
             raise InputError(f"A layer falls off the map when converted {step}. Check both CRSs.")
-        return moved, [f"A layer was converted {step}."]
+        note("crs_converted", source=crs_name(layer.crs), target=crs_name(to.crs))
+        return moved
     known = crs_name(layer.crs or to.crs)
     ours, theirs = layer.total_bounds, to.total_bounds
     if (ours[:2] > theirs[2:]).any() or (theirs[:2] > ours[2:]).any():
@@ -54,8 +56,5 @@ def align(layer: gpd.GeoDataFrame, to: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFra
             f"One layer is in {known}, the other has no CRS, and their coordinates do not overlap. "
             "Say what the other's coordinates are with crs, when it is read."
         )
-    note = (
-        f"One layer is in {known} and the other has no CRS. Their coordinates overlap, so they "
-        "were taken to be on the same grid."
-    )
-    return layer.set_crs(to.crs, allow_override=True), [note]
+    note("crs_shared", crs=known)
+    return layer.set_crs(to.crs, allow_override=True)

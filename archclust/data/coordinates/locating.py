@@ -15,25 +15,14 @@ from pyproj import CRS
 from archclust.core import Booleans, Floats
 from archclust.data.cells import MissingValues, cell_type, holds_numbers, numbers
 from archclust.data.columns import geometry_name, match_column, unused_name
+from archclust.data.coordinates import parsing, plausibility
 from archclust.data.coordinates.axes import Pair, height_name, named_axis, named_crs, usual_pairs
 from archclust.data.coordinates.crs import crs_name, parse_crs
-from archclust.data.coordinates.parsing import (
-    coordinate_values,
-    is_angular,
-    shape_column,
-    shapes_in,
-)
-from archclust.data.coordinates.plausibility import (
-    LocationError,
-    OddCoordinates,
-    check_bounds,
-    check_one_grid,
-    check_one_zone,
-)
+from archclust.data.coordinates.plausibility import LocationError, OddCoordinates
 from archclust.data.numerals import is_numeral
 from archclust.data.spelling import folded, words
-from archclust.errors import InputError, listed
-from archclust.notes import Notice
+from archclust.errors import InputError
+from archclust.notes import Note, collecting, note
 
 SAMPLE = 500
 
@@ -46,7 +35,7 @@ def locate(
     z: Hashable | None = None,
     crs: Any = None,
     missing_values: MissingValues = (),
-) -> tuple[pd.DataFrame, list[str]]:
+) -> pd.DataFrame:
     """Give a table its geometry, from coordinate columns or a column of WKT.
 
     Parameters
@@ -59,7 +48,7 @@ def locate(
 
     Returns
     -------
-    table, notes
+    DataFrame
         A GeoDataFrame with every row and column, or the plain table if it has no pair or several.
     """
     if (x is None) != (y is None):
@@ -72,42 +61,45 @@ def locate(
     if geometry_name(table) is not None:
         return _from_layer(table, z, crs, missing_values)
     pairs = _filled_pairs(table, missing_values)
-    if (label := shape_column(table)) is not None:
-        shapes, own_crs = shapes_in(table, label, missing_values)
+    if (label := parsing.shape_column(table)) is not None:
+        shapes, own_crs = parsing.shapes_in(table, label, missing_values)
         if own_crs or len(pairs) != 1 or (shapely.get_type_id(shapes) > 0).any():
             source = table.drop(columns=label) if label == "geometry" else table
-            layer, notes = _with_geometry(source, shapes, own_crs)
-            layer, more = _from_layer(layer, z, crs, missing_values)
-            return layer, [f"The geometry was read from {label!r}.", *notes, *more]
+            note("geometry_column", name=label)
+            return _from_layer(with_geometry(source, shapes, own_crs), z, crs, missing_values)
     if len(pairs) == 1:
         return _from_columns(table, pairs[0], z, crs, missing_values)
     if z is not None:
         raise InputError(_no_location(pairs))
     if pairs:
-        return table, [_no_location(pairs)]
-    return table, ["crs was not used: the table has no coordinates."] * (crs is not None)
+        note("several_pairs", pairs=_named(pairs))
+    elif crs is not None:
+        note("crs_unused")
+    return table
 
 
 def locate_if_possible(
     table: pd.DataFrame,
     tolerated: type[LocationError] = LocationError,
     missing_values: MissingValues = (),
-) -> tuple[pd.DataFrame, list[str]]:
+) -> pd.DataFrame:
     """Locate a plain table, or leave it as it is and say why. Using its location will then fail."""
     try:
-        return locate(table, missing_values=missing_values)
+        with collecting(pass_on=True):
+            return locate(table, missing_values=missing_values)
     except tolerated as error:
         if geometry_name(table) is not None:
             raise
-        return table, [Notice(f"The table was taken without its location. {error}")]
+        note("not_located", reason=str(error))
+        return table
 
 
-def require_location(table: pd.DataFrame) -> tuple[gpd.GeoDataFrame, list[str]]:
+def require_location(table: pd.DataFrame) -> gpd.GeoDataFrame:
     """Locate a table, or raise an `InputError` that asks for its coordinates."""
-    layer, notes = locate(table)
+    layer = locate(table)
     if geometry_name(layer) is None:
         raise InputError(_no_location(_filled_pairs(table, ())))
-    return layer, notes
+    return layer
 
 
 def _no_location(pairs: list[Pair]) -> str:
@@ -116,11 +108,11 @@ def _no_location(pairs: list[Pair]) -> str:
             "The table has no geometry, and no pair of columns with the usual names of "
             "coordinates. Name them with x and y when it is read, or join it to a layer of sites."
         )
-    choices = listed([f"x={pair.x!r}, y={pair.y!r}" for pair in pairs], 4)
-    return (
-        f"The table has {len(pairs)} pairs of coordinates: {choices}. "
-        "To use its location, say which with x and y when it is read."
-    )
+    return Note.of("several_pairs", pairs=_named(pairs))
+
+
+def _named(pairs: list[Pair]) -> list[str]:
+    return [f"x={pair.x!r}, y={pair.y!r}" for pair in pairs]
 
 
 def _filled_pairs(table: pd.DataFrame, missing_values: MissingValues) -> list[Pair]:
@@ -131,7 +123,7 @@ def _filled_pairs(table: pd.DataFrame, missing_values: MissingValues) -> list[Pa
             return column.dtype != bool and column.notna().any()
         cells = column.dropna().iloc[:SAMPLE].astype(object)
         padded = 2 * sum(is_numeral(folded(cell)) for cell in cells) > len(cells)  # 0512340
-        return padded or is_angular(column) or cell_type(column, missing_values) == "number"
+        return padded or parsing.is_angular(column) or cell_type(column, missing_values) == "number"
 
     pairs = [pair for pair in usual_pairs(table.columns) if not _numbers_the_rows(table, pair)]
     return [pair for pair in pairs if fits(table[pair.x]) and fits(table[pair.y])]
@@ -147,37 +139,33 @@ def _numbers_the_rows(table: pd.DataFrame, pair: Pair) -> bool:
 
 def _from_columns(
     table: pd.DataFrame, pair: Pair, z: Hashable | None, crs: Any, missing_values: MissingValues
-) -> tuple[gpd.GeoDataFrame, list[str]]:
+) -> gpd.GeoDataFrame:
     if pair.x == pair.y:
         raise InputError(f"x and y are both {pair.x!r}. Name two different columns.")
     try:
-        east, notes = coordinate_values(table, pair.x, missing_values)
-        north, more = coordinate_values(table, pair.y, missing_values)
+        east = parsing.coordinate_values(table, pair.x, missing_values)
+        north = parsing.coordinate_values(table, pair.y, missing_values)
     except InputError as error:
         raise OddCoordinates(f"{error} For coordinates, do so when the file is read.") from None
-    notes += more
     height, label = None, pair.z if z is None else match_column(table, z)
     if label is not None:
         try:
-            height, more = numbers(table, label, missing_values=missing_values)
-            notes += more
+            height = numbers(table, label, missing_values=missing_values)
         except InputError as error:
             if z is not None:
                 raise
-            notes.append(f"{label!r} was not taken as z. {error}")
+            note("not_height", name=label, reason=str(error))
     bounds = np.array([east, north, east, north]).T
     placed = ~(np.isnan(east) | np.isnan(north))
     bounds[~placed] = np.nan
-    system, more = _column_crs(table, pair, crs, bounds)
-    source = f"x from {pair.x!r}, y from {pair.y!r}" + f", z from {label!r}" * (height is not None)
-    notes = [f"Coordinates: {source}.", *notes, *more, *check_bounds(table, bounds, system)]
-    layer, more = _with_geometry(table, _points(east, north, height, placed), system)
-    return layer, notes + more
+    sources = f"x from {pair.x!r}, y from {pair.y!r}"
+    note("coordinates", sources=sources if height is None else f"{sources}, z from {label!r}")
+    system = _column_crs(table, pair, crs, bounds)
+    plausibility.check_degrees(table, bounds, system)
+    return with_geometry(table, _points(east, north, height, placed), system)
 
 
-def _column_crs(
-    table: pd.DataFrame, pair: Pair, crs: Any, bounds: Floats
-) -> tuple[CRS | None, list[str]]:
+def _column_crs(table: pd.DataFrame, pair: Pair, crs: Any, bounds: Floats) -> CRS | None:
     """The CRS of a pair of columns: the user's, or the one that their names imply."""
     axes = [named_axis(label) for label in pair[:2]]
     implied = named_crs(pair.x, pair.y)
@@ -185,35 +173,30 @@ def _column_crs(
     if swapped and implied == "EPSG:4326":
         raise InputError(f"x is the longitude and y the latitude: give x={pair.y!r}, y={pair.x!r}.")
     small = not ((np.abs(bounds[:, 0]) > 180) | (np.abs(bounds[:, 1]) > 90)).any()
-    if small and ("wgs" in words(pair.x) or is_angular(table[pair.x])):
+    if small and ("wgs" in words(pair.x) or parsing.is_angular(table[pair.x])):
         implied = "EPSG:4326"
-    notes = [
-        f"{label!r} grows toward the {side}, so maps are mirrored. Distances are not affected."
-        for label, side in ((pair.x, "west"), (pair.y, "south"))
-        if side in words(label)
-    ]
+    for label, side in ((pair.x, "west"), (pair.y, "south")):
+        if side in words(label):
+            note("mirrored", name=label, side=side)
     if crs is None:
         system = parse_crs(implied)
         if system is None:
-            check_one_zone(table, bounds[:, 0])
-            check_one_grid(table, bounds[:, :2])
+            plausibility.check_one_zone(table, bounds[:, 0])
+            plausibility.check_one_grid(table, bounds[:, :2])
         else:
-            notes.append(f"From the columns' names, the CRS was taken to be {crs_name(system)}.")
-        return system, notes
+            note("crs_from_names", crs=crs_name(system))
+        return system
     system = parse_crs(crs)
     if system is not None and system.is_projected and implied == "EPSG:4326" and small:
         raise InputError(
             f"{pair.x!r} and {pair.y!r} hold degrees, but {crs_name(system)} is projected. "
             "crs says what the coordinates are in, and does not convert them: leave it out."
         )
-    return system, notes
+    return system
 
 
 def _points(
-    east: Floats,
-    north: Floats,
-    height: Floats | None,
-    placed: Booleans,
+    east: Floats, north: Floats, height: Floats | None, placed: Booleans
 ) -> NDArray[np.object_]:
     height = np.full(len(east), np.nan) if height is None else height
     raised = placed & ~np.isnan(height)
@@ -230,31 +213,26 @@ def _points(
     return points
 
 
-def _with_geometry(
-    table: pd.DataFrame, shapes: NDArray[np.object_], crs: Any
-) -> tuple[gpd.GeoDataFrame, list[str]]:
-    plain, notes = pd.DataFrame(table).copy(deep=False), []
+def with_geometry(table: pd.DataFrame, shapes: Any, crs: Any) -> gpd.GeoDataFrame:
+    """The table as a layer of these shapely objects."""
+    plain = pd.DataFrame(table).copy(deep=False)
     if (old := geometry_name(table)) is not None:
         plain = plain.drop(columns=old)
-        notes.append("The layer's own geometry was replaced by points from x and y.")
+        note("geometry_replaced")
     if "geometry" in plain.columns:
         name = unused_name("geometry_text", plain.columns)
         plain = plain.rename(columns={"geometry": name})
-        notes.append(f"The column 'geometry' was renamed {name!r}, to make room for the points.")
-    plain["geometry"] = gpd.array.GeometryArray(shapes, crs=crs)
-    return gpd.GeoDataFrame(plain, copy=False), notes
+        note("geometry_renamed", name=name)
+    plain["geometry"] = gpd.array.GeometryArray(np.asarray(shapes, object), crs=crs)
+    return gpd.GeoDataFrame(plain, copy=False)
 
 
 def _from_layer(
     layer: gpd.GeoDataFrame, z: Hashable | None, crs: Any, missing_values: MissingValues
-) -> tuple[gpd.GeoDataFrame, list[str]]:
-    notes = []
+) -> gpd.GeoDataFrame:
     if crs is not None and (system := parse_crs(crs)) != layer.crs:
         if layer.crs is not None:
-            notes.append(
-                f"The layer says that it is in {crs_name(layer.crs)}. Its coordinates were taken, "
-                f"unconverted, to be in {crs_name(system)}."
-            )
+            note("crs_overridden", stated=crs_name(layer.crs), crs=crs_name(system))
         layer = layer.set_crs(system, allow_override=True)
     shapes = np.asarray(layer.geometry.array)
     bounds = shapely.bounds(shapes)
@@ -264,13 +242,14 @@ def _from_layer(
     if z is not None:
         if (shapely.get_type_id(shapes[placed]) != 0).any():
             raise InputError("z can be given only for points, and this layer has other shapes.")
-        height, more = numbers(layer, z, missing_values=missing_values)
-        shapes, notes = _points(bounds[:, 0], bounds[:, 1], height, placed), notes + more
+        height = numbers(layer, z, missing_values=missing_values)
+        shapes = _points(bounds[:, 0], bounds[:, 1], height, placed)
     if changed or z is not None:
         layer = layer.copy()
         layer[geometry_name(layer)] = gpd.array.from_shapely(shapes.copy(), layer.crs)
         layer.loc[~placed, geometry_name(layer)] = None
-    return layer, notes + check_bounds(layer, bounds, layer.crs)
+    plausibility.check_degrees(layer, bounds, layer.crs)
+    return layer
 
 
 def coordinate_columns(table: pd.DataFrame) -> tuple[Any, ...]:
@@ -308,11 +287,11 @@ def _holds(table: pd.DataFrame, label: Hashable, axis: Floats) -> bool:
         if not any(re.match(r"\W*[NSEW]?\W*\d", str(cell)) for cell in filled):
             return False  # Words, which would take long to fail as numbers.
     try:
-        return bool(len(axis)) and np.allclose(
-            coordinate_values(table, label, ())[0], axis, 1e-12, 1e-9
-        )
+        with collecting():
+            values = parsing.coordinate_values(table, label, ())
     except InputError:
         return False
+    return bool(len(axis)) and np.allclose(values, axis, 1e-12, 1e-9)
 
 
 def coordinate_pair(table: pd.DataFrame, names: Iterable[Hashable]) -> Pair | None:

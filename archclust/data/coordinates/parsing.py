@@ -18,7 +18,8 @@ from archclust.data.coordinates.crs import parse_crs
 from archclust.data.coordinates.plausibility import OddCoordinates
 from archclust.data.numerals import NOT_MEASURED
 from archclust.data.spelling import folded, words
-from archclust.errors import listed
+from archclust.notes import note
+from archclust.wording import listed
 
 PART = r"(\d+(?:[.,]\d+)?)"
 ANGLE = re.compile(
@@ -35,30 +36,28 @@ SAMPLE = 500
 
 def coordinate_values(
     table: pd.DataFrame, label: Hashable, missing_values: MissingValues
-) -> tuple[Floats, list[str]]:
+) -> Floats:
     """Read a coordinate. Degrees take their minutes and hemisphere from wherever they are given."""
-    source, notes = table, []
+    source = table
     if is_angular(table[label]):
         source = table.copy(deep=False)
         source[label] = _decimal_degrees(table[label])
-        notes.append(f"In {label!r}, angles were turned into decimal degrees.")
-    values, more = numbers(source, label, missing_values=missing_values)
-    notes += more
+        note("angles", column=label)
+    values = numbers(source, label, missing_values=missing_values)
     axis = named_axis(label)
     if axis is None or axis.family != "degrees":
-        return values, notes
+        return values
     parts = angle_parts(table.columns, label)
     if parts and not np.nansum(values % 1):
         for power, part in enumerate(parts, start=1):
-            fraction = np.nan_to_num(numbers(table, part, missing_values=missing_values)[0])
+            fraction = np.nan_to_num(numbers(table, part, missing_values=missing_values))
             values += np.copysign(fraction / 60**power, values)
-        notes.append(f"{label!r} was completed by {listed([repr(part) for part in parts])}.")
+        note("minutes", column=label, parts=parts)
     negative, told_by = _negative_rows(table, label, *HEMISPHERES[axis.axis])
     if (negative := negative & (values > 0)).any() and (told_by != label or not (values < 0).any()):
         values[negative] *= -1
-        side = ("west", "south")[axis.axis]
-        notes.append(f"Where {told_by!r} says {side}, degrees were made negative.")
-    return values, notes
+        note("hemisphere", name=told_by, side=("west", "south")[axis.axis])
+    return values
 
 
 def _negative_rows(
@@ -139,7 +138,7 @@ def _is_shape(cell: object) -> bool:
 def shapes_in(
     table: pd.DataFrame, label: Hashable, missing_values: MissingValues
 ) -> tuple[NDArray[np.object_], Any]:
-    """The shapes in a column, None for its gaps, and the CRS if the column gives one."""
+    """The shapes in a column, None where it is empty, and the CRS if the column gives one."""
     column = table[label]
     if isinstance(column.array, gpd.array.GeometryArray):
         return np.array(column.array), column.array.crs
@@ -150,9 +149,9 @@ def shapes_in(
         raise OddCoordinates(f"Column {label!r} mixes the SRIDs {listed(sorted(codes))}. Use one.")
     shapes = cells.copy()
     shapes[texts] = shapely.from_wkt([c.rpartition(";")[2] for c in cells[texts]], "ignore")
-    gaps = NOT_MEASURED | missing_cells(missing_values)[0] | {"none"}
+    missing = NOT_MEASURED | missing_cells(missing_values)[0] | {"none"}
     unread = np.flatnonzero(~shapely.is_geometry(shapes))
-    if odd := [row for row in unread if folded(cells[row]) not in gaps]:
+    if odd := [row for row in unread if folded(cells[row]) not in missing]:
         raise OddCoordinates(
             f"Column {label!r} is not valid WKT in {name_rows(table, odd)}: "
             f"{str(cells[odd[0]])[:60]!r}. Correct the cells, or list them in missing_values."

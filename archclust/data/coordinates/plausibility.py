@@ -2,16 +2,19 @@
 
 import re
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from pyproj import CRS
 
 from archclust.core import Booleans, Floats
 from archclust.data.columns import name_rows
 from archclust.data.coordinates.crs import HOW_TO_DECLARE
 from archclust.data.spelling import folded, words
-from archclust.errors import InputError, counted, listed
-from archclust.notes import Unplaced
+from archclust.errors import InputError
+from archclust.notes import note
+from archclust.wording import listed
 
 SAMPLE = 500
 ZONE = re.compile(r"([1-5]?\d|60) ?[c-x]?")
@@ -26,27 +29,17 @@ class OddCoordinates(LocationError):
     """The coordinates are possible, but some are no numbers, or they share no grid."""
 
 
-def check_bounds(table: pd.DataFrame, bounds: Floats, crs: CRS | None) -> list[str]:
-    """Refuse impossible coordinates, and note the missing and the unlikely."""
-    notes = []
-    middle = np.array([bounds[:, 0] + bounds[:, 2], bounds[:, 1] + bounds[:, 3]]) / 2
-    missing = np.isnan(middle[0])
-    if crs is None:
-        notes.append(
-            "There is no CRS, so the coordinates are a local grid in their own units. "
-            "If they are degrees or a national grid, give crs."
-        )
-    elif crs.is_geographic and not missing.all():
-        _check_degrees(table, bounds)
-    if missing.any():
-        notes.append(Unplaced(f"There is no location for {name_rows(table, missing)}."))
-    if (far := far_locations(middle.T, crs)).any():
+def note_locations(layer: gpd.GeoDataFrame, *, name_missing: bool) -> None:
+    """Note a local grid, the rows far from the rest and, if asked, those without a location."""
+    bounds = shapely.bounds(np.asarray(layer.geometry.array))
+    middles = (bounds[:, :2] + bounds[:, 2:]) / 2
+    if layer.crs is None:
+        note("local_grid")
+    if name_missing and (missing := np.isnan(middles[:, 0])).any():
+        note("no_location", rows=name_rows(layer, missing))
+    if (far := far_locations(middles, layer.crs)).any():
         places = dict.fromkeys(f"({x:.10g}, {y:.10g})" for x, y in bounds[far, :2])
-        notes.append(
-            f"{counted(far.sum(), 'location lies', 'locations lie')} far from all others, and may "
-            f"be mistyped: {name_rows(table, far)}, at {listed(places, 5)}."
-        )
-    return notes
+        note("far_locations", rows=name_rows(layer, far), places=list(places))
 
 
 def far_locations(points: Floats, crs: CRS | None) -> Booleans:
@@ -59,8 +52,10 @@ def far_locations(points: Floats, crs: CRS | None) -> Booleans:
     return far_outliers(np.column_stack([points[:, 0] - 360 * turns, points[:, 1]]))
 
 
-def _check_degrees(table: pd.DataFrame, bounds: Floats) -> None:
+def check_degrees(table: pd.DataFrame, bounds: Floats, crs: CRS | None) -> None:
     """Refuse rows, given by their bounds (n, 4), that cannot be longitude and latitude."""
+    if crs is None or not crs.is_geographic:
+        return
     longitude = (bounds[:, 0] < -360) | (bounds[:, 2] > 360)
     latitude = (bounds[:, 1] < -90) | (bounds[:, 3] > 90)
     wrong = longitude | latitude
@@ -121,6 +116,7 @@ def check_one_grid(table: pd.DataFrame, points: Floats) -> None:
 
 
 RANKED_ROWS = 4096
+#: The factor by which the distance from the middle must jump.
 JUMP = 3.0
 SMALLEST_GROUP = 3
 NATIONAL_GRID = 10_000
@@ -129,8 +125,8 @@ NATIONAL_GRID = 10_000
 def far_outliers(points: Floats) -> Booleans:
     """Mark the points that lie so far from all others that they are probably mistakes.
 
-    Distinct points are ranked by their distance from the median point. The few beyond a gap, where
-    that distance more than triples, are far; small tables need a wider gap. Three or more far
+    Distinct points are ranked by their distance from the median point. The few beyond a jump,
+    where that distance more than triples, are far; small tables need a wider one. Three or more far
     points that lie together are a real group, unless a lost digit or swapped axes explain them.
     (0, 0), the usual filler for "unknown", needs only to stand well apart.
 
@@ -168,7 +164,7 @@ def _distances(axes: Floats, center: Floats) -> Floats:
 
 
 def _ordinary_reach(distance: Floats, spread: Floats) -> float:
-    """The distance of the last point before the first wide gap that only few lie beyond."""
+    """The distance of the last point before the first wide jump that only few lie beyond."""
     outer = distance > JUMP * np.quantile(spread, 0.75, method="lower")
     if not outer.any():
         return float(distance.max())

@@ -7,21 +7,15 @@ import numpy as np
 import pandas as pd
 
 from archclust.core import Floats
+from archclust.data import numerals
 from archclust.data.cells import Distinct, distinct_cells, parse_cells
 from archclust.data.columns import id_rank, is_unit_name
-from archclust.data.numerals import (
-    PADDED,
-    TWOFOLD,
-    Cell,
-    is_numeral,
-    marks_shown,
-    read_numerals,
-    suggests_thousands,
-)
+from archclust.data.numerals import Cell
 from archclust.data.spelling import as_text, folded
-from archclust.errors import InputError, listed
+from archclust.errors import InputError
+from archclust.notes import note
 
-# What R, pandas and Excel write for a gap. Marks that people type are kept as typed.
+# What R, pandas and Excel write for a missing value. What people type is kept as typed.
 WRITTEN_MISSING = ["", "NA", "NaN", "nan", "#N/A"]
 SQUARE = re.compile(r"\d+e\d+")  # a grid square such as 10E4, and no power of ten
 HEAD = 200
@@ -34,7 +28,7 @@ def names_codes(label: str) -> bool:
 
 def are_codes(label: str, texts: list[str]) -> bool:
     """Whether numerals are ids that numbers would not keep: 007, 10E4, or 1.1 beside 1.10."""
-    if any(map(PADDED.fullmatch, texts)):
+    if any(map(numerals.PADDED.fullmatch, texts)):
         return True
     if texts and all(map(SQUARE.fullmatch, texts)):
         return True
@@ -47,9 +41,7 @@ def are_codes(label: str, texts: list[str]) -> bool:
     return len(shortened) < len(dotted) or any(map(SQUARE.fullmatch, texts))
 
 
-def with_numbers(
-    table: pd.DataFrame, decimal: str | None, usual_mark: str | None
-) -> tuple[pd.DataFrame, list[str]]:
+def with_numbers(table: pd.DataFrame, decimal: str | None, usual_mark: str | None) -> pd.DataFrame:
     """Convert the text columns that hold only numbers. Those with odd cells stay as typed.
 
     `decimal` is the decimal mark that the user gave, and `usual_mark` the one that the file shows.
@@ -61,35 +53,37 @@ def with_numbers(
         cells = distinct_cells(column)
         if are_codes(label, [text for text in cells.texts if text]):
             continue
-        mark, twofold = decimal, [text for text in cells.texts if TWOFOLD.fullmatch(text)]
+        mark, twofold = decimal, [text for text in cells.texts if numerals.TWOFOLD.fullmatch(text)]
         if twofold and parse_cells(cells).type != "number":
             continue
-        if twofold and mark is None and not marks_shown(cells.texts):
+        if twofold and mark is None and not numerals.marks_shown(cells.texts):
             mark = _guess_mark(label, cells.texts, twofold[0], usual_mark)
-            guesses += [f"{twofold[0]!r} in {label!r}"] * bool(mark and "," in twofold[0])
-        values, kinds, used, unit = read_numerals(cells.texts, mark)
+            if mark and "," in twofold[0]:
+                guesses.append(f"{twofold[0]!r} in {label!r}")
+        values, kinds, used, unit = numerals.read_numerals(cells.texts, mark)
         commas = column.dropna().str.contains(",").mean() if used == "," else 1
         if commas < 0.5 and "," not in (decimal, usual_mark):
             continue  # a rare "1,2" may be a list of layers
         known = kinds == Cell.NUMBER
-        gaps = np.array(
+        missing = np.array(
             [not a or b in WRITTEN_MISSING for a, b in zip(cells.texts, cells.typed, strict=True)]
         )
-        if (known | gaps).all() and known.any() and not unit:
+        if (known | missing).all() and known.any() and not unit:
             table[label] = whole_if_possible(pd.Series(values[cells.codes], table.index))
         elif twofold and mark and not unit:
             table[label] = _settled(column, cells, np.where(known, values, np.nan))
-    meaning = "decimals" if usual_mark == "," else "thousands"
-    note = f"A comma was taken to mark {meaning}, as in {listed(guesses, 3)}. If not, give decimal."
-    return table, [note] * bool(guesses)
+    if guesses:
+        meaning = "decimals" if usual_mark == "," else "thousands"
+        note("comma_guessed", meaning=meaning, examples=guesses)
+    return table
 
 
 def _guess_mark(label: str, texts: list[str], example: str, usual_mark: str | None) -> str | None:
     """The decimal mark for a column whose numbers can all be read in two ways: the file's."""
     if "." in example:
-        doubtful = usual_mark == "," or (usual_mark is None and suggests_thousands(texts))
+        doubtful = usual_mark == "," or (usual_mark is None and numerals.suggests_thousands(texts))
     else:
-        doubtful = usual_mark == "," and suggests_thousands(texts)
+        doubtful = usual_mark == "," and numerals.suggests_thousands(texts)
     if doubtful:
         raise InputError(
             f"In column {label!r}, the mark in {example!r} may stand for decimals or for "
@@ -100,7 +94,7 @@ def _guess_mark(label: str, texts: list[str], example: str, usual_mark: str | No
 
 def _settled(column: pd.Series, cells: Distinct, values: Floats) -> pd.Series:
     """Respell those numbers that the column alone would not give back. Odd cells stay as typed."""
-    unclear = ~np.isnan(values) & (read_numerals(cells.texts).values != values)
+    unclear = ~np.isnan(values) & (numerals.read_numerals(cells.texts).values != values)
     respelled = {cells.typed[code]: as_text(values[code]) for code in np.flatnonzero(unclear)}
     return column.map(lambda cell: respelled.get(cell, cell)) if respelled else column
 
@@ -108,10 +102,13 @@ def _settled(column: pd.Series, cells: Distinct, values: Floats) -> pd.Series:
 def _worth_parsing(column: pd.Series) -> bool:
     """A quick look, which spares the columns that plainly hold words or ids."""
     head = [folded(cell) for cell in column.iloc[:: len(column) // HEAD + 1].dropna()]
-    if any(map(TWOFOLD.fullmatch, head)):
+    if any(map(numerals.TWOFOLD.fullmatch, head)):
         return True
-    gaps = {gap.casefold() for gap in WRITTEN_MISSING}
-    if not all(text in gaps or (is_numeral(text) and not PADDED.fullmatch(text)) for text in head):
+    missing = {cell.casefold() for cell in WRITTEN_MISSING}
+    if not all(
+        text in missing or (numerals.is_numeral(text) and not numerals.PADDED.fullmatch(text))
+        for text in head
+    ):
         return False
     filled = column[column.notna() & ~column.isin(WRITTEN_MISSING)]
     return not (filled.empty or filled.str.contains("[a-df-zA-DF-Z?<]").any())

@@ -16,18 +16,13 @@ from archclust.data.cells import holds_numbers
 from archclust.data.columns import unused_name
 from archclust.data.coordinates.axes import usual_pairs
 from archclust.data.numerals import PADDED, is_numeral, marks_shown, suggests_thousands
-from archclust.data.readers.column_types import (
-    WRITTEN_MISSING,
-    are_codes,
-    names_codes,
-    whole_if_possible,
-    with_numbers,
-)
+from archclust.data.readers import column_types
 from archclust.data.readers.headers import Row, find_header
 from archclust.data.readers.summary_rows import without_summary_rows
 from archclust.data.spelling import folded
-from archclust.errors import InputError, counted, listed
-from archclust.notes import Routine
+from archclust.errors import InputError
+from archclust.notes import note
+from archclust.wording import counted
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -36,15 +31,18 @@ HEAD_CELLS = 20_000
 MOST_COLUMNS = 50_000
 
 
-def decoded(raw: bytes, encoding: str | None) -> tuple[str, str]:
+def decoded(raw: bytes, given: str | None) -> tuple[str, str]:
     """Turn bytes into text, and say by which encoding."""
-    encoding = encoding or chardet.detect(raw, max_bytes=len(raw))["encoding"]
+    encoding = given or chardet.detect(raw, max_bytes=len(raw))["encoding"]
     if encoding is None:
         raise InputError("This is not text. If it is, give its encoding.")
     try:
-        return raw.decode(encoding).removeprefix("\ufeff"), encoding
+        text = raw.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         raise InputError(f"This is not {encoding} text ({error}). Give its encoding.") from None
+    if given is None and not text.isascii():
+        note("unicode" if encoding.lower().startswith("utf") else "encoding", encoding=encoding)
+    return text, encoding
 
 
 class Head(NamedTuple):
@@ -103,20 +101,17 @@ def find_separator(text: str) -> str:
     return max(scores, key=scores.__getitem__) if any(scores.values()) else "\t"
 
 
-def read_delimited(
-    text: str, header: int | None, decimal: str | None
-) -> tuple[pd.DataFrame, list[str]]:
+def read_delimited(text: str, header: int | None, decimal: str | None) -> pd.DataFrame:
     """Read text whose separator and decimal mark are not known."""
     text = text.replace("\0", "").rstrip("\x1a")
     separator = find_separator(text)
-    table, notes = read_rows(text, separator, header, decimal, typed_by_hand=True)
-    name = SEPARATORS.get(separator, separator)
-    return table, [Routine(f"Cells are separated by {name}."), *notes]
+    note("separator", name=SEPARATORS.get(separator, separator))
+    return read_rows(text, separator, header, decimal, typed_by_hand=True)
 
 
 def read_rows(
     text: str, separator: str, header: int | None, decimal: str | None, typed_by_hand: bool
-) -> tuple[pd.DataFrame, list[str]]:
+) -> pd.DataFrame:
     """Read the one table in a text, without its titles, units, totals and empty rows.
 
     `typed_by_hand` is false for a sheet, whose numbers say nothing about its writer's decimal mark.
@@ -124,7 +119,7 @@ def read_rows(
     head = first_rows(text, separator, least=header + 20 if isinstance(header, int) else 0)
     if not any(cell.strip() for row in head.rows for cell in row):
         raise InputError("There is no table in it: it is empty.")
-    names, start, notes = find_header(head.rows, header)
+    names, start = find_header(head.rows, header)
     sample = [row for row in head.rows[start:] if any(cell.strip() for cell in row)]
     if not sample:
         raise InputError("There are column names, but no rows below them.")
@@ -134,19 +129,18 @@ def read_rows(
         ):
             raise InputError("Every row has one cell more than there are column names.")
         names = ["", *names]  # R's write.table gives the row names no heading
-        notes.append("There is one name fewer than columns, so the first column is row names.")
+        note("row_names")
     width = max(len(names), *map(len, sample))
-    labels, more = _labels(names + [""] * (width - len(names)))
+    labels = _labels(names + [""] * (width - len(names)))
     mark = decimal or (_usual_mark(sample, separator) if typed_by_hand else None)
     if mark == "," and decimal is None:
-        notes.append("Numbers have decimal commas.")
+        note("decimal_commas")
     skipped = len(LINE.findall(text[: head.offsets[start]]))
     body = Body(text[head.offsets[start] :].encode(errors="replace"), separator, labels, skipped)
     table = _parse(body, sample, "," if mark == "," != separator else ".")
     _check_cells(table, body, len(names))
     unnamed = [label for label, name in zip(labels, names + [""] * width, strict=False) if not name]
-    table, last = _tidy(table, unnamed, decimal, mark)
-    return table, notes + more + last
+    return _tidy(table, unnamed, decimal, mark)
 
 
 class Body(NamedTuple):
@@ -158,7 +152,7 @@ class Body(NamedTuple):
     lines_above: int
 
 
-def _labels(names: list[str]) -> tuple[list[str], list[str]]:
+def _labels(names: list[str]) -> list[str]:
     """Give every column a name of its own."""
     labels: dict[str, None] = {}
     renamed = []
@@ -166,9 +160,11 @@ def _labels(names: list[str]) -> tuple[list[str], list[str]]:
         label = name or f"column_{position}"
         if label in labels:
             label = unused_name(label, [*names, *labels])
-            renamed.append(repr(label))
+            renamed.append(label)
         labels[label] = None
-    return list(labels), [f"Repeated column names became {listed(renamed)}."] * bool(renamed)
+    if renamed:
+        note("repeated_names", names=renamed)
+    return list(labels)
 
 
 def _usual_mark(sample: list[Row], separator: str) -> str | None:
@@ -211,12 +207,16 @@ def _parse(body: Body, sample: list[Row], decimal: str) -> pd.DataFrame:
     """Let pandas parse the plain numbers, and keep everything else as it was typed."""
     as_text = {}
     for at, label in enumerate(body.labels):
-        cells = {row[at].strip() for row in sample if at < len(row)}.difference(WRITTEN_MISSING)
+        cells = {row[at].strip() for row in sample if at < len(row)}.difference(
+            column_types.WRITTEN_MISSING
+        )
         plain = all(map(is_numeral, cells)) and not suggests_thousands(cells)
-        if not plain or are_codes(label, list(map(folded, cells))):
+        if not plain or column_types.are_codes(label, list(map(folded, cells))):
             as_text[label] = str
-    gaps = {label: [""] if label in as_text else WRITTEN_MISSING for label in body.labels}
-    table = _read_csv(body, dtype=as_text, na_values=gaps, decimal=decimal)
+    missing = {
+        label: [""] if label in as_text else column_types.WRITTEN_MISSING for label in body.labels
+    }
+    table = _read_csv(body, dtype=as_text, na_values=missing, decimal=decimal)
     guessed = [label for label in body.labels if label not in as_text]
     again = [
         label
@@ -227,7 +227,9 @@ def _parse(body: Body, sample: list[Row], decimal: str) -> pd.DataFrame:
         whole = [label for label in guessed if label not in again and _whole(table[label])]
         again += _padded(body, table, whole)
         dotted = [label for label in guessed if table[label].dtype.kind == "f"]
-        again += [label for label in dotted if names_codes(label) and label not in again]
+        again += [
+            label for label in dotted if column_types.names_codes(label) and label not in again
+        ]
     if again:
         table[again] = _read_csv(body, dtype=str, na_values=[""], usecols=again)[again]
     return table
@@ -283,9 +285,9 @@ def _tabular(cell: str, separator: str) -> bool:
     return separator == "\t" or cell.count(separator + " ") * 2 < cell.count(separator)
 
 
-def _without_empty_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _without_empty_rows(table: pd.DataFrame) -> pd.DataFrame:
     if any(column.notna().all() for _, column in table.items()):
-        return table, []
+        return table
     filled = table.notna().any(axis=1).to_numpy()
     if not filled.any():
         raise InputError("There are column names, but no values below them.")
@@ -293,23 +295,21 @@ def _without_empty_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     empty = len(table) - filled.sum()
     # Where a table has nothing but coordinates, an empty row is a find that lacks them.
     if not empty or any(set(table.columns) <= set(pair) for pair in usual_pairs(table.columns)):
-        return table, []
-    return table.dropna(how="all").reset_index(drop=True), [
-        f"Skipped {counted(empty, 'empty row')}."
-    ]
+        return table
+    note("empty_rows", count=empty)
+    return table.dropna(how="all").reset_index(drop=True)
 
 
 def _tidy(
     table: pd.DataFrame, unnamed: list[str], decimal: str | None, mark: str | None
-) -> tuple[pd.DataFrame, list[str]]:
+) -> pd.DataFrame:
     table = table.drop(columns=[label for label in unnamed if table[label].isna().all()])
     rows = len(table)
-    table, notes = _without_empty_rows(table)
-    table, more = without_summary_rows(table)
-    notes += more
-    if len(table) < rows:  # the gaps in those rows had made floats of whole numbers
-        table = table.apply(lambda c: whole_if_possible(c) if c.dtype.kind == "f" else c)
-    if kept := [repr(label) for label in unnamed if label in table.columns]:
-        notes.append(f"Columns without a name were called {listed(kept)}.")
-    table, more = with_numbers(table, decimal, mark)
-    return table, notes + more
+    table = without_summary_rows(_without_empty_rows(table))
+    if len(table) < rows:  # the empty cells in those rows had made floats of whole numbers
+        table = table.apply(
+            lambda c: column_types.whole_if_possible(c) if c.dtype.kind == "f" else c
+        )
+    if kept := [label for label in unnamed if label in table.columns]:
+        note("unnamed_columns", names=kept)
+    return column_types.with_numbers(table, decimal, mark)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from archclust.data.columns import id_rank, is_unit_name
 from archclust.data.numerals import NOT_MEASURED, UNDETECTED, as_number, is_numeral
 from archclust.data.spelling import INVISIBLE, folded
-from archclust.errors import InputError, listed, whole_number
+from archclust.errors import InputError, whole_number
+from archclust.notes import note
 
 Row = list[str]
 
@@ -27,7 +28,6 @@ class Header(NamedTuple):
 
     names: list[str]
     start: int
-    notes: list[str]
 
 
 def find_header(rows: list[Row], header: int | None) -> Header:
@@ -36,27 +36,23 @@ def find_header(rows: list[Row], header: int | None) -> Header:
     `header` is the row of the names, counted from 1, or 0 if there is none.
     """
     if header is not None and whole_number(header, "header", 0, len(rows)) == 0:
-        return Header([""] * max(map(len, rows)), 0, [])
+        return Header([""] * max(map(len, rows)), 0)
     width = max(map(len, rows))
     cells = [[folded(cell) for cell in row] + [""] * (width - len(row)) for row in rows]
     numeric = _number_columns(cells)
     at = _guess_row(cells, numeric) if header is None else header - 1
     if not any(cells[at]):
         raise InputError(f"Row {at + 1} is empty. Give the row of the column names as header.")
-    names, notes = [" ".join(name.translate(INVISIBLE).split()) for name in rows[at]], []
+    names = [" ".join(name.translate(INVISIBLE).split()) for name in rows[at]]
     if at and any(cells[at - 1][1:]):
         names = _with_group_names(names, rows[at - 1])
     if header is None and any(map(any, cells[:at])):
-        notes.append(
-            f"The column names were taken from row {at + 1}, and what is above it was "
-            "skipped. If that is wrong, give header."
-        )
+        note("header_row", row=at + 1)
     start = next((row for row in range(at + 1, len(rows)) if any(cells[row])), len(rows))
     if start < len(rows) and _is_units(cells[start], numeric) and not _is_find(cells, start):
-        units = listed(dict.fromkeys(repr(cell) for cell in rows[start] if cell.strip()), 4)
-        notes.append(f"Row {start + 1} holds units ({units}), and was skipped.")
+        note("units_row", row=start + 1, units=[*dict.fromkeys(filter(str.strip, rows[start]))])
         start += 1
-    return Header(names, start, notes)
+    return Header(names, start)
 
 
 def _body(cells: list[Row]) -> list[Row]:
@@ -93,7 +89,7 @@ def _is_units(row: Row, numeric: list[int]) -> bool:
     bare = [cell.strip("()[]") for cell in above_numbers]
     if not bare or any(map(is_numeral, bare)):
         return False
-    if NOT_MEASURED.issuperset(bare):  # dashes, which beside an id or a class are a find's gaps
+    if NOT_MEASURED.issuperset(bare):  # dashes, which beside an id or a class are missing values
         dashes = all(map(UNIT_LIKE.fullmatch, bare))
         return dashes and len(numeric) < len(row) and NOT_MEASURED.issuperset(others)
     if not others and len(numeric) < len(row) and all(map(_is_name, above_numbers)):

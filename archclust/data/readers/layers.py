@@ -29,11 +29,13 @@ from shapely.geometry import shape
 
 from archclust.data.columns import geometry_name, unused_name
 from archclust.data.coordinates.crs import parse_crs
+from archclust.data.coordinates.locating import with_geometry
 from archclust.data.readers.column_types import with_numbers, without_mixed_columns
 from archclust.data.readers.delimited import decoded
 from archclust.data.spelling import folded
-from archclust.errors import InputError, listed, suggestion
-from archclust.notes import Routine
+from archclust.errors import InputError
+from archclust.notes import note
+from archclust.wording import listed, suggestion
 
 SQLITE = b"SQLite format 3\0"
 FLATGEOBUF = b"fgb\x03fgb"
@@ -64,24 +66,20 @@ def choose_layer(names: Sequence[str], layer: str | int | None, what: str = "lay
     )
 
 
-def choice_note(what: str, name: str, names: Iterable[str]) -> str:
+def note_layer(what: str, name: str, names: Iterable[str]) -> None:
     """Say which layer was read, and which others there are."""
-    others = [repr(other) for other in names if other != name]
-    if not others:
-        return Routine(f"Read {what} {name!r}.")
-    return f"Read {what} {name!r}. With layer, choose another: {listed(others, 30)}."
+    others = [other for other in names if other != name]
+    note("layer" if others else "only_layer", what=what, name=name, others=others)
 
 
-def read_layer(
-    path: Path, layer: str | int | None, encoding: str | None
-) -> tuple[pd.DataFrame, list[str]]:
+def note_gdal(messages: Iterable[object]) -> None:
+    """Pass on the first few of GDAL's warnings."""
+    for message in list(dict.fromkeys(map(str, messages)))[:5]:
+        note("gdal", message=message)
+
+
+def read_layer(path: Path, layer: str | int | None, encoding: str | None) -> pd.DataFrame:
     """Read one layer with GDAL."""
-    if re.search("[!;?]", str(path)):  # pyogrio would take the path for a URL or an archive
-        with TemporaryDirectory() as folder:
-            for part in path.parent.iterdir():
-                if part.stem == path.stem and part.is_file():
-                    shutil.copyfile(part, Path(folder, "layer" + part.suffix))
-            return read_layer(Path(folder, "layer" + path.suffix), layer, encoding)
     with path.open("rb") as file:
         start = file.read(32)
     if start.startswith(SQLITE):
@@ -94,14 +92,30 @@ def read_layer(
     elif not (start.startswith(FLATGEOBUF) and b"\0" in start):
         raise InputError(f"This is not a {path.suffix} file, whatever its name says.")
     try:
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            table, notes = _read(path, layer, encoding)
+        with (
+            warnings.catch_warnings(record=True, action="always") as caught,
+            plain_path(path) as safe,
+        ):
+            table = _read(safe, layer, encoding)
     except (DataSourceError, DataLayerError, UnicodeError, LookupError) as error:
         raise InputError(f"It is damaged, or needs another encoding ({error}).") from None
-    remarks = (
-        str(w.message) for w in caught if issubclass(w.category, RuntimeWarning | UserWarning)
-    )
-    return table, notes + [f"GDAL: {remark}" for remark in dict.fromkeys(remarks)][:5]
+    note_gdal(w.message for w in caught if issubclass(w.category, RuntimeWarning | UserWarning))
+    return table
+
+
+@contextmanager
+def plain_path(path: Path, *, writes: bool = False) -> Iterator[Path]:
+    """A copy of the file and its parts, where pyogrio would take its path for a URL or archive."""
+    if not re.search("[!;?]", str(path)):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        for part in path.parent.iterdir():
+            if part.stem == path.stem and part.is_file() and (part == path or not writes):
+                shutil.copyfile(part, Path(folder, "layer" + part.suffix))
+        yield Path(folder, "layer" + path.suffix)
+        for part in Path(folder).iterdir() if writes else ():
+            shutil.move(part, path.with_suffix(part.suffix))
 
 
 @contextmanager
@@ -125,14 +139,15 @@ def _tables(database: sqlite3.Connection) -> list[str]:
 
 def _read_plain_table(
     database: sqlite3.Connection, tables: list[str], layer: str | int | None
-) -> tuple[pd.DataFrame, list[str]]:
+) -> pd.DataFrame:
     """Read without GDAL, which would turn "85+" in a column declared as numbers into 85."""
     tables = [name for name in tables if not HOUSEKEEPING.fullmatch(name)]
     name = choose_layer(tables, layer, "table")
     quoted = name.replace('"', '""')
     rows = database.execute(f'SELECT * FROM "{quoted}"')
     table = pd.DataFrame(rows.fetchall(), columns=[column[0] for column in rows.description])
-    return without_mixed_columns(table), [choice_note("table", name, tables)]
+    note_layer("table", name, tables)
+    return without_mixed_columns(table)
 
 
 def _check_parts(path: Path, start: bytes) -> None:
@@ -146,9 +161,7 @@ def _check_parts(path: Path, start: bytes) -> None:
         )
 
 
-def _read(
-    path: Path, layer: str | int | None, encoding: str | None
-) -> tuple[pd.DataFrame, list[str]]:
+def _read(path: Path, layer: str | int | None, encoding: str | None) -> pd.DataFrame:
     kinds = {
         name: kind for name, kind in pyogrio.list_layers(path) if not HOUSEKEEPING.fullmatch(name)
     }
@@ -156,44 +169,35 @@ def _read(
     if layer is None and {"members", "centers"} <= kinds.keys():  # a result of ours
         layer = "members"
     name = choose_layer(spatial if layer is None and len(spatial) == 1 else list(kinds), layer)
-    notes = [choice_note("layer", name, kinds)]
+    note_layer("layer", name, kinds)
     info = pyogrio.read_info(path, layer=name)
-    shapefile = info["driver"] == "ESRI Shapefile"
-    table = pyogrio.read_dataframe(
-        path, layer=name, fid_as_index=True, encoding=encoding if shapefile else None
-    )
-    if (
-        shapefile
-        and encoding is None
-        and info["encoding"].upper() == "ISO-8859-1"
-        and (raw := _undecoded(table))
-    ):
-        encoding = decoded(raw, None)[1]
-        table = pyogrio.read_dataframe(path, layer=name, encoding=encoding)
-        notes.append(f"The encoding is not stated, and was taken to be {encoding}.")
+    if info["driver"] != "ESRI Shapefile":
+        encoding = None
+    elif encoding is None and info["encoding"].upper() == "ISO-8859-1":  # GDAL's word for unstated
+        encoding = _guess_encoding(path, info["fields"])
+    table = pyogrio.read_dataframe(path, layer=name, fid_as_index=True, encoding=encoding)
     key = info["fid_column"]
     if key and "fid" not in key.lower() and key not in table.columns:  # the user's own ids
         table.insert(0, unused_name(key, table.columns), table.index)
     if geometry_name(table) is not None and table.crs and table.crs.name.startswith("Undefined"):
         table = table.set_crs(None, allow_override=True)
-    return table.reset_index(drop=True), notes
+    return table.reset_index(drop=True)
 
 
-def _undecoded(table: pd.DataFrame) -> bytes:
-    """The bytes behind the names and cells that are not ASCII, which were read as Latin-1."""
-    texts = [
-        column.dropna().unique()
-        for _, column in table.items()
-        if pd.api.types.is_string_dtype(column.dtype)
-    ]
-    cells = (cell for column in [table.columns, *texts] for cell in column if isinstance(cell, str))
-    return "\n".join(cell for cell in cells if not cell.isascii()).encode("latin-1", "replace")
+def _guess_encoding(path: Path, fields: Iterable[str]) -> str | None:
+    """The encoding of a Shapefile's names and records, or None if they are ASCII."""
+    dbf = next(p for p in path.parent.iterdir() if p.name.lower() == f"{path.stem}.dbf".lower())
+    raw = dbf.read_bytes()
+    records = raw[int.from_bytes(raw[8:10], "little") :].rstrip(b"\x1a").replace(b"\0", b" ")
+    words = [name.encode("latin-1", "replace") for name in fields] + records.split()
+    text = b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
+    return decoded(text, None)[1] if text else None
 
 
 MALFORMED = (ShapelyError, ValueError, TypeError, KeyError, IndexError, AttributeError)
 
 
-def read_geojson(text: str, crs_given: bool) -> tuple[gpd.GeoDataFrame, list[str]]:
+def read_geojson(text: str, crs_given: bool) -> gpd.GeoDataFrame:
     """Read a feature collection, one feature or one geometry."""
     try:
         document = json.loads(text)
@@ -215,7 +219,7 @@ def read_geojson(text: str, crs_given: bool) -> tuple[gpd.GeoDataFrame, list[str
         except MALFORMED as error:
             raise InputError(f"Feature {number} is not valid GeoJSON ({error}).") from None
     table = without_mixed_columns(pd.DataFrame(records, index=range(len(records))))
-    return _layer(table, shapes, None if crs_given else _stated_crs(document.get("crs")))
+    return with_geometry(table, shapes, None if crs_given else _stated_crs(document.get("crs")))
 
 
 def _stated_crs(member: Any) -> Any:
@@ -228,15 +232,7 @@ def _stated_crs(member: Any) -> Any:
     return "EPSG:4326" if str(name).endswith("CRS84") else parse_crs(name)
 
 
-def _layer(table: pd.DataFrame, shapes: list[Any], crs: Any) -> tuple[gpd.GeoDataFrame, list[str]]:
-    name, notes = unused_name("geometry_text", table.columns), []
-    if "geometry" in table.columns:
-        notes.append(f"The field 'geometry' was renamed {name!r}.")
-    table = table.rename(columns={"geometry": name})
-    return gpd.GeoDataFrame(table, geometry=gpd.array.from_shapely(shapes), crs=crs), notes
-
-
-def read_kml(raw: bytes, layer: str | int | None) -> tuple[gpd.GeoDataFrame, list[str]]:
+def read_kml(raw: bytes, layer: str | int | None) -> gpd.GeoDataFrame:
     """Read the placemarks of every folder, or of the folder that `layer` names."""
     try:
         root = ElementTree.fromstring(raw)
@@ -258,13 +254,12 @@ def read_kml(raw: bytes, layer: str | int | None) -> tuple[gpd.GeoDataFrame, lis
     if not np.nan_to_num(shapely.get_coordinates(shapes, include_z=True)[:, 2]).any():
         shapes = list(shapely.force_2d(shapes))  # Google Earth writes 0 for "on the ground"
     fields = [_fields(placemark) for _, placemark in placemarks]
-    table, notes = with_numbers(pd.DataFrame(fields, index=range(len(fields))), None, None)
+    table = with_numbers(pd.DataFrame(fields, index=range(len(fields))), None, None)
     if len(folders) > 1:
         name = unused_name("folder", table.columns)
         table[name] = [folder for folder, _ in placemarks]
-        notes.append(f"All folders were read, and are named in {name!r}. Choose one with layer.")
-    table, more = _layer(table, shapes, "EPSG:4326")
-    return table, notes + more
+        note("kml_folders", name=name)
+    return with_geometry(table, shapes, "EPSG:4326")
 
 
 def _placemarks(parent: Element, folder: str) -> Iterator[tuple[str, Element]]:

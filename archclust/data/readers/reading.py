@@ -4,7 +4,8 @@ import os
 import shutil
 import zipfile
 import zlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -17,20 +18,14 @@ from archclust.data.cells import MissingValues, distinct_cells, holds_numbers, m
 from archclust.data.columns import geometry_name
 from archclust.data.coordinates.locating import locate, locate_if_possible
 from archclust.data.coordinates.plausibility import LocationError, OddCoordinates
+from archclust.data.readers import layers
 from archclust.data.readers.column_types import with_numbers
 from archclust.data.readers.delimited import decoded, read_delimited
-from archclust.data.readers.inputs import remember_input
-from archclust.data.readers.layers import (
-    FLATGEOBUF,
-    SQLITE,
-    choose_layer,
-    read_geojson,
-    read_kml,
-    read_layer,
-)
 from archclust.data.readers.workbooks import check_extent, read_workbook
-from archclust.errors import InputError, suggestion
-from archclust.notes import Routine, warn
+from archclust.errors import InputError
+from archclust.notes import carried, carrying, collecting, note, warn
+from archclust.options import documented
+from archclust.wording import suggestion
 
 LARGEST_FILE = 4 * 1024**3
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -59,7 +54,7 @@ def _check_size(size: int) -> None:
         raise InputError(f"It holds more than {LARGEST_FILE >> 30} GB, which is the limit.")
 
 
-def read_any(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]]:
+def read_any(path: Path, options: FileOptions) -> pd.DataFrame:
     """Choose the reader by the first bytes where they tell, since names can mislead."""
     layer, header, encoding, decimal, crs_given = options
     _check_size(path.stat().st_size)
@@ -72,28 +67,24 @@ def read_any(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]]
         return _read_zip(path, options)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(path, layer, header, decimal)
-    if start.startswith((SQLITE, FLATGEOBUF)) or suffix in LAYERS:
-        return read_layer(path, layer, encoding)
+    if start.startswith((layers.SQLITE, layers.FLATGEOBUF)) or suffix in LAYERS:
+        return layers.read_layer(path, layer, encoding)
     if suffix == ".kml":
-        return read_kml(path.read_bytes(), layer)
+        return layers.read_kml(path.read_bytes(), layer)
     if suffix in PARQUET:
-        return _read_parquet(path), []
-    text, used = decoded(path.read_bytes(), encoding)
-    kind = Routine if used.lower().startswith("utf") else str
-    notes: list[str] = [kind(f"The encoding was taken to be {used}.")]
-    notes *= encoding is None and not text.isascii()
-    notes += ["layer was not used: the file holds one table."] * (layer is not None)
+        return _read_parquet(path)
+    text = decoded(path.read_bytes(), encoding)[0]
+    if layer is not None:
+        note("layer_unused")
     opening = text[:200].lstrip()
     if suffix in GEOJSON or opening.startswith('{"'):
-        table, more = read_geojson(text, crs_given)
-    elif opening.lower().startswith(("<?xml", "<!doctype", "<html", "<table", "<ogr")):
+        return layers.read_geojson(text, crs_given)
+    if opening.lower().startswith(("<?xml", "<!doctype", "<html", "<table", "<ogr")):
         raise InputError(f"This is XML or a web page. Save it as {FORMATS}.")
-    else:
-        table, more = read_delimited(text, header, decimal)
-    return table, notes + more
+    return read_delimited(text, header, decimal)
 
 
-def _read_zip(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]]:
+def _read_zip(path: Path, options: FileOptions) -> pd.DataFrame:
     try:
         with zipfile.ZipFile(path) as archive, TemporaryDirectory() as folder:
             _check_size(sum(member.file_size for member in archive.infolist()))
@@ -113,10 +104,10 @@ def _read_zip(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]
             inner = Path(folder, "layer" + chosen.suffix.lower())
             if inner.suffix not in WORKBOOKS and zipfile.is_zipfile(inner):
                 raise InputError("It holds another archive. Unpack it first.")
-            table, notes = read_any(inner, options._replace(layer=None) if used else options)
+            note("archive_member", name=str(chosen))
+            return read_any(inner, options._replace(layer=None) if used else options)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"The archive is damaged or locked ({error}).") from None
-    return table, [Routine(f"Read {str(chosen)!r} from the archive."), *notes]
 
 
 def _choose_member(names: list[str], layer: str | int | None) -> tuple[PurePosixPath, bool]:
@@ -130,7 +121,7 @@ def _choose_member(names: list[str], layer: str | int | None) -> tuple[PurePosix
         return files[0], layer is not None and files[0].suffix.lower() == ".shp"
     unique = len({file.stem for file in files}) == len(files)
     members = {file.stem if unique else str(file): file for file in files}
-    return members[choose_layer(list(members), layer, "file")], True
+    return members[layers.choose_layer(list(members), layer, "file")], True
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -147,18 +138,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
     return table.reset_index(drop=table.index.name is None or table.index.name in table.columns)
 
 
-class Reading(NamedTuple):
-    """A table, and every guess that was made in reading it."""
-
-    table: pd.DataFrame
-    notes: list[str]
-
-    @property
-    def guesses(self) -> list[str]:
-        """The notes without the routine ones."""
-        return [note for note in self.notes if not isinstance(note, Routine)]
-
-
+@documented
 def read(
     path: str | os.PathLike[str],
     *,
@@ -179,20 +159,8 @@ def read(
     path
         Delimited text, a workbook, GeoPackage, SQLite, Shapefile, GeoJSON, KML, FlatGeobuf,
         GeoParquet, or a zip archive of one of these.
-    layer
-        The layer or sheet, by name or by its number from 1.
-    x, y, z
-        The coordinate columns, where their names are unusual or there are several pairs.
-    crs
-        What the coordinates are in, such as "EPSG:2154", or "local". It does not convert them.
-    header
-        The row of the column names, counted from 1; 0 if there is none.
-    encoding
-        The encoding of a text file or a Shapefile, where the guess is wrong.
     missing_values
         Cells to blank in every column, such as -999 or "85+".
-    decimal
-        "." or ",", where numbers such as 1,234 could be read in two ways.
 
     Returns
     -------
@@ -204,53 +172,36 @@ def read(
     DataWarning
         If rows of totals or remarks were left out, or odd cells kept a table from being located.
     """
-    table, notes = read_file(
-        path,
-        layer=layer,
-        x=x,
-        y=y,
-        z=z,
-        crs=crs,
-        header=header,
-        encoding=encoding,
-        missing_values=missing_values,
-        decimal=decimal,
-        tolerated=OddCoordinates,
-    )
-    warn(notes)
+    table = read_file(**locals(), tolerated=OddCoordinates)
+    warn(carried(table))
     return _blanked(table, missing_values)
 
 
 def read_file(
     path: str | os.PathLike[str],
     *,
-    layer: str | int | None = None,
-    x: Hashable | None = None,
-    y: Hashable | None = None,
-    z: Hashable | None = None,
-    crs: Any = None,
-    header: int | None = None,
-    encoding: str | None = None,
     missing_values: MissingValues = (),
-    decimal: str | None = None,
     tolerated: type[LocationError] | None = None,
-) -> Reading:
-    """Like `read`, but with a note of every guess, and with `missing_values` left as typed.
+    **options: Any,
+) -> pd.DataFrame:
+    """Like `read`, but without warnings, and with `missing_values` left as typed.
 
     After a `tolerated` fault in coordinates that nobody asked for, the table has no geometry.
     """
-    table, notes = read_table(path, FileOptions(layer, header, encoding, decimal, crs is not None))
+    place = {name: options.pop(name, None) for name in ("x", "y", "z", "crs")}
+    table = read_table(path, FileOptions(**options, crs_given=place["crs"] is not None))
     try:
-        if tolerated and all(option is None for option in (x, y, z, crs)):
-            table, more = locate_if_possible(table, tolerated, missing_values)
-        else:
-            table, more = locate(table, x=x, y=y, z=z, crs=crs, missing_values=missing_values)
+        with collecting() as notes:
+            if tolerated and all(option is None for option in place.values()):
+                located = locate_if_possible(table, tolerated, missing_values)
+            else:
+                located = locate(table, missing_values=missing_values, **place)
     except InputError as error:
         raise type(error)(f"{Path(path).name}: {error}") from None
-    return Reading(table, notes + more)
+    return carrying(located, [*carried(table), *notes])
 
 
-def read_table(path: str | os.PathLike[str], options: FileOptions | None = None) -> Reading:
+def read_table(path: str | os.PathLike[str], options: FileOptions | None = None) -> pd.DataFrame:
     """Read a file's cells, and neither look for coordinates nor check them."""
     options = options or FileOptions()
     if options.decimal not in (None, ".", ","):
@@ -258,14 +209,15 @@ def read_table(path: str | os.PathLike[str], options: FileOptions | None = None)
     file = _existing(path)
     remember_input(file)
     try:
-        table, notes = read_any(file, options)
+        with collecting() as notes:
+            table = read_any(file, options)
         if not len(table):
             raise InputError("It has no rows.")
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from None
     except OSError as error:
         raise InputError(f"{file.name} cannot be read: {error.strerror or error}.") from None
-    return Reading(table, notes)
+    return carrying(table, notes)
 
 
 def _existing(path: str | os.PathLike[str]) -> Path:
@@ -289,10 +241,48 @@ def _blanked(table: pd.DataFrame, missing_values: MissingValues) -> pd.DataFrame
         if label == geometry_name(table):
             continue
         if holds_numbers(column):
-            gaps = column.isin(values).to_numpy()
+            missing = column.isin(values).to_numpy()
         else:
             cells = distinct_cells(column, missing_values)
-            gaps = (cells.codes == len(cells.texts) - 1) & column.notna().to_numpy()
-        if np.any(gaps):
-            table[label] = with_numbers(column.mask(gaps).to_frame(), None, None)[0][label]
+            missing = (cells.codes == len(cells.texts) - 1) & column.notna().to_numpy()
+        if np.any(missing):
+            table[label] = with_numbers(column.mask(missing).to_frame(), None, None)[label]
     return table
+
+
+#: The files that this process has read and written, by which no export replaces an input.
+_read: set[Path] = set()
+_written: set[tuple[int, int, int]] = set()
+
+
+def remember_input(path: Path) -> None:
+    """Note that a file was read. Reading back an export of this process does not count."""
+    if _version(path) not in _written:
+        _read.add(path.resolve())
+
+
+def remember_output(path: Path) -> None:
+    """Note that the file, as it is now, is an export."""
+    _written.add(_version(path))
+    _read.discard(path.resolve())
+
+
+@contextmanager
+def peeking(path: Path) -> Iterator[None]:
+    """Look into a file without making it an input."""
+    was_input = path.resolve() in _read
+    try:
+        yield
+    finally:
+        if not was_input:
+            _read.discard(path.resolve())
+
+
+def inputs_read() -> list[Path]:
+    """Every input so far."""
+    return list(_read)
+
+
+def _version(path: Path) -> tuple[int, int, int]:
+    facts = path.stat()
+    return facts.st_ino, facts.st_size, facts.st_mtime_ns

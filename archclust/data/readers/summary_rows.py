@@ -10,8 +10,8 @@ from archclust.core import Booleans, Floats
 from archclust.data.cells import holds_numbers
 from archclust.data.numerals import NOT_MEASURED, as_number, is_numeral
 from archclust.data.spelling import folded
-from archclust.errors import InputError, counted, listed
-from archclust.notes import Notice
+from archclust.errors import InputError
+from archclust.notes import note
 
 TOTAL = r"(grand |sub-?)?tota(ls?|les?|ux|al)|sums?|summe|(ins)?gesamt|итого|всего|[合总總][计計]"
 STATISTIC = r"mean|average|st(d|andard)?\.? ?dev\w*\.?|moyenne|mittelwert"
@@ -37,7 +37,7 @@ LARGEST_GROUP = 1000
 LONGEST_WITH_SUBTOTALS = 100_000
 
 
-def without_summary_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def without_summary_rows(table: pd.DataFrame) -> pd.DataFrame:
     """Leave out the rows that sum up or annotate a table, and name them."""
     texts = [label for label, column in table.items() if not holds_numbers(column)]
     dropped = _repeated_names(table, texts)
@@ -47,13 +47,10 @@ def without_summary_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         dropped |= _detection_limits(table, texts)
     dropped[len(table) - _closing_rows(table, dropped) :] = True
     if not dropped.any():
-        return table, []
-    labels = [repr(str(row.dropna().iloc[0])[:30]) for _, row in table[dropped].iterrows()]
-    note = (
-        f"Left out {counted(len(labels), 'row')} of totals, remarks or repeated column names, "
-        f"starting with {listed(labels, 5)}."
-    )
-    return table[~dropped].reset_index(drop=True), [Notice(note)]
+        return table
+    labels = [str(row.dropna().iloc[0])[:30] for _, row in table[dropped].iterrows()]
+    note("summary_rows", labels=labels)
+    return table[~dropped].reset_index(drop=True)
 
 
 def _repeated_names(table: pd.DataFrame, texts: list[str]) -> Booleans:

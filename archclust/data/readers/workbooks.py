@@ -12,9 +12,11 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from archclust.data.readers.delimited import read_rows
-from archclust.data.readers.layers import choice_note, choose_layer
+from archclust.data.readers.layers import choose_layer, note_layer
 from archclust.data.spelling import as_text, folded
-from archclust.errors import InputError, counted, listed
+from archclust.errors import InputError
+from archclust.notes import note
+from archclust.wording import listed
 
 Cells = list[list[Any]]
 
@@ -27,7 +29,7 @@ ABOUT_THE_DATA = re.compile(
 
 def read_workbook(
     path: Path, layer: str | int | None, header: int | None, decimal: str | None
-) -> tuple[pd.DataFrame, list[str]]:
+) -> pd.DataFrame:
     """Read the named sheet, or else the first that holds a table of data."""
     try:
         with path.open("rb") as file:
@@ -35,7 +37,8 @@ def read_workbook(
         name = (
             _first_table(book) if layer is None else choose_layer(book.sheet_names, layer, "sheet")
         )
-        cells, notes = _cells(book, name, knows_merges=path.suffix.lower() != ".ods")
+        note_layer("sheet", name, book.sheet_names)
+        cells = _cells(book, name, knows_merges=path.suffix.lower() != ".ods")
     except CalamineError as error:
         raise InputError(f"This is not a workbook that can be read ({error}).") from None
     text = io.StringIO()
@@ -44,10 +47,10 @@ def read_workbook(
         for row in cells
     )
     try:
-        table, more = read_rows(text.getvalue(), ",", header, decimal, typed_by_hand=False)
+        table = read_rows(text.getvalue(), ",", header, decimal, typed_by_hand=False)
     except InputError as error:
         raise InputError(f"Sheet {name!r}: {error}") from None
-    return _with_dates(table, cells), [choice_note("sheet", name, book.sheet_names), *notes, *more]
+    return _with_dates(table, cells)
 
 
 def check_extent(archive: zipfile.ZipFile) -> None:
@@ -97,7 +100,7 @@ def _first_table(book: CalamineWorkbook) -> str:
     return max(sizes, key=sizes.__getitem__)
 
 
-def _cells(book: CalamineWorkbook, name: str, knows_merges: bool) -> tuple[Cells, list[str]]:
+def _cells(book: CalamineWorkbook, name: str, knows_merges: bool) -> Cells:
     """A sheet's cells from A1 on. A cell merged over several rows belongs to each of them."""
     sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
     cells = sheet.to_python(skip_empty_area=False)
@@ -106,8 +109,9 @@ def _cells(book: CalamineWorkbook, name: str, knows_merges: bool) -> tuple[Cells
         for row in cells[top + 1 : bottom + 1]:
             if left < len(row) and any(cell != "" for cell in row):
                 row[left], filled = cells[top][left], filled + 1
-    note = f"{counted(filled, 'cell')} took the value of a merged cell above."
-    return cells, [note] * bool(filled)
+    if filled:
+        note("merged_cells", count=filled)
+    return cells
 
 
 def _with_dates(table: pd.DataFrame, cells: Cells) -> pd.DataFrame:

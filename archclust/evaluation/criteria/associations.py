@@ -10,11 +10,14 @@ from archclust.core import Floats, Integers
 from archclust.errors import InputError
 from archclust.evaluation.criteria.permutation import block_means, indicators
 from archclust.evaluation.criteria.variables import Criterion
+from archclust.notes import Note
 from archclust.result import cluster_index
 
 MOST_CELLS = 20_000_000
 MOST_PERIODS = 20
 NEIGHBORS = 8
+#: An excess of fewer rows than this is not worth naming.
+LEAST_EXCESS = 3
 
 #: What a sentence calls each cluster.
 Names = Sequence[str]
@@ -26,7 +29,7 @@ class Association(NamedTuple):
     table: pd.DataFrame
     effect: float | None
     effect_name: str
-    finding: str = ""
+    finding: Note | None = None
     features: Callable[[Integers, Floats], Floats] | None = None
     residuals: pd.DataFrame | None = None
     adjusted_rand: float | None = None
@@ -73,15 +76,15 @@ def of_categories(
     counts, rows = table.to_numpy(np.float64), max(len(codes), 1)
     sizes, shares = counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / rows
     expected = sizes * shares
-    deviations = np.sqrt(expected * (1 - sizes / rows) * (1 - shares))
-    residuals = (counts - expected) / np.where(deviations > 0, deviations, np.nan)
-    finding = ""
-    if (excess := np.nan_to_num(residuals) * (counts >= 3)).max(initial=0) > 0:
+    errors = np.sqrt(expected * (1 - sizes / rows) * (1 - shares))
+    residuals = (counts - expected) / np.where(errors > 0, errors, np.nan)
+    finding = None
+    if (excess := np.nan_to_num(residuals) * (counts >= LEAST_EXCESS)).max(initial=0) > 0:
         row, column = np.unravel_index(excess.argmax(), excess.shape)
         level = f"its cluster {names[column]}" if criterion.kind == "clustering" else names[column]
-        finding = (
-            f"The clearest excess is of {level} in {called[row]}: "
-            f"{counts[row, column] / sizes[row, 0]:.0%}, against {shares[column]:.0%} overall."
+        share, overall = counts[row, column] / sizes[row, 0], shares[column]
+        finding = Note.of(
+            "excess", category=level, cluster=called[row], share=share, overall=overall
         )
     return Association(
         table,
@@ -104,14 +107,12 @@ def _explained(features: Floats, codes: Integers) -> float | None:
     return float(max(1 - within / (len(codes) - len(present)) / total, 0.0))
 
 
-def _extremes(medians: pd.Series, what: str, called: Names) -> str:
+def _extremes(medians: pd.Series, what: str, called: Names) -> Note | None:
     if medians.nunique() < 2:
-        return ""
-    low, high = (f"{float(f'{value:.5g}'):.10g}" for value in (medians.min(), medians.max()))
-    return (
-        f"The median {what} runs from {low} in {called[medians.idxmin() - 1]} to {high} in "
-        f"{called[medians.idxmax() - 1]}."
-    )
+        return None
+    low, high = (float(f"{value:.5g}") for value in (medians.min(), medians.max()))
+    lowest, highest = called[medians.idxmin() - 1], called[medians.idxmax() - 1]
+    return Note.of("medians", name=what, low=low, lowest=lowest, high=high, highest=highest)
 
 
 def _ranks(numbers: Floats, weights: Floats) -> Floats:
@@ -219,6 +220,5 @@ def of_places(codes: Integers, k: int, blocks: Integers, neighbors: Integers | N
         table.assign(same=same / totals, expected=chance / totals),
         float((found - expected) / (1 - expected)) if expected < 1 - 1e-9 else None,
         "segregation",
-        f"Near neighbors are of the same cluster {found:.0%} of the time, against {expected:.0%} "
-        "by chance.",
+        Note.of("neighbors", share=found, chance=expected),
     )

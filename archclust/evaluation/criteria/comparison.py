@@ -1,9 +1,8 @@
 """Compare clusters with what did not make them: a category, number, date range or location."""
 
 import json
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from html import escape
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -11,13 +10,14 @@ import pandas as pd
 
 from archclust.core import Booleans, Integers
 from archclust.data.cells import MissingValues
-from archclust.errors import counted, whole_number
+from archclust.errors import whole_number
 from archclust.evaluation.criteria import associations, permutation
 from archclust.evaluation.criteria.associations import Association
 from archclust.evaluation.criteria.permutation import find_blocks
-from archclust.evaluation.criteria.variables import Criterion, CriterionKind, read_criteria
-from archclust.evaluation.significance import LEVEL, p_text
+from archclust.evaluation.criteria.variables import Criterion, CriterionKind, read_criterion
+from archclust.notes import Note, arranged, as_html, bulleted, collecting, note
 from archclust.result import Clustering, require_result
+from archclust.wording import SIGNIFICANCE, counted, p_text
 
 #: The p-value of a larger table comes from a sample of this many rows.
 TESTED_ROWS = 20_000
@@ -38,7 +38,6 @@ class Link(NamedTuple):
     association: Association
     p_value: float | None
     obstacle: str | None
-    notes: list[str]
 
 
 def _sample(codes: Integers, seed: int) -> Integers:
@@ -51,17 +50,16 @@ def _sample(codes: Integers, seed: int) -> Integers:
     return np.flatnonzero(np.random.default_rng(seed).random(len(codes)) * sizes[codes] < quota)
 
 
-def _omissions(result: Clustering, criterion: Criterion, used: Booleans) -> list[str]:
+def _note_omissions(result: Clustering, criterion: Criterion, used: Booleans) -> None:
     noise = int(np.count_nonzero(result.codes < 0))
     left_out = len(used) - len(result.prepared)
-    gaps = len(result.prepared) - noise - int(used.sum())
+    missing = len(result.prepared) - noise - int(used.sum())
     lack = "without a label in" if criterion.kind == "clustering" else "with no"
     reasons = {"left out of the clustering": left_out, "of noise": noise}
-    reasons[f"{lack} {criterion.name}"] = gaps
+    reasons[f"{lack} {criterion.name}"] = missing
     parts = [f"{counted(count, 'row')} {reason}" for reason, count in reasons.items() if count]
-    return [f"Compared {used.sum():,} of {len(used):,} rows, not: {'; '.join(parts)}."] * bool(
-        parts
-    )
+    if parts:
+        note("rows_compared", used=used.sum(), total=len(used), others="; ".join(parts))
 
 
 def _obstacle(result: Clustering, criterion: Criterion, codes: Integers, values: Any) -> str | None:
@@ -85,44 +83,43 @@ def weigh(
 ) -> Link:
     """Measure the link, and test it by shuffling blocks of rows."""
     seed = result.method_options.seed
-    labels = result.labels.to_numpy(np.int64, na_value=0) - 1
-    used = criterion.known & (labels >= 0)
-    codes, values = labels[used], criterion.values[used]
-    notes = [*criterion.notes, *_omissions(result, criterion, used)]
+    used = criterion.known & (result.row_codes >= 0)
+    codes, values = result.row_codes[used], criterion.values[used]
+    _note_omissions(result, criterion, used)
     obstacle = _obstacle(result, criterion, codes, values)
     tested = _sample(codes, seed)
-    blocks = find_blocks(result, np.flatnonzero(used)[tested], block, missing_values)
+    with collecting(pass_on=not obstacle):  # Blocks matter only to a test.
+        blocks = find_blocks(result, np.flatnonzero(used)[tested], block, missing_values)
+    block_count = int(blocks.max(initial=-1)) + 1
     shuffles, neighbors = [], None
     if criterion.kind == "geometry":
-        if blocks.total > 1:
-            neighbors = associations.nearest_blocks(values[tested], blocks.codes, seed)
-        association = associations.of_places(codes[tested], result.k, blocks.codes, neighbors)
+        if block_count > 1:
+            neighbors = associations.nearest_blocks(values[tested], blocks, seed)
+        association = associations.of_places(codes[tested], result.k, blocks, neighbors)
     else:
         called = result.names or [f"cluster {number}" for number in result.sizes.index]
         association = _ASSOCIATIONS[criterion.kind](criterion, values, codes, called)
     if len(tested) < len(codes) and (not obstacle or criterion.kind == "geometry"):
-        notes.append(
-            f"The {'comparison' if criterion.kind == 'geometry' else 'p-value'} is of a random "
-            f"sample of {len(tested):,} rows, in which small clusters were kept whole."
-        )
+        what = "comparison" if criterion.kind == "geometry" else "p-value"
+        note("comparison_sample", what=what, size=len(tested))
     if obstacle:
-        return Link(criterion, association, None, obstacle, notes)
+        return Link(criterion, association, None, obstacle)
     if association.features:
         # Each block weighs the same in the ranks. If rows did, the largest would rank as middling.
-        features = association.features(tested, 1 / np.bincount(blocks.codes)[blocks.codes])
-        shuffles = permutation.link_shuffles(codes[tested], features, blocks.codes)
+        features = association.features(tested, 1 / np.bincount(blocks)[blocks])
+        shuffles = permutation.link_shuffles(codes[tested], features, blocks)
     elif neighbors is not None:
-        shuffles = permutation.neighbor_shuffles(codes[tested], neighbors, blocks.codes)
+        shuffles = permutation.neighbor_shuffles(codes[tested], neighbors, blocks)
     p_value, least = permutation.significance(shuffles, permutations, seed)
-    notes += blocks.notes
-    if blocks.total < len(tested) and least > LEVEL:
+
+    if block_count < len(tested) and least > SIGNIFICANCE:
         obstacle = (
-            f"with {counted(blocks.total, 'independent block')} of rows, no pattern in it could "
+            f"with {counted(block_count, 'independent block')} of rows, no pattern in it could "
             "be told from chance"
         )
-        notes.append("If the rows of a block are in fact independent, give block=False.")
-        return Link(criterion, association, None, obstacle, notes)
-    return Link(criterion, association, p_value, None, notes)
+        note("few_blocks")
+        return Link(criterion, association, None, obstacle)
+    return Link(criterion, association, p_value, None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -143,6 +140,8 @@ class Comparison:
     table
         By cluster: counts of each category; summaries of a number; aoristic weight in each
         period; or the share of near neighbors that are of the `same` cluster, and that `expected`.
+    findings, sentence
+        The conclusion and what stands out, each as a `Note`; and both as one text.
     """
 
     column: str
@@ -155,30 +154,28 @@ class Comparison:
     adjusted_rand: float | None
     table: pd.DataFrame
     residuals: pd.DataFrame | None
-    sentence: str
-    notes: tuple[str, ...]
+    findings: tuple[Note, ...]
+    notes: tuple[Note, ...]
+
+    @property
+    def sentence(self) -> str:
+        return " ".join(self.findings)
 
     def to_dict(self) -> dict[str, Any]:
         """Every field as plain JSON values. Tables have `index`, `columns` and `data`."""
-        tables = {"table": _plain(self.table), "residuals": _plain(self.residuals)}
-        return {
-            **vars(self),
-            **tables,
-            "columns": [*map(str, self.columns)],
-            "notes": [*self.notes],
-        }
+        values = {name: value for name, value in vars(self).items() if name != "notes"}
+        del values["findings"]
+        values |= {"table": _plain(self.table), "residuals": _plain(self.residuals)}
+        values["columns"] = [*map(str, self.columns)]
+        return values | {"sentence": self.sentence, "notes": [*self.notes]}
 
     def __repr__(self) -> str:
         table = self.table.to_string(max_rows=20, max_cols=12, float_format=_short)
-        return "\n".join([self.sentence, table, *(f"- {note}" for note in self.notes)])
+        return "\n".join([self.sentence, table, *bulleted(self.notes)])
 
     def _repr_html_(self) -> str:
         table = self.table.to_html(max_rows=20, max_cols=14, float_format=_short)
-        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self.sentence)}</p>{table}'
-            f"<ul>{notes}</ul></div>"
-        )
+        return as_html([self.sentence], table, self.notes)
 
 
 def _short(value: float) -> str:
@@ -191,7 +188,7 @@ def _plain(table: pd.DataFrame | None) -> Any:
     return json.loads(table.set_axis([*map(str, table.columns)], axis=1).to_json(orient="split"))
 
 
-def _sentence(link: Link, p_adjusted: float | None, tests: int) -> str:
+def _findings(link: Link, p_adjusted: float | None, tests: int) -> Iterator[Note]:
     criterion, association = link.criterion, link.association
     name = "location" if criterion.kind == "geometry" else criterion.name
     name = f"date ({name})" if criterion.kind == "date_range" else name
@@ -201,64 +198,17 @@ def _sentence(link: Link, p_adjusted: float | None, tests: int) -> str:
     elif association.effect is not None:
         figures.append(f"{association.effect_name} {association.effect:.2f}")
     if p_adjusted is None:
-        described = f" As a description only: {figures[0]}." if figures else ""
-        return f"The link with {name} was not tested: {link.obstacle}.{described}"
+        yield Note.of("link_not_tested", name=name, obstacle=link.obstacle)
+        yield from (Note.of("description_only", effect=effect) for effect in figures)
+        return
     corrected = f", corrected for {tests} comparisons" if tests > 1 else ""
     proof = "; ".join([p_text(p_adjusted) + corrected, *figures])
     claims = {"geometry": "are spatially segregated", "clustering": f"are linked with {name}"}
     claim = claims.get(criterion.kind, f"differ in {name}")
-    if p_adjusted > LEVEL:
-        return f"There is no evidence that the clusters {claim} ({proof})."
-    return f"The clusters {claim} ({proof}). {association.finding}".strip()
-
-
-def compare_all(
-    result: Clustering,
-    columns: Iterable[Any],
-    *,
-    block: Hashable = None,
-    permutations: int | None = None,
-    missing_values: MissingValues = None,
-) -> list[Comparison]:
-    """Compare with several criteria, and correct their p-values together (Holm 1979).
-
-    The keywords are those of `compare`. Each `sentence` goes by the corrected p-value.
-    """
-    require_result(result, "compare")
-    columns = [columns] if isinstance(columns, str | pd.Series | Clustering) else list(columns)
-    if permutations is None:  # Enough that the correction leaves room for a small p-value.
-        permutations = max(PERMUTATIONS, 100 * len(columns) - 1)
-    permutations = whole_number(permutations, "permutations", 19, 1_000_000)
-    missing_values = (
-        result.settings.get("missing_values") if missing_values is None else missing_values
-    )
-    criteria = read_criteria(result, columns, missing_values)
-    weighed = [
-        weigh(result, criterion, block, permutations, missing_values) for criterion in criteria
-    ]
-    p_values = [link.p_value for link in weighed if link.p_value is not None]
-    corrected = iter(permutation.holm(np.array(p_values)).tolist())
-    comparisons = []
-    for link in weighed:
-        criterion, association = link.criterion, link.association
-        p_adjusted = None if link.p_value is None else next(corrected)
-        comparisons.append(
-            Comparison(
-                column=criterion.name,
-                kind=criterion.kind,
-                columns=criterion.columns,
-                p_value=link.p_value,
-                p_adjusted=p_adjusted,
-                effect=association.effect,
-                effect_name=association.effect_name,
-                adjusted_rand=association.adjusted_rand,
-                table=association.table,
-                residuals=association.residuals,
-                sentence=_sentence(link, p_adjusted, len(p_values)),
-                notes=tuple(link.notes),
-            )
-        )
-    return comparisons
+    is_linked = p_adjusted <= SIGNIFICANCE
+    yield Note.of("linked" if is_linked else "not_linked", claim=claim, evidence=proof)
+    if is_linked and association.finding:
+        yield association.finding
 
 
 @overload
@@ -279,6 +229,8 @@ def compare(
     permutations: int | None = None,
     missing_values: MissingValues = None,
 ) -> Comparison: ...
+
+
 def compare(
     result: Clustering,
     column: object,
@@ -308,6 +260,15 @@ def compare(
     missing_values
         Cells that count as missing. By default those given to `cluster`.
 
+    Returns
+    -------
+    Comparison or list of Comparison
+        With `p_value`, `effect`, `table` and `sentence`.
+
+    References
+    ----------
+    Holm (1979), Scandinavian Journal of Statistics 6.
+
     Examples
     --------
     >>> from archclust import cluster
@@ -315,12 +276,50 @@ def compare(
     >>> compare(cluster(points, by="length", k=2), "stone").p_value
     0.001
     """
+    require_result(result, "compare")
     is_several = isinstance(column, list | pd.Index)
-    comparisons = compare_all(
-        result,
-        column if isinstance(column, list | pd.Index) else [column],
-        block=block,
-        permutations=permutations,
-        missing_values=missing_values,
+    columns = list(column) if isinstance(column, list | pd.Index) else [column]
+    if permutations is None:  # Enough that the correction leaves room for a small p-value.
+        permutations = max(PERMUTATIONS, 100 * len(columns) - 1)
+    permutations = whole_number(permutations, "permutations", 19, 1_000_000)
+    missing_values = (
+        result.settings.get("missing_values") if missing_values is None else missing_values
     )
+    weighed = []
+    for one in columns:
+        with collecting() as notes:
+            criterion = read_criterion(result, one, missing_values)
+            weighed.append((weigh(result, criterion, block, permutations, missing_values), notes))
+    p_values = [link.p_value for link, _ in weighed if link.p_value is not None]
+    corrected = iter(permutation.holm(np.array(p_values)).tolist())
+    comparisons = []
+    for link, notes in weighed:
+        criterion, association = link.criterion, link.association
+        p_adjusted = None if link.p_value is None else next(corrected)
+        comparisons.append(
+            Comparison(
+                column=criterion.name,
+                kind=criterion.kind,
+                columns=criterion.columns,
+                p_value=link.p_value,
+                p_adjusted=p_adjusted,
+                effect=association.effect,
+                effect_name=association.effect_name,
+                adjusted_rand=association.adjusted_rand,
+                table=association.table,
+                residuals=association.residuals,
+                findings=tuple(_findings(link, p_adjusted, len(p_values))),
+                notes=arranged(notes),
+            )
+        )
     return comparisons if is_several else comparisons[0]
+
+
+def comparisons_for(
+    result: Clustering, criteria: list[Any], **keywords: Any
+) -> tuple[Clustering, list[Comparison]]:
+    """Criteria, or comparisons already made, as comparisons. One cluster gets a note instead."""
+    if criteria and result.k < 2:
+        return result.noting(Note.of("comparisons_skipped")), []
+    made = iter(compare(result, [c for c in criteria if not isinstance(c, Comparison)], **keywords))
+    return result, [one if isinstance(one, Comparison) else next(made) for one in criteria]

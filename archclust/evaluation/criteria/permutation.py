@@ -1,7 +1,7 @@
 """Permutation tests of a link between clusters and a criterion, for rows that come in blocks.
 
 A link can show in two ways, and both are tested at once. *Between* blocks, whole blocks trade
-their criterion. Each block's mean is first divided by its own sampling deviation, so that a site
+their criterion. Each block's mean is first divided by its own standard error, so that a site
 of two finds and one of two thousand can stand in for each other. *Within* blocks, rows trade it
 with the other rows of their block.
 """
@@ -19,7 +19,7 @@ from archclust.core.runtime.random_numbers import add_products, shuffled_orders,
 from archclust.data import cells
 from archclust.data.columns import match_column
 from archclust.data.coordinates.locating import coordinate_columns
-from archclust.errors import counted
+from archclust.notes import note
 from archclust.result import Clustering
 
 #: Rarer clusters and categories are pooled for the test.
@@ -70,7 +70,7 @@ class _Split(NamedTuple):
 
     means: Floats
     offsets: Floats
-    #: One over the sampling deviation of each block's mean.
+    #: One over the standard error of each block's mean.
     weights: Floats
 
     @property
@@ -192,17 +192,6 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(adjusted, 1.0)
 
 
-class Blocks(NamedTuple):
-    """Each row's block, from 0 in order of appearance, and what the user should know of them."""
-
-    codes: Integers
-    notes: tuple[str, ...] = ()
-
-    @property
-    def total(self) -> int:
-        return int(self.codes.max(initial=-1)) + 1
-
-
 def _places(result: Clustering, positions: Integers) -> Floats:
     """Numbers that are equal where rows of the table share a place. NaN where it is not known."""
     if result.projection is not None:
@@ -223,28 +212,20 @@ def _shared_places(places: Floats) -> Integers:
 
 def find_blocks(
     result: Clustering, positions: Integers, block: Hashable, missing_values: cells.MissingValues
-) -> Blocks:
-    """The blocks of some rows of the table: by the column `block`, by place, or none if False."""
+) -> Integers:
+    """Each row's block, from 0: by the column `block`, by place, or its own if that is False."""
     if block is False:
-        return Blocks(np.arange(len(positions)))
-    codes, notes, by = _shared_places(_places(result, positions)), [], "location"
+        return np.arange(len(positions))
+    codes, by = _shared_places(_places(result, positions)), "location"
     if block is not None and block is not True:
         by = match_column(result.table, block)
         if by != getattr(result.table, "active_geometry_name", None):
             rows = result.table[[by]].iloc[positions]
-            named = cells.categories(rows, by, missing_values=missing_values)[0].codes.astype(
-                np.int64
-            )
+            named = cells.categories(rows, by, missing_values=missing_values).codes.astype(np.int64)
             codes = np.where(named >= 0, -1 - named, codes)
             if unnamed := int((named < 0).sum()):
-                notes.append(
-                    f"With no {by}, {counted(unnamed, 'row')} counted as independent unless they "
-                    "share a location."
-                )
+                note("no_block", name=by, count=unnamed)
     codes, distinct = pd.factorize(codes)
     if len(distinct) < len(codes):
-        notes.append(
-            f"Rows with the same {by} are not independent, so the {len(codes):,} rows were "
-            f"tested as {counted(len(distinct), 'block')}."
-        )
-    return Blocks(codes, tuple(notes))
+        note("blocks", name=by, total=len(codes), blocks=len(distinct))
+    return codes

@@ -1,6 +1,6 @@
 """Read what the clusters are to be compared with, and see whether it helped to make them."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -12,9 +12,11 @@ from archclust.data import cells
 from archclust.data.columns import geometry_name, match_column, name_rows
 from archclust.data.coordinates.locating import coordinate_columns, require_location
 from archclust.data.spelling import folded
-from archclust.errors import InputError, counted, listed
+from archclust.errors import InputError
 from archclust.features.spatial.projection import Projection
+from archclust.notes import note
 from archclust.result import Clustering
+from archclust.wording import listed
 
 CriterionKind = Literal["category", "number", "date_range", "geometry", "clustering"]
 
@@ -33,7 +35,7 @@ class Criterion:
     Attributes
     ----------
     values
-        Rows by columns, NaN in the gaps. Categories are positions among `levels`.
+        Rows by columns, NaN where missing. Categories are positions among `levels`.
     circular
         Why no test is valid, where the criterion helped to make the clusters.
     """
@@ -43,7 +45,7 @@ class Criterion:
     columns: tuple[Hashable, ...]
     values: Floats
     levels: tuple[Any, ...] = ()
-    notes: tuple[str, ...] = ()
+
     circular: str | None = None
 
     @property
@@ -51,23 +53,18 @@ class Criterion:
         return ~np.isnan(self.values.sum(axis=1))
 
 
-def read_criteria(
-    result: Clustering, columns: Sequence[Any], missing_values: cells.MissingValues
-) -> Iterator[Criterion]:
-    """Make sense of columns' names, pairs of them, "geometry", Series and clusterings."""
-    for column in columns:
-        criterion = _read(result, column, missing_values)
-        if isinstance(column, Clustering):
-            yield replace(criterion, circular=_circular_clustering(result, column))
-            continue
-        names, notes = criterion.columns or (criterion.name,), criterion.notes
-        circular = _circular_columns(result, names, criterion.values, criterion.kind)
-        if criterion.kind == "clustering" and not circular:
-            notes += (
-                "Labels do not say what made them. If both clusterings used the same columns, the "
-                "p-value means nothing: compare with the result itself to have that checked.",
-            )
-        yield replace(criterion, circular=circular, notes=notes)
+def read_criterion(
+    result: Clustering, column: Any, missing_values: cells.MissingValues
+) -> Criterion:
+    """Make sense of a column's name, a pair of them, "geometry", a Series or a clustering."""
+    criterion = _read(result, column, missing_values)
+    if isinstance(column, Clustering):
+        return replace(criterion, circular=_circular_clustering(result, column))
+    names = criterion.columns or (criterion.name,)
+    circular = _circular_columns(result, names, criterion.values, criterion.kind)
+    if criterion.kind == "clustering" and not circular:
+        note("bare_labels")
+    return replace(criterion, circular=circular)
 
 
 def _read(result: Clustering, column: Any, missing_values: cells.MissingValues) -> Criterion:
@@ -117,23 +114,20 @@ def _column(
     is_labels = name == "cluster" and held != "empty"
     if is_labels or held in ("category", "flag"):
         if held == "flag" and not cells.holds_numbers(table[name]):
-            flags, notes = cells.numbers(table, name, missing_values=missing_values)
+            flags = cells.numbers(table, name, missing_values=missing_values)
             found = pd.Categorical.from_codes(
                 np.nan_to_num(flags, nan=-1).astype(int), ["no", "yes"]
             )
         else:
-            found, notes = cells.categories(table, name, missing_values=missing_values)
+            found = cells.categories(table, name, missing_values=missing_values)
         codes = np.where(found.codes < 0, np.nan, found.codes)[:, None]
         kind: CriterionKind = "clustering" if is_labels and not columns else "category"
-        return Criterion(str(name), kind, columns, codes, (*found.categories,), (*notes,))
-    values, notes = cells.numbers(table, name, missing_values=missing_values)
+        return Criterion(str(name), kind, columns, codes, (*found.categories,))
+    values = cells.numbers(table, name, missing_values=missing_values)
     distinct = pd.unique(values[~np.isnan(values)])
     if 2 < len(distinct) <= _FEW_VALUES and not (distinct % 1).any() and np.ptp(distinct) < 100:
-        notes.append(
-            f"{name} was compared as a number. If its values are codes, make it a category "
-            'first: astype("category").'
-        )
-    return Criterion(str(name), "number", columns, values[:, None], (), (*notes,))
+        note("maybe_codes", name=name)
+    return Criterion(str(name), "number", columns, values[:, None])
 
 
 def _date_range(
@@ -146,26 +140,21 @@ def _date_range(
         )
     table = result.table
     names = tuple(match_column(table, end) for end in ends)
-    (start, notes), (end, more) = (
-        cells.numbers(table, n, missing_values=missing_values) for n in names
-    )
+    start, end = (cells.numbers(table, n, missing_values=missing_values) for n in names)
     # Years BP run backward, so the usual direction of the table is the right one.
     odd = min(start > end, start < end, key=np.count_nonzero)
     if odd.any():
-        more.append(
-            f"Left out {counted(int(odd.sum()), 'row')} in which {names[0]} and {names[1]} are "
-            f"the other way round from the rest: {name_rows(table, odd)}."
-        )
+        note("reversed_dates", rows=name_rows(table, odd), start=names[0], end=names[1])
     spans = np.column_stack([np.minimum(start, end), np.maximum(start, end)])
     spans[odd] = np.nan
     name = f"{names[0]}..{names[1]}"
-    return Criterion(name, "date_range", names, spans, (), (*notes, *more))
+    return Criterion(name, "date_range", names, spans)
 
 
 def _geometry(result: Clustering) -> Criterion:
-    table, notes = require_location(result.table)
+    table = require_location(result.table)
     places = (result.projection or Projection.fit(table.geometry)).places(table.geometry)
-    return Criterion("geometry", "geometry", (), places, (), (*notes,))
+    return Criterion("geometry", "geometry", (), places)
 
 
 def _other_clustering(result: Clustering, other: Clustering) -> Criterion:
@@ -181,7 +170,7 @@ def _circular_columns(
     makers = _makers(result)
     if used := [name for name in names if folded(name) in makers]:
         return f"the clusters were made from {listed(used)}"
-    if "groups" in result.settings or kind in ("geometry", "date_range"):
+    if result.names or kind in ("geometry", "date_range"):
         return None
     own = values[result.prepared.positions, 0]
     rows = np.flatnonzero(~np.isnan(own))
@@ -208,8 +197,8 @@ def _circular_clustering(result: Clustering, other: Clustering) -> str | None:
 def _makers(result: Clustering) -> set[str]:
     """The folded names of the columns from which the clusters were made."""
     settings, recipe = result.settings, result.recipe
-    if "groups" in settings:
-        return {folded(settings["groups"])}
+    if groups := settings.get("groups"):
+        return {folded(groups)}
     names = [settings[key] for key in ("category", "sequence") if key in settings]
     names += [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
     axes = coordinate_columns(result.table.iloc[result.prepared.positions[:200]])

@@ -13,21 +13,30 @@ from archclust.evaluation.randomization.statistics import (
     Statistics,
     mean_silhouette,
 )
-from archclust.evaluation.significance import LEVEL
 from archclust.features.space import Space
 from archclust.result import Clustering, require_result
+from archclust.wording import SIGNIFICANCE
 
 #: The statistics that have a value at each k.
 BY_K = ("dispersion", "determinant", "dense")
+# The weight and the rules for k are calibrated by benchmarks/calibration.py.
 #: Single columns depart from a bell shape for many reasons besides groups, so they count for less.
 _WEIGHTS = {"split": 0.8}
+#: In standard deviations: a gap statistic, or a rise of it, that is clear, and one that is strong.
+_CLEAR, _STRONG = 2.0, 3.0
+#: A plateau holds for this many further k.
+_PLATEAU = 3
+#: The step up to a determined k is this many times all later ones, and this share of its gap.
+_STEP_RATIO, _STEP_SHARE = 2, 0.1
+#: A sparse cluster must lower the log dispersion of all points by this: by a third.
+_SPARSE_GAIN = 0.4
 #: The padding that gives statistics by k their zero at k = 1.
 _AT_ONE = [(0, 0), (1, 0)]
 _QUANTILES = {"null_low": 0.025, "null_median": 0.5, "null_high": 0.975}
 
 
 def departures(observed: Floats, nulls: Floats) -> Floats:
-    """How many deviations each table lies below the mean of all tables; the data come first."""
+    """How many standard deviations each table lies below the mean of all. The data come first."""
     tables = np.vstack([observed, nulls])
     spread = tables.std(axis=0)
     return (tables.mean(axis=0) - tables) / np.where(spread > 1e-9, spread, np.inf)
@@ -45,22 +54,22 @@ def overall_p_value(observed: Statistics, nulls: Statistics) -> float:
     return p_value(observed, nulls, [name for name in observed if name not in DESCRIPTIVE])
 
 
-def gaps(observed: Floats, nulls: Floats) -> tuple[Floats, Floats]:
-    """The gap statistic (Tibshirani et al. 2001) and its deviation."""
+def gap_statistic(observed: Floats, nulls: Floats) -> tuple[Floats, Floats]:
+    """The gap statistic (Tibshirani et al. 2001) and its standard deviation."""
     return nulls.mean(axis=0) - observed[0], np.maximum(nulls.std(axis=0), 1e-9)
 
 
-def _first_plateau(gap: Floats, deviation: Floats) -> int:
+def _first_plateau(gap: Floats, sd: Floats) -> int:
     """The first k with a clear gap that the next few do not clearly beat, nor any by far."""
-    clear = gap / deviation >= min(2.0, (gap / deviation).max())
+    clear = gap / sd >= min(_CLEAR, (gap / sd).max())
     for place in np.flatnonzero(clear):
-        rises = (gap - gap[place]) / deviation
-        if rises[place : place + 4].max() <= 2 and rises.max() <= 3:
+        rises = (gap - gap[place]) / sd
+        if rises[place : place + _PLATEAU + 1].max() <= _CLEAR and rises.max() <= _STRONG:
             return int(place)
     return int(gap.argmax())
 
 
-def _levels_off(gap: Floats, deviation: Floats, place: int) -> bool:
+def _levels_off(gap: Floats, sd: Floats, place: int) -> bool:
     """Whether the step up to this k stands out from all that larger k add."""
     if place == len(gap) - 1:
         return False
@@ -68,22 +77,22 @@ def _levels_off(gap: Floats, deviation: Floats, place: int) -> bool:
     later = gap[place + 1 :].max() - gap[place]
     if place == len(gap) - 2 and later > 0:
         return False
-    return bool(step >= max(2 * later, deviation[place], 0.1 * gap[place]))
+    return bool(step >= max(_STEP_RATIO * later, sd[place], _STEP_SHARE * gap[place]))
 
 
 def choose_k(observed: Statistics, nulls: Statistics, ks: Integers) -> tuple[int, bool]:
     """The number of groups, and whether the evidence levels off there. `ks` lacks 1."""
-    curves = {name: gaps(observed[name], nulls[name]) for name in BY_K if name in observed}
-    strength = {name: (gap / deviation).max() for name, (gap, deviation) in curves.items()}
+    curves = {name: gap_statistic(observed[name], nulls[name]) for name in BY_K if name in observed}
+    strength = {name: (gap / sd).max() for name, (gap, sd) in curves.items()}
     name = max(strength, key=strength.__getitem__)
-    if "split" in observed and p_value(observed, nulls, list(curves)) > LEVEL:
+    if "split" in observed and p_value(observed, nulls, list(curves)) > SIGNIFICANCE:
         return int(ks[0]), False  # One column has two modes, and the clusters do not show more.
     place = _first_plateau(*curves[name])
-    if strength.get("dense", 0) > 3:
+    if strength.get("dense", 0) > _STRONG:
         # Background finds make weak extra clusters. A real one, too sparse to be among the
         # densest points, shrinks the dispersion of all the points far more.
         of_dense, gap = _first_plateau(*curves["dense"]), curves[name][0]
-        if place < of_dense or gap[place] - gap[of_dense] < 0.4:
+        if place < of_dense or gap[place] - gap[of_dense] < _SPARSE_GAIN:
             name, place = "dense", of_dense
     return int(ks[place]), _levels_off(*curves[name], place)
 
@@ -110,11 +119,20 @@ def zone_count(tree: Floats) -> int:
 def broken_stick(result: Clustering) -> pd.DataFrame:
     """Weigh each further zone of a sequence against a stick broken at random (Bennett 1996).
 
+    Parameters
+    ----------
+    result
+        A clustering by Ward's method, usually with `sequence`.
+
     Returns
     -------
     DataFrame
         By the number of zones, from 2: the `observed` share of the sum of squares that the last
         split removes, and the share `expected`. Zones count until observed first falls below.
+
+    References
+    ----------
+    Bennett (1996), New Phytologist 132.
 
     Examples
     --------
@@ -125,7 +143,7 @@ def broken_stick(result: Clustering) -> pd.DataFrame:
     [2]
     """
     require_result(result, "broken_stick")
-    if result.tree is None or result.settings["method"] != "ward":
+    if result.tree is None or not result.method.sums_squares:
         raise InputError(
             "The broken stick needs a tree of sums of squares. Cluster with sequence= for zones, "
             'or with method="ward".'
@@ -143,23 +161,23 @@ def curve_table(
     space = next(spaces.tables())
     if "overlap" in observed:
         ks, dispersion, envelope = labels.max(axis=1) + 1, observed["overlap"][0], nulls["overlap"]
-        gap, deviation = gaps(observed["overlap"], envelope)
+        gap, sd = gap_statistic(observed["overlap"], envelope)
         variance_ratio = np.full(1, np.nan)
     else:
         ks, dispersion = procedure.ks, procedure.dispersions(spaces, labels[None])[0][0]
         envelope = dispersion[0] * np.exp(np.pad(nulls["dispersion"], _AT_ONE))
-        gap, deviation = np.pad(gaps(observed["dispersion"], nulls["dispersion"]), _AT_ONE)
+        gap, sd = np.pad(gap_statistic(observed["dispersion"], nulls["dispersion"]), _AT_ONE)
         with np.errstate(all="ignore"):
             variance_ratio = (dispersion[0] / dispersion - 1) * (len(space) - ks) / (ks - 1)
     columns = {
         "dispersion": dispersion,
         **dict(zip(_QUANTILES, np.quantile(envelope, [*_QUANTILES.values()], axis=0), strict=True)),
         "gap": gap,
-        "gap_deviation": deviation,
+        "gap_deviation": sd,
         "silhouette": np.where(ks > 1, [mean_silhouette(space, own) for own in labels], np.nan),
         "calinski_harabasz": variance_ratio,
     }
     for name in (name for name in BY_K[1:] if name in observed):
-        other = np.pad(gaps(observed[name], nulls[name]), _AT_ONE)
+        other = np.pad(gap_statistic(observed[name], nulls[name]), _AT_ONE)
         columns[f"{name}_gap"], columns[f"{name}_gap_deviation"] = other
     return pd.DataFrame(columns, index=pd.Index(ks, name="k"))

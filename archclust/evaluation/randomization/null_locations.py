@@ -90,6 +90,12 @@ def uniform(sample: Prepared) -> Draw:
     return partial(_draw_even, _Even.fit(_region(sample, spots), spots.points), spots)
 
 
+def describe_scatter(sample: Prepared) -> str | None:
+    """Where `uniform` scatters locations."""
+    region = "their own outline" if sample.boundary is None else "the boundary"
+    return f"an even scatter within {region}" if sample.recipe.is_location else None
+
+
 def _clipped_pool(region: shapely.Geometry, points: Floats, size: int) -> Floats:
     """Points of the Gaussian with these points' mean and covariance, inside the region.
 

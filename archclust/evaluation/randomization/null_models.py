@@ -3,20 +3,45 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from archclust.errors import InputError, choose, listed
+from archclust.errors import InputError
 from archclust.evaluation.randomization import null_locations, null_values
 from archclust.evaluation.randomization.null_values import Draw
-from archclust.features.kinds import KINDS
 from archclust.features.prepared import Prepared
+from archclust.wording import listed
 
 
 @dataclass(frozen=True)
 class Null:
-    """One null model, with the function that fits it to values, and that for locations."""
+    """One null model.
+
+    Attributes
+    ----------
+    of_values, of_places
+        Fit it to attributes, and to locations, and return a way to draw tables.
+    value_statistics, place_statistics
+        What is measured beside the dispersion, for each. `Procedure` explains them.
+    describe
+        Gives words that fit a sample better than `description`, or None.
+    suits
+        Whether a sample can have it as its default. If not, the default is "gaussian".
+    then
+        A second null model that locations must beat too, and what to call its tables.
+    smooths
+        It makes neighborhoods anew from the finds, as unconstrained clustering needs.
+    caveat
+        The code of a finding that the verdict must end with.
+    """
 
     description: str
     of_values: Callable[[Prepared], Draw]
     of_places: Callable[[Prepared], Draw] | None = None
+    value_statistics: tuple[str, ...] = ()
+    place_statistics: tuple[str, ...] = ()
+    describe: Callable[[Prepared], str | None] | None = None
+    suits: Callable[[Prepared], bool] | None = None
+    then: tuple[str, str] | None = None
+    smooths: bool = False
+    caveat: str | None = None
 
 
 NULLS = {
@@ -24,36 +49,60 @@ NULLS = {
         "one bell-shaped cloud with the same spread and correlations",
         null_values.gaussian,
         null_locations.concentration,
+        ("split", "determinant"),
+        ("dense",),
+        null_values.describe_cloud,
     ),
     "uniform": Null(
-        "an even scatter over the same extent", null_values.box, null_locations.uniform
+        "an even scatter over the same extent",
+        null_values.box,
+        null_locations.uniform,
+        ("split", "determinant"),
+        ("dense",),
+        null_locations.describe_scatter,
+        then=("gaussian", "a single concentration"),
     ),
-    "multinomial": Null("samples of the same sizes from one population", null_values.multinomial),
-    "margins": Null("random presences with the same row and column totals", null_values.margins),
-    "permute": Null("each column shuffled by itself", null_values.permute, null_locations.permute),
-    "shuffle": Null("the classes shuffled among the finds", null_values.shuffle),
+    "multinomial": Null(
+        "samples of the same sizes from one population",
+        null_values.multinomial,
+        value_statistics=("variation",),
+        suits=null_values.holds_counts,
+    ),
+    "margins": Null(
+        "random presences with the same row and column totals",
+        null_values.margins,
+        suits=null_values.holds_presences,
+    ),
+    "permute": Null(
+        "each column shuffled by itself",
+        null_values.permute,
+        null_locations.permute,
+        caveat="only_correlation",
+    ),
+    "shuffle": Null(
+        "the classes shuffled among the finds",
+        null_values.shuffle,
+        value_statistics=("contrast",),
+        smooths=True,
+    ),
 }
 
 
 def default_null(sample: Prepared) -> str:
-    """The kind's own, except for percentages and weights, which are not drawn find by find."""
-    name = KINDS[sample.recipe.kind].null
-    if name == "multinomial" and not null_values.holds_counts(sample):
-        return "gaussian"
-    if name == "margins" and sample.space.metric == "gower":
-        return "gaussian"
-    return name
+    """The kind's own, unless it does not suit the values, as multinomial does not percentages."""
+    null = NULLS[name := sample.recipe.traits.null]
+    return name if null.suits is None or null.suits(sample) else "gaussian"
 
 
 def fit_null(name: str, sample: Prepared) -> Draw:
     """A way to draw null tables: of places for locations, and otherwise of values."""
-    null = choose(NULLS, name, "null model")
-    if sample.recipe.neighborhoods and name != "shuffle":
+    null = NULLS[name]
+    if sample.recipe.neighborhoods and not null.smooths:
         raise InputError(
             'Unconstrained clustering is tested only with null="shuffle": neighborhoods overlap, '
             "so they would beat any other null model every time."
         )
-    if sample.recipe.kind != "location":
+    if not sample.recipe.is_location:
         return null.of_values(sample)
     if null.of_places is None:
         usable = [other for other, entry in NULLS.items() if entry.of_places]

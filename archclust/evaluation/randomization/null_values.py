@@ -15,14 +15,19 @@ from archclust.errors import InputError
 from archclust.features.kinds import are_whole
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Recipe
-from archclust.features.spatial.neighborhoods import percentages
+from archclust.features.spatial.neighbors import percentages
 
 #: Takes a generator and a number of tables, and returns (table, row, column).
 Draw = Callable[[Generator, int], Floats]
 
 
+#: Rows are copies where the distinct ones are at least this many, under this share of all, and
+#: this many recording units apart. Calibrated by benchmarks/calibration.py.
+_LEAST_ORIGINALS, _ORIGINAL_SHARE, _ISOLATED_UNITS = 8, 0.8, 3
+
+
 def shuffled_columns(values: Floats, generator: Generator, count: int) -> Floats:
-    """Each column in an order of its own. Gaps stay where they are."""
+    """Each column in an order of its own. Missing values stay where they are."""
     tables = np.repeat(values[None], count, axis=0)
     for column, cells in enumerate(values.T):
         present = ~np.isnan(cells) if np.isnan(cells).any() else slice(None)
@@ -100,7 +105,7 @@ def gaussian(sample: Prepared) -> Draw:
     """One cloud. Copies of a row, as of a site's values beside each of its finds, move together."""
     recipe, values = sample.recipe, sample.rows.values
     _, first_rows, of_row = np.unique(np.nan_to_num(values), True, True, axis=0)
-    if 8 <= len(first_rows) < 0.8 * len(values):
+    if _LEAST_ORIGINALS <= len(first_rows) < _ORIGINAL_SHARE * len(values):
         cloud = _fit_cloud(recipe, values[first_rows])
         if _are_isolated(cloud):
             return partial(_draw_copies, cloud, of_row.ravel())
@@ -115,7 +120,7 @@ def _are_isolated(cloud: _Cloud) -> bool:
         return False
     numbers = np.nan_to_num(cloud.values[:, cloud.numeric])
     steps = numbers / np.where(cloud.units > 0, cloud.units, 1e-12)
-    return bool(np.median(KDTree(steps).query(steps, [2], p=np.inf)[0]) > 3)
+    return bool(np.median(KDTree(steps).query(steps, [2], p=np.inf)[0]) > _ISOLATED_UNITS)
 
 
 def _draw_copies(draw: Draw, of_row: Integers, generator: Generator, count: int) -> Floats:
@@ -130,7 +135,7 @@ def _fit_cloud(recipe: Recipe, values: Floats) -> _Cloud:
     on_logs, (units, floors) = np.zeros(numeric.sum(), bool), np.zeros((2, numeric.sum()))
     for place, column in enumerate(np.flatnonzero(numeric)):
         cells = values[~np.isnan(values[:, column]), column]
-        on_logs[place] = _is_lognormal(cells, forced=recipe.kind == "composition")
+        on_logs[place] = _is_lognormal(cells, forced=recipe.traits.on_logs)
         units[place] = recording_unit(cells)
         floors[place] = 0.0 if column in counted else -np.inf
         if column in positive:
@@ -154,7 +159,7 @@ def box(sample: Prepared) -> Draw:
     """Uniform in the box along the principal axes (Tibshirani et al. 2001)."""
     recipe, values = sample.recipe, sample.rows.values
     if np.isnan(values).any() or any(variable.is_category for variable in recipe.variables):
-        raise InputError('null="uniform" needs numbers with no gaps. Use null="gaussian".')
+        raise InputError('null="uniform" needs numbers with none missing. Use null="gaussian".')
     spread = np.where(values.std(axis=0) > 0, values.std(axis=0), 1.0)
     axes = np.linalg.eigh(np.atleast_2d(np.cov((values / spread).T)))[1]
     scores = values / spread @ axes
@@ -177,7 +182,7 @@ def holds_counts(sample: Prepared) -> bool:
 
 def multinomial(sample: Prepared) -> Draw:
     if not holds_counts(sample):
-        raise InputError('null="multinomial" needs counts with no gaps. Use null="gaussian".')
+        raise InputError('null="multinomial" needs counts with none missing. Use null="gaussian".')
     values = sample.rows.values
     totals = np.ceil(values.sum(axis=1) - 1e-9).astype(np.int64)
     return partial(_draw_counts, totals, values.sum(axis=0) / values.sum())
@@ -189,9 +194,23 @@ def _draw_presence(presence: Booleans, generator: Generator, count: int) -> Floa
 
 def margins(sample: Prepared) -> Draw:
     values = sample.rows.values
-    if sample.recipe.kind != "presence" or np.isnan(values).any():
-        raise InputError('null="margins" needs presence and absence with no gaps.')
+    if not sample.recipe.traits.is_presence or np.isnan(values).any():
+        raise InputError('null="margins" needs presence and absence with none missing.')
     return partial(_draw_presence, values > 0)
+
+
+def holds_presences(sample: Prepared) -> bool:
+    """Whether the distance sees only presence and absence."""
+    return sample.space.metric != "gower"
+
+
+def describe_cloud(sample: Prepared) -> str | None:
+    """What `gaussian` does to a table that has more than numbers."""
+    are_numbers = [variable.role == "number" for variable in sample.recipe.variables]
+    if all(are_numbers):
+        return None
+    numbers = " and the numbers drawn from one bell-shaped cloud" if any(are_numbers) else ""
+    return f"the categories shuffled{numbers}"
 
 
 def _draw_mixes(members: Any, classes: Any, generator: Generator, count: int) -> Floats:

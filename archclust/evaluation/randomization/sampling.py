@@ -7,17 +7,19 @@ import shapely
 
 from archclust.core import Booleans, Floats
 from archclust.data.coordinates.plausibility import far_locations
-from archclust.errors import InputError, counted
+from archclust.errors import InputError
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Block, Recipe, Rows
 from archclust.features.space import Space, principal_coordinates
 from archclust.features.spatial.projection import Projection, flat_boundary
 from archclust.features.variables import Variable
+from archclust.notes import Note
 
-_MEASURED = ("measurements", "composition", "mixed")
 _LEAST_ROWS = 20
-#: A stray value lies this many median absolute deviations from the median, and more in few rows.
-_DEVIATIONS = 8
+#: An outlier lies 8 + 100 / n median absolute deviations from the median. One value in 30 may be
+#: one, up to three at each end and a tenth of the rows. Calibrated by benchmarks/calibration.py.
+_DEVIATIONS, _SMALL_TABLE_DEVIATIONS = 8, 100
+_VALUES_PER_OUTLIER, _MOST_AT_AN_END, _MOST_SHARE = 30, 3, 0.1
 #: Null tables that each need a whole matrix, or its eigenvectors, have at most this many rows.
 MATRIX_ROWS = 500
 #: The neighborhoods that are tested hold about this many finds in all, at most.
@@ -48,23 +50,24 @@ def outlying_locations(prepared: Prepared) -> Booleans:
 def outlying_values(prepared: Prepared) -> Booleans:
     """Rows with a measurement farther from the others than half the width of their range."""
     recipe, outliers = prepared.recipe, np.zeros(len(prepared), bool)
-    if recipe.kind not in _MEASURED or prepared.space.edges is not None:
+    if not recipe.traits.is_continuous or prepared.space.edges is not None:
         return outliers
     for variable, cells in zip(recipe.variables, prepared.rows.values.T, strict=True):
         if variable.role == "number":
             low, high = _usual_range(cells[~np.isnan(cells)])
             outliers |= (cells < low) | (cells > high)
-    return outliers if outliers.mean() <= 0.1 else np.zeros_like(outliers)
+    return outliers if outliers.mean() <= _MOST_SHARE else np.zeros_like(outliers)
 
 
 def _usual_range(cells: Floats) -> tuple[float, float]:
-    """The extremes without stray values. More than a few together are a group, and stay."""
+    """The extremes without outliers. More than a few together are a group, and stay."""
     if len(cells) < _LEAST_ROWS:
         return -np.inf, np.inf
     # Copies count once, as of a site's value beside each of its finds, unless few values remain.
     ascending = distinct if len(distinct := np.unique(cells)) >= _LEAST_ROWS else np.sort(cells)
-    few, median = int(np.clip(len(ascending) // 30, 1, 3)), np.median(ascending)
-    reach = (_DEVIATIONS + 100 / len(ascending)) * np.median(np.abs(ascending - median))
+    few = int(np.clip(len(ascending) // _VALUES_PER_OUTLIER, 1, _MOST_AT_AN_END))
+    median, allowed = np.median(ascending), _DEVIATIONS + _SMALL_TABLE_DEVIATIONS / len(ascending)
+    reach = allowed * np.median(np.abs(ascending - median))
     low, high = ascending[few], ascending[-few - 1]
     if not reach:
         return -np.inf, np.inf
@@ -83,12 +86,12 @@ def _usual_range(cells: Floats) -> tuple[float, float]:
 
 
 def without_outliers(prepared: Prepared, outliers: Booleans) -> Prepared:
-    """Leave out strays, which would each use up one of the clusters that were found."""
+    """Leave out outliers, which would each use up one of the clusters that were found."""
     if not outliers.any():
         return prepared
-    kept = prepared.without(np.flatnonzero(outliers), "far outlier")
-    advice = "Check the far outliers for typing errors. A given k clusters them like the rest."
-    return replace(kept, notes=(*kept.notes, advice))
+    return prepared.without(np.flatnonzero(outliers), "far outlier").noting(
+        Note.of("check_outliers")
+    )
 
 
 def on_plane(projection: Projection, places: Floats) -> Floats:
@@ -98,10 +101,10 @@ def on_plane(projection: Projection, places: Floats) -> Floats:
     )
 
 
-def _kept_out(prepared: Prepared) -> tuple[Booleans, list[str]]:
+def _kept_out(prepared: Prepared) -> tuple[Booleans, list[Note]]:
     """The rows that the null model could not have produced."""
     projection, reason = prepared.recipe.projection, "far outliers"
-    if projection is None or prepared.recipe.kind != "location":
+    if projection is None or not prepared.recipe.is_location:
         out = outlying_values(prepared)
     elif prepared.boundary is None:
         out = outlying_locations(prepared)
@@ -115,9 +118,7 @@ def _kept_out(prepared: Prepared) -> tuple[Booleans, list[str]]:
     rows = np.flatnonzero(out)
     if not len(rows):
         return out, []
-    return out, [
-        f"Kept {counted(len(rows), 'row')} out of the test ({reason}): {prepared.name(rows)}."
-    ]
+    return out, [Note.of("kept_out_of_test", rows=prepared.name(rows), reason=reason)]
 
 
 def tested_rows(prepared: Prepared, most: int, seed: int) -> Prepared:
@@ -130,14 +131,14 @@ def tested_rows(prepared: Prepared, most: int, seed: int) -> Prepared:
     out, notes = _kept_out(prepared)
     chosen = np.flatnonzero(~out)
     if len(chosen) > most:
-        notes.append(f"The test used a seeded sample of {most:,} of the {len(chosen):,} rows.")
+        notes.append(Note.of("test_sample", size=most, total=len(chosen)))
         chosen = np.sort(np.random.default_rng(seed).choice(chosen, most, replace=False))
     sample = prepared.sample(chosen) if len(chosen) < len(prepared) else prepared
-    if recipe.kind == "location":  # Null points move, so the data's neighbors would not be theirs.
+    if recipe.is_location:  # Null points move, so the data's neighbors would not be theirs.
         sample = replace(sample, space=replace(sample.space, edges=None))
-    if recipe.kind == "distances":
+    if recipe.is_matrix:
         scores = principal_coordinates(sample.space)[0]
-        notes.append(f"The distances were tested as {scores.shape[1]} principal coordinates.")
+        notes.append(Note.of("tested_as_axes", count=scores.shape[1]))
         axes = range(scores.shape[1])
         recipe = Recipe("distances", tuple(map(Variable, axes)), (Block(tuple(axes), ()),))
         rows = Rows(scores, sample.rows.places)
@@ -145,5 +146,5 @@ def tested_rows(prepared: Prepared, most: int, seed: int) -> Prepared:
     elif sample.space.matrix is not None:
         sample = replace(sample, space=recipe.fit_rows(sample.rows)[1])
         if recipe.metric == "edge":
-            notes.append("The test used the shapes' centroids, not the gaps between their edges.")
+            notes.append(Note.of("tested_as_centroids"))
     return replace(sample, notes=tuple(notes))

@@ -11,20 +11,27 @@ from archclust import progress
 from archclust.core import Floats, Integers, dispersion
 from archclust.core.dispersion import pooled_dispersion, silhouette
 from archclust.core.distances import subset
-from archclust.core.runtime.threads import map_on, map_threads
+from archclust.core.runtime.threads import map_threads
+from archclust.evaluation.randomization.null_models import Null
 from archclust.evaluation.randomization.null_values import Draw
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Recipe, Rows
 from archclust.features.space import Space
-from archclust.methods import METHODS, NOISE, MethodOptions
+from archclust.methods import METHODS, Method
+from archclust.methods.fitting import NOISE
+from archclust.options import MethodOptions
 
 #: By name, arrays of (table, k) or (table, column). Lower always means more grouped.
 Statistics = dict[str, Floats]
 
 #: These only word the verdict. Uneven is not the same as subdivided.
 DESCRIPTIVE = ("crowding", "variation")
-_CONTINUOUS = ("measurements", "composition", "mixed", "distances")
 _LEAST_RATIO = 1e-9
+#: The cells that one batch of null tables may hold over all k, and its most tables.
+_BATCH_CELLS, _BATCH_TABLES, _SLOW_BATCH_TABLES = 200_000, 125, 8
+# The four below are calibrated by benchmarks/calibration.py.
+#: The determinant is taken of at most this many columns.
+_MOST_DIMENSIONS = 40
 #: A division of one column leaves at least this share of the rows on each side.
 _LEAST_SIDE = 0.1
 #: The share of locations, densest first, that are clustered without the background.
@@ -73,36 +80,34 @@ class Procedure:
     recipe: Recipe
     rows: Rows
     edges: Integers | None
-    method_options: MethodOptions
+    options: MethodOptions
     ks: Integers
     extras: frozenset[str]
 
     @classmethod
-    def plan(cls, sample: Prepared, method_options: MethodOptions, ks: Integers, null: str) -> Self:
-        recipe, points, extras = sample.recipe, sample.space.points, set()
-        if recipe.kind == "location" and null != "permute":
-            extras.add("dense")
-        elif recipe.kind in _CONTINUOUS and null in ("gaussian", "uniform"):
-            extras.add("split")
-            all_numbers = all(variable.role == "number" for variable in recipe.variables)
-            roomy = 1 < points.shape[1] <= min((len(points) - ks[-1]) / 2, 40)
-            if all_numbers and roomy and not np.isnan(points).any():
-                extras.add("determinant")
-        elif recipe.neighborhoods:
-            extras.add("contrast")
-        elif null == "multinomial":
-            extras.add("variation")
+    def plan(cls, sample: Prepared, options: MethodOptions, ks: Integers, null: Null) -> Self:
+        """Take those of the null model's statistics that the sample allows."""
+        recipe, points = sample.recipe, sample.space.points
+        extras = set(null.place_statistics if recipe.is_location else null.value_statistics)
+        all_numbers = all(variable.role == "number" for variable in recipe.variables)
+        has_room = 1 < points.shape[1] <= min((len(points) - ks[-1]) / 2, _MOST_DIMENSIONS)
+        if not recipe.traits.is_continuous:
+            extras -= {"split", "determinant"}
+        elif not (all_numbers and has_room) or np.isnan(points).any():
+            extras -= {"determinant"}
         light = replace(recipe, neighborhoods=None, fitted=None)
-        return cls(light, sample.rows, sample.space.edges, method_options, ks, frozenset(extras))
+        return cls(light, sample.rows, sample.space.edges, options, ks, frozenset(extras))
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.options.method]
 
     def spaces(self, drawn: Floats | None) -> Space:
         """Null tables through the recipe, or the data themselves as a stack of one."""
         count = 1 if drawn is None else len(drawn)
         rows = Rows(*(np.broadcast_to(part, (count, *part.shape)) for part in self.rows))
         if drawn is not None:
-            rows = rows._replace(
-                **{"places" if self.recipe.kind == "location" else "values": drawn}
-            )
+            rows = rows._replace(**{"places" if self.recipe.is_location else "values": drawn})
         with np.errstate(all="ignore"):
             spaces = self.recipe.fit_rows(rows)[1]
         points = spaces.points
@@ -112,12 +117,12 @@ class Procedure:
 
     def labels(self, spaces: Space, seeds: Integers) -> Integers:
         """(table, k, row); a method that finds its own k has just one."""
-        method = METHODS[self.method_options.method]
+        method = self.method
         if method.sweep is None:
             return np.array(
-                [[method.fit(one, 0, self.method_options).labels] for one in spaces.tables()]
+                [[method.fit(one, None, self.options).labels] for one in spaces.tables()]
             )
-        return method.sweep(spaces, self.ks, seeds, self.method_options)
+        return method.sweep(spaces, self.ks, seeds, self.options)
 
     def dispersions(self, spaces: Space, labels: Integers) -> tuple[Floats, Floats]:
         """The pooled within-cluster dispersion by table and k, and the log determinants."""
@@ -133,7 +138,7 @@ class Procedure:
     def measure(self, spaces: Space, labels: Integers, seeds: Integers) -> Statistics:
         """Every statistic of a stack of labelled tables."""
         found: Statistics = {}
-        if METHODS[self.method_options.method].sweep is None:
+        if not self.method.takes_k:
             pairs = zip(spaces.tables(), labels[:, 0], strict=True)
             return {"overlap": np.array([[1 - mean_silhouette(*pair)] for pair in pairs])}
         traces, logs = self.dispersions(spaces, labels)
@@ -172,7 +177,7 @@ class Procedure:
 
     def of_data(self) -> Observed:
         """Cluster and measure the data themselves."""
-        spaces, seeds = self.spaces(None), np.array([self.method_options.seed])
+        spaces, seeds = self.spaces(None), np.array([self.options.seed])
         labels = self.labels(spaces, seeds)
         return Observed(spaces, labels[0], self.measure(spaces, labels, seeds))
 
@@ -187,17 +192,13 @@ class Procedure:
         """Each batch has its own seed and a fixed size, so no number depends on the workers."""
         values, places = self.rows
         cells = len(values) * max(values.shape[1] + places.shape[1], 4) * max(self.ks[-1], 10)
-        size = int(np.clip(200_000 // cells, 1, 125))
-        if METHODS[self.method_options.method].is_slow:
-            size = min(size, 8)
+        most = _SLOW_BATCH_TABLES if self.method.is_slow else _BATCH_TABLES
+        size = int(np.clip(_BATCH_CELLS // cells, 1, most))
         batches = [
-            ((self.method_options.seed, stage, first), min(size, replicates - first))
+            ((self.options.seed, stage, first), min(size, replicates - first))
             for first in range(0, replicates, size)
         ]
         work = partial(self._of_batch, draw)
         with progress.task("Testing against randomized data", len(batches)) as advance:
-            if executor is None:
-                parts = map_threads(work, batches, threads, advance)
-            else:
-                parts = map_on(executor, work, batches, advance)
+            parts = map_threads(work, batches, threads, advance, executor)
         return {name: np.vstack([part[name] for part in parts]) for name in parts[0]}

@@ -2,66 +2,40 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from archclust.core import Integers
-from archclust.errors import InputError, choose, whole_number
+from archclust.errors import InputError
 from archclust.evaluation.randomization import inference, verdict
-from archclust.evaluation.randomization.inference import curve_table, zone_count
 from archclust.evaluation.randomization.null_models import NULLS, default_null, fit_null
 from archclust.evaluation.randomization.null_values import Draw
 from archclust.evaluation.randomization.sampling import tested_rows
 from archclust.evaluation.randomization.statistics import Observed, Procedure, Statistics
 from archclust.evaluation.randomization.verdict import Evidence, count_valleys
-from archclust.evaluation.significance import LEVEL
 from archclust.features.prepared import Prepared
-from archclust.features.spatial.contiguity import islands
-from archclust.methods import METHODS, MethodOptions
+from archclust.features.spatial.neighbors import islands
+from archclust.methods import METHODS
+from archclust.notes import Note
+from archclust.options import MethodOptions, RandomizationOptions, documented
 from archclust.result import Clustering, RandomizationTest, require_result
+from archclust.wording import SIGNIFICANCE
 
 LARGEST_K = 10
 #: A given k up to this is among those tried. The test's time grows with the square of k.
 LARGEST_GIVEN_K = 30
 ROWS_PER_GROUP = 4
+#: The fit that chooses k has about this many rows times starts, within these limits on starts.
+_THOROUGH_ROWS, _THOROUGH_STARTS = 6000, (10, 200)
 
 
 class Untestable(InputError):
     """These rows cannot be tested, though they can be clustered."""
 
 
-@dataclass(frozen=True)
-class RandomizationOptions:
-    """The keywords that steer the test. `randomization_test` explains each."""
-
-    null: str | None = None
-    ks: Iterable[int] | int | None = None
-    replicates: int | None = None
-    starts: int | None = None
-    executor: Executor | None = None
-
-    def __post_init__(self) -> None:
-        if self.null is not None:
-            choose(NULLS, self.null, "null model")
-        if self.replicates is not None:
-            whole_number(self.replicates, "replicates", 19, 1_000_000)
-        if self.ks is not None:
-            ks = self.ks
-            if not isinstance(ks, Iterable):
-                ks = range(1, whole_number(ks, "ks", 2, 1000) + 1)
-            ks = sorted({1, *(whole_number(k, "Each of ks", 1, 1000) for k in ks)})
-            if len(ks) < 2:
-                raise InputError("ks must hold a number of clusters above 1.")
-            object.__setattr__(self, "ks", ks)
-
-    def given(self) -> dict[str, Any]:
-        """What a result keeps for a later test."""
-        return {"null": self.null, "ks": self.ks, "replicates": self.replicates}
-
-
+@documented
 def randomization_test(
     result: Clustering,
     *,
@@ -78,22 +52,22 @@ def randomization_test(
 
     Parameters
     ----------
-    ks
-        The numbers of clusters to try, or the largest. By default 1 to 10, or to three past a
-        given k of 11 to 30, and at most a quarter of the rows.
-    null
-        gaussian, uniform, multinomial, margins, shuffle or permute; by default the one that suits
-        the data. permute is a test of correlation between columns, not of groups.
-    replicates
-        The null tables: by default 999 up to 60 rows, 499 up to 120, and then 199.
+    result
+        A clustering.
     starts
         The random starts of each fit.
-    executor
-        Where to cluster the null tables, such as ``client.get_executor()`` of a Dask cluster.
-        The numbers are the same wherever they are made.
+
+    Returns
+    -------
+    RandomizationTest
+
+    References
+    ----------
+    Tibshirani, Walther & Hastie (2001), Journal of the Royal Statistical Society B 63.
+    Westfall & Young (1993), Resampling-based multiple testing.
     """
     require_result(result, "randomization_test")
-    if result.method_options.method not in METHODS:
+    if result.names:
         raise Untestable("These groups were given, not found, so there is no clustering to test.")
     kept = result.settings
     test_options = RandomizationOptions(
@@ -111,50 +85,56 @@ def randomization_test(
     )
 
 
+def tested(result: Clustering, executor: Executor | None = None) -> Clustering:
+    """The result with its test, or with a note on why it can have none."""
+    try:
+        return replace(result, test=result.test or randomization_test(result, executor=executor))
+    except Untestable as reason:
+        return result.noting(Note.of("untestable", reason=str(reason)))
+
+
 def run_test(
     prepared: Prepared,
-    method_options: MethodOptions,
+    options: MethodOptions,
     test_options: RandomizationOptions,
     given_k: int | None = None,
 ) -> RandomizationTest:
     """Test prepared rows. `given_k` is the user's own choice, which the numbers tried reach."""
-    method = METHODS[method_options.method]
-    sample = tested_rows(prepared, method.test_rows, method_options.seed)
-    null = test_options.null or default_null(sample)
-    ks = _numbers_to_try(sample, test_options, given_k if method.sweep else None)
-    procedure = Procedure.plan(
-        sample, _effort(method_options, test_options, sample, prepared), ks, null
-    )
-    draw = fit_null(null, sample)
+    method = METHODS[options.method]
+    sample = tested_rows(prepared, method.test_rows, options.seed)
+    null = NULLS[null_name := test_options.null or default_null(sample)]
+    ks = _numbers_to_try(sample, test_options, given_k if method.takes_k else None)
+    procedure = Procedure.plan(sample, _effort(options, test_options, sample, prepared), ks, null)
+    draw = fit_null(null_name, sample)
     replicates = test_options.replicates or _default_replicates(sample, method.is_slow)
     null_statistics = partial(
-        procedure.of_nulls, replicates, method_options.threads, test_options.executor
+        procedure.of_nulls, replicates, options.threads, test_options.executor
     )
 
     observed, nulls = procedure.of_data(), null_statistics(draw, 0)
     p_value = first_p_value = inference.overall_p_value(observed.statistics, nulls)
-    if p_value <= LEVEL and sample.recipe.kind == "location" and null == "uniform":
+    if p_value <= SIGNIFICANCE and sample.recipe.is_location and null.then:
         # Several concentrations must beat one, as well as an even scatter.
-        of_one = null_statistics(fit_null("gaussian", sample), 1)
+        of_one = null_statistics(fit_null(null.then[0], sample), 1)
         p_value = max(p_value, inference.overall_p_value(observed.statistics, of_one))
 
     # The p-value needs equal effort. The curve and k deserve the best fit that can be had.
     thorough = _thorough(procedure)
     best = observed if thorough is procedure else thorough.of_data()
     evidence = Evidence(sample, null, replicates, p_value, first_p_value, int(ks[-1]))
-    if p_value <= LEVEL:
+    if p_value <= SIGNIFICANCE:
         evidence = _with_groups(evidence, procedure, draw, best, nulls)
-    evidence = _with_constraints(evidence, prepared, method_options)
+    evidence = _with_constraints(evidence, prepared, options)
     return RandomizationTest(
         p_value=p_value,
         verdict=evidence.verdict,
         best_k=evidence.best_k,
         k_determined=evidence.determined,
-        sentence=verdict.sentence(evidence, observed.statistics, nulls, len(prepared), given_k),
-        curve=curve_table(thorough, best.spaces, best.labels, best.statistics, nulls),
-        null=null,
+        findings=(*verdict.findings(evidence, observed.statistics, nulls, len(prepared), given_k),),
+        curve=inference.curve_table(thorough, best.spaces, best.labels, best.statistics, nulls),
+        null=null_name,
         replicates=replicates,
-        starts=procedure.method_options.starts or 1,
+        starts=procedure.options.starts or 1,
         rows=len(sample),
         notes=(*sample.notes, *verdict.advice(evidence, observed.statistics, nulls)),
     )
@@ -163,14 +143,14 @@ def run_test(
 def _with_groups(
     evidence: Evidence, procedure: Procedure, draw: Draw, best: Observed, nulls: Statistics
 ) -> Evidence:
-    """How many groups there are, and how many gaps between them."""
-    if METHODS[procedure.method_options.method].sweep is None:
+    """How many groups there are, and how many density valleys between them."""
+    if not procedure.method.takes_k:
         k, determined, labels = int(best.labels.max()) + 1, True, best.labels[0]
     else:
         k, determined = inference.choose_k(best.statistics, nulls, procedure.ks[1:])
         labels = best.labels[np.searchsorted(procedure.ks, k)]
-    gaps = count_valleys(procedure, draw, labels, k)
-    return replace(evidence, best_k=k, determined=determined, gaps=gaps)
+    valleys = count_valleys(procedure, draw, labels, k)
+    return replace(evidence, best_k=k, determined=determined, valleys=valleys)
 
 
 def _numbers_to_try(
@@ -184,7 +164,7 @@ def _numbers_to_try(
     if given_k and LARGEST_K < given_k <= LARGEST_GIVEN_K:
         wanted = given_k + 3  # The evidence can level off only short of the last k tried.
     distinct = sample.space.distinct_rows(ROWS_PER_GROUP * wanted)
-    independent = distinct if sample.recipe.kind == "location" else len(sample)
+    independent = distinct if sample.recipe.is_location else len(sample)
     largest = min(wanted, independent // ROWS_PER_GROUP, distinct - 1)
     if largest < 2:
         raise Untestable(
@@ -196,32 +176,26 @@ def _numbers_to_try(
 
 
 def _effort(
-    method_options: MethodOptions,
-    test_options: RandomizationOptions,
-    sample: Prepared,
-    prepared: Prepared,
+    options: MethodOptions, test_options: RandomizationOptions, sample: Prepared, prepared: Prepared
 ) -> MethodOptions:
-    """The tuning that the data and every null table get."""
-    starts = test_options.starts
-    if "starts" in METHODS[method_options.method].keywords:
-        starts = (3 if method_options.method == "kmeans" else 1) if starts is None else starts
+    """The options that the data and every null table get."""
+    starts, method = test_options.starts, METHODS[options.method]
+    if "starts" in method.keywords:
+        starts = starts or method.test_starts
     elif starts is not None:
-        raise InputError(f"starts does not apply to {method_options.method}.")
-    size = method_options.min_size
+        raise InputError(f"starts does not apply to {options.method}.")
+    size = options.min_size
     if size and len(sample) < len(prepared):
         size = max(round(size * len(sample) / len(prepared)), min(size, 3))
-    return replace(method_options, starts=starts, threads=1, min_size=size, initial_centers=None)
+    return replace(options, starts=starts, threads=1, min_size=size, initial_centers=None)
 
 
 def _thorough(procedure: Procedure) -> Procedure:
-    method_options = procedure.method_options
-    if method_options.method not in ("kmeans", "kmedoids"):
+    options = procedure.options
+    if not procedure.method.refits:
         return procedure
-    starts = int(np.clip(6000 / len(procedure.rows.values), 10, 200))
-    return replace(
-        procedure,
-        method_options=replace(method_options, starts=max(starts, method_options.starts or 1)),
-    )
+    starts = int(np.clip(_THOROUGH_ROWS / len(procedure.rows.values), *_THOROUGH_STARTS))
+    return replace(procedure, options=replace(options, starts=max(starts, options.starts or 1)))
 
 
 def _default_replicates(sample: Prepared, is_slow: bool) -> int:
@@ -230,19 +204,13 @@ def _default_replicates(sample: Prepared, is_slow: bool) -> int:
     return 999 if len(sample) <= 60 else 499
 
 
-def _with_constraints(
-    evidence: Evidence, prepared: Prepared, method_options: MethodOptions
-) -> Evidence:
+def _with_constraints(evidence: Evidence, prepared: Prepared, options: MethodOptions) -> Evidence:
     """Unlinked islands stay apart. Levels in sequence are counted by the broken stick."""
     if prepared.space.edges is not None:
         evidence = replace(evidence, islands=islands(prepared.space.edges, len(prepared)))
     if not prepared.in_sequence or evidence.best_k == 1:
         return evidence
-    tree = (
-        METHODS[method_options.method]
-        .fit(prepared.space, 1, replace(method_options, height=None))
-        .tree
-    )
-    if tree is None or (zones := zone_count(tree)) < 2:
+    tree = METHODS[options.method].fit(prepared.space, 1, replace(options, height=None)).tree
+    if tree is None or (zones := inference.zone_count(tree)) < 2:
         return evidence
     return replace(evidence, best_k=zones, determined=True, by_broken_stick=True)

@@ -1,24 +1,26 @@
 """The verdict: whether density valleys separate the clusters, and what may be concluded."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
 
 from archclust.core import Floats, Integers, distances
-from archclust.errors import counted
 from archclust.evaluation.randomization import inference
-from archclust.evaluation.randomization.null_models import NULLS
+from archclust.evaluation.randomization.null_models import Null
 from archclust.evaluation.randomization.null_values import Draw
 from archclust.evaluation.randomization.statistics import Procedure, Statistics
-from archclust.evaluation.significance import LEVEL, p_text
 from archclust.features.prepared import Prepared
 from archclust.features.space import Space
-from archclust.methods import NOISE
+from archclust.methods.fitting import NOISE
+from archclust.notes import Note
 from archclust.result import Verdict
+from archclust.wording import SIGNIFICANCE
 
-_ROWS = 600
-_NULL_TABLES = 19
+#: Valleys are sought among this many rows, and must be deeper than in this many null tables,
+#: which is a test at the 5% level.
+_ROWS, _NULL_TABLES = 600, 19
 #: Size dominates where one axis, on which every measurement grows, holds this share.
 _SIZE_SHARE = 0.7
 
@@ -56,7 +58,7 @@ def valley_p_values(space: Space, labels: Integers) -> Floats:
     """A p-value for each border between clusters, corrected for their number.
 
     A row's place on the line between two clusters is the difference of its mean squared distances
-    to them. Its own cluster is taken without it, or many columns would open gaps by themselves.
+    to them. Its own cluster is taken without it, or many columns would open valleys by themselves.
     """
     rows = np.flatnonzero(labels != NOISE)
     if len(rows) > _ROWS:
@@ -77,17 +79,18 @@ def valley_p_values(space: Space, labels: Integers) -> Floats:
 
 
 def count_valleys(procedure: Procedure, draw: Draw, labels: Integers, k: int) -> int:
-    """How many borders show a gap that is significant, and deeper than any in the null tables.
+    """How many borders show a valley that is significant, and deeper than any in the null tables.
 
-    The null tables keep what is not evidence: categories, rounding, and stacked finds leave gaps.
+    The null tables keep the valleys that are no evidence: those of categories, rounding and
+    stacked finds.
     """
     observed = valley_p_values(next(procedure.spaces(None).tables()), labels)
-    if observed.min() > LEVEL:
+    if observed.min() > SIGNIFICANCE:
         return 0
     at_k = replace(procedure, ks=np.array([1, k]))
-    deepest = LEVEL
+    deepest = SIGNIFICANCE
     for table in range(_NULL_TABLES):
-        spaces, seeds = at_k.null_tables(draw, (procedure.method_options.seed, 2, table), 1)
+        spaces, seeds = at_k.null_tables(draw, (procedure.options.seed, 2, table), 1)
         null = valley_p_values(next(spaces.tables()), at_k.labels(spaces, seeds)[0, -1])
         deepest = min(deepest, null.min())
     return int((observed < deepest).sum())
@@ -98,30 +101,35 @@ class Evidence:
     """What the test found.
 
     For locations `first_p_value` is that against an even scatter, and `p_value` the larger of it
-    and that against one concentration. `gaps` counts the borders between groups that are gaps.
+    and that against one concentration. `valleys` counts the borders that are density valleys.
     """
 
     sample: Prepared
-    null: str
+    null: Null
     replicates: int
     p_value: float
     first_p_value: float
     largest_k: int
     best_k: int = 1
     determined: bool = True
-    gaps: int = 0
+    valleys: int = 0
     by_broken_stick: bool = False
     islands: int = 1
 
     @property
     def verdict(self) -> Verdict:
-        if self.p_value > LEVEL:
+        if self.p_value > SIGNIFICANCE:
             return "none"
-        return "separated" if self.gaps else "groups_or_gradient"
+        return "separated" if self.valleys else "groups_or_gradient"
 
     @property
     def is_spatial(self) -> bool:
-        return self.sample.recipe.kind == "location"
+        return self.sample.recipe.is_location
+
+    @property
+    def has_two_nulls(self) -> bool:
+        """Whether locations were to beat an even scatter, and then one concentration."""
+        return self.is_spatial and self.null.then is not None
 
     @property
     def noun(self) -> str:
@@ -131,115 +139,81 @@ class Evidence:
         return "concentration" if self.is_spatial else "group"
 
 
-def _compared(evidence: Evidence, rows: int) -> str:
-    sample, recipe = evidence.sample, evidence.sample.recipe
+def _design(evidence: Evidence, rows: int) -> Note:
+    sample, null = evidence.sample, evidence.null
     subject = f"The {rows:,}" if len(sample) == rows else f"{len(sample):,} of the {rows:,}"
-    model = NULLS[evidence.null].description
-    if evidence.is_spatial and evidence.null == "uniform":
-        region = "their own outline" if sample.boundary is None else "the boundary"
-        model = f"an even scatter within {region}"
-        model += ", and as many of a single concentration" * (evidence.first_p_value <= LEVEL)
-    elif evidence.null == "gaussian" and any(v.role != "number" for v in recipe.variables):
-        model = "the categories shuffled"
-        if any(variable.role == "number" for variable in recipe.variables):
-            model += " and the numbers drawn from one bell-shaped cloud"
-    if recipe.location_weight is not None or sample.space.edges is not None:
+    subject += " locations" if evidence.is_spatial else " rows"
+    model = (null.describe and null.describe(sample)) or null.description
+    if null.then and evidence.is_spatial and evidence.first_p_value <= SIGNIFICANCE:
+        model += f", and as many of {null.then[1]}"
+    if sample.recipe.location_weight is not None or sample.space.edges is not None:
         model += ", every row staying in its place"
-    return (
-        f"{subject} {'locations' if evidence.is_spatial else 'rows'} were compared with "
-        f"{evidence.replicates:,} randomized tables ({model})."
-    )
+    return Note.of("design", subject=subject, replicates=evidence.replicates, model=model)
 
 
 def _nothing_found(evidence: Evidence, observed: Statistics, nulls: Statistics) -> str:
-    p = p_text(evidence.p_value)
+    """The code of the finding that there are no groups."""
     if "overlap" in observed:
-        return f"There is no evidence of groups ({p}): this method finds as much in random data."
-    if "variation" in observed and inference.p_value(observed, nulls, ["variation"]) <= LEVEL:
-        return (
-            "The rows differ by more than sampling error, but there is no evidence of groups among "
-            f"them ({p})."
-        )
-    if not (evidence.is_spatial and evidence.null == "uniform"):
-        return f"There is no evidence of groups ({p}): the data divide no better than those do."
-    if inference.p_value(observed, nulls, ["crowding"]) <= LEVEL or evidence.first_p_value <= LEVEL:
-        return (
-            f"The scatter is uneven, but there is no evidence that it is subdivided into several "
-            f"concentrations ({p})."
-        )
-    return f"There is no evidence of concentrations ({p}): the points could be an even scatter."
+        return "no_groups_by_method"
+    if (
+        "variation" in observed
+        and inference.p_value(observed, nulls, ["variation"]) <= SIGNIFICANCE
+    ):
+        return "no_groups_but_variation"
+    if not evidence.has_two_nulls:
+        return "no_groups"
+    unevenness = min(inference.p_value(observed, nulls, ["crowding"]), evidence.first_p_value)
+    return "uneven_scatter" if unevenness <= SIGNIFICANCE else "no_concentrations"
 
 
-def _found(evidence: Evidence) -> list[str]:
-    p, noun, k = p_text(evidence.p_value), evidence.noun, evidence.best_k
+def _found(evidence: Evidence) -> Iterator[Note]:
+    noun, k, valleys = evidence.noun, evidence.best_k, evidence.valleys
+    claim = f"The data divide into {noun}s better than those do"
     if evidence.sample.recipe.neighborhoods:
-        opening = f"The mix of classes varies from place to place more than by chance ({p})"
-    else:
-        opening = f"The data divide into {noun}s better than those do ({p})"
-    if evidence.gaps >= k - 1 > 0:
-        parts = [f"{opening}, and the {noun}s are separated by gaps."]
-    elif evidence.gaps:
-        parts = [
-            f"{opening}. Clear gaps separate them into {evidence.gaps + 1} sets; any further "
-            "borders may cut through continuous variation."
-        ]
-    else:
-        parts = [
-            f"{opening}, but no clear gap separates the {noun}s: they may be real, or slices of a "
-            "continuous gradient."
-        ]
+        claim = "The mix of classes varies from place to place more than by chance"
+    code = (
+        "separated" if valleys >= k - 1 > 0 else "partly_separated" if valleys else "not_separated"
+    )
+    yield Note.of(code, claim=claim, p=evidence.p_value, noun=noun, sets=valleys + 1)
     if evidence.by_broken_stick:
-        parts.append(f"The broken-stick rule counts {k} zones.")
+        yield Note.of("broken_stick", k=k)
     elif evidence.determined:
-        in_all = " in all" if 0 < evidence.gaps < k - 1 else ""
-        parts.append(f"The evidence favors {k} {noun}s{in_all}.")
+        yield Note.of("k_favored_in_all" if 0 < valleys < k - 1 else "k_favored", k=k, noun=noun)
     else:
-        parts.append(
-            f"Their number is not determined: the evidence does not level off among the 1 to "
-            f"{evidence.largest_k} tried, so {k} is only one way to divide them."
-        )
-    return parts
+        yield Note.of("k_not_determined", k=k, largest=evidence.largest_k)
 
 
-def sentence(
+def findings(
     evidence: Evidence, observed: Statistics, nulls: Statistics, rows: int, given_k: int | None
-) -> str:
+) -> Iterator[Note]:
     """What was compared with what, and what may be concluded."""
-    parts = [_compared(evidence, rows)]
+    yield _design(evidence, rows)
     own_k = "overlap" in observed
     if evidence.verdict == "none":
-        parts.append(_nothing_found(evidence, observed, nulls))
+        yield Note.of(_nothing_found(evidence, observed, nulls), p=evidence.p_value)
         if own_k:
-            parts.append("Any clusters shown should not be reported as real.")
+            yield Note.of("do_not_report")
         elif not given_k and evidence.islands > 1:
-            parts.append("The clusters are only the islands of rows with no link between them.")
-        elif given_k and given_k > 1:
-            parts.append(f"The {given_k} clusters are convenient divisions, not natural groups.")
+            yield Note.of("only_islands")
         else:
-            parts.append("Give k to make groups anyway: created types are a legitimate tool.")
+            yield Note.of("convenient", k=given_k) if given_k and given_k > 1 else Note.of("give_k")
     else:
-        parts += _found(evidence)
+        yield from _found(evidence)
         if given_k and given_k != evidence.best_k and not own_k:
-            parts.append(
-                f"The division into {counted(given_k, 'cluster')} was the analyst's choice."
-            )
+            yield Note.of("k_given", k=given_k)
         if not given_k and evidence.islands > evidence.best_k:
-            parts.append(f"There are {evidence.islands:,} clusters: unlinked islands stay apart.")
+            yield Note.of("islands", count=evidence.islands)
     if given_k and given_k > evidence.largest_k and not own_k:
-        parts.append(f"The test tried at most {evidence.largest_k} clusters, not {given_k:,}.")
-    if evidence.null == "permute":
-        parts.append(
-            "Shuffling tests for correlation between columns, which a single elongated cloud also "
-            "has, so it cannot show that groups exist."
-        )
+        yield Note.of("k_not_tried", k=given_k, largest=evidence.largest_k)
+    if evidence.null.caveat:
+        yield Note.of(evidence.null.caveat)
     if evidence.is_spatial and evidence.sample.boundary is None:
-        parts.append("No boundary was given, so undug or unsurveyed ground would look like a gap.")
-    return " ".join(parts)
+        yield Note.of("no_boundary")
 
 
 def _size_dominates(sample: Prepared) -> bool:
     recipe, values = sample.recipe, sample.rows.values
-    if recipe.kind != "measurements" or recipe.steps & {"size", "clr"} or values.shape[1] < 3:
+    if not recipe.traits.has_size or recipe.steps & {"size", "clr"} or values.shape[1] < 3:
         return False
     if recipe.metric == "aitchison" or not (values > 0).all() or not np.ptp(values, axis=0).all():
         return False
@@ -248,23 +222,19 @@ def _size_dominates(sample: Prepared) -> bool:
     return bool(together and variances[-1] >= _SIZE_SHARE * len(axes))
 
 
-def advice(evidence: Evidence, observed: Statistics, nulls: Statistics) -> list[str]:
+def advice(evidence: Evidence, observed: Statistics, nulls: Statistics) -> Iterator[Note]:
     """What else the user might try, where the data suggest something."""
-    notes, recipe = [], evidence.sample.recipe
+    recipe = evidence.sample.recipe
     if _size_dominates(evidence.sample):
-        notes.append(
-            "Most of the variation is overall size, which can hide groups that differ in shape. "
-            'To look for those, use transform="size".'
-        )
+        yield Note.of("size_dominates")
     if evidence.verdict != "none" and "split" in observed and len(recipe.variables) > 1:
         by_k = [name for name in inference.BY_K if name in observed]
         order = [column for block in recipe.blocks for column in block.columns]
-        plain = recipe.steps <= {"zscore", "robust", "range", "log"} and recipe.kind != "distances"
+        plain = recipe.steps <= {"zscore", "robust", "range", "log"} and not recipe.is_matrix
         column = int(inference.departures(observed["split"], nulls["split"])[0].argmax())
-        if plain and column < len(order) and inference.p_value(observed, nulls, by_k) > LEVEL:
-            name = recipe.variables[order[column]].name
-            notes.append(
-                f"The evidence lies in {name}, and clusters on all the columns may not follow it. "
-                f"Try clustering by {name} alone."
-            )
-    return notes
+        if (
+            plain
+            and column < len(order)
+            and inference.p_value(observed, nulls, by_k) > SIGNIFICANCE
+        ):
+            yield Note.of("one_column", name=recipe.variables[order[column]].name)

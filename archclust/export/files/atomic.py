@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from archclust.data.readers.inputs import inputs_read, peeking, remember_output
-from archclust.data.readers.reading import read_table
+from archclust.data.readers.reading import inputs_read, peeking, read_table, remember_output
 from archclust.errors import InputError
 from archclust.export.files.geopackage import copy_other_layers
 
@@ -109,7 +108,7 @@ def check_not_source(path: Path, table: pd.DataFrame) -> None:
         return
     try:
         with peeking(path):
-            found = read_table(path).table
+            found = read_table(path)
     except InputError:
         return
     theirs, ours = set(found.columns) - {"geometry"}, set(table.columns) - {"geometry"}

@@ -13,9 +13,10 @@ import shapely
 
 from archclust.data.columns import geometry_name
 from archclust.errors import InputError
-from archclust.export import cluster_shapes, palette
+from archclust.export import cluster_shapes, legends
 from archclust.export.files.members import flat_table, free_names
 from archclust.export.files.vectors import with_field_names, write_layer
+from archclust.notes import collecting
 from archclust.result import Clustering
 
 MOST_COLUMNS = 1998
@@ -25,16 +26,15 @@ VERSION = "1.2"
 
 def write_geopackage(
     table: pd.DataFrame, path: Path, result: Clustering | None, earlier: Path
-) -> list[str]:
+) -> None:
     """Write the table, and a result's shapes, beside the other layers of the `earlier` file."""
     layers = {path.stem: table} if result is None else {"members": table, **_shapes(result)}
     copy_other_layers(earlier, path, layers, keep_clusters=result is None)
-    notes = []
+
     for name, layer in layers.items():
-        notes += _write(layer, path, name, "" if result is None else OWN_LAYER)
+        _write(layer, path, name, "" if result is None else OWN_LAYER)
         if result is not None and geometry_name(layer) is not None:
             add_style(path, name, layer_style(result, name, layer))
-    return notes
 
 
 def _shapes(result: Clustering) -> dict[str, pd.DataFrame]:
@@ -43,20 +43,21 @@ def _shapes(result: Clustering) -> dict[str, pd.DataFrame]:
         "outlines": cluster_shapes.outlines(result),
         "radii": cluster_shapes.radius_circles(result),
     }
-    return {name: flat_table(layer)[0] for name, layer in layers.items() if layer is not None}
+    with collecting():  # The members' layer tells of the same names.
+        return {name: flat_table(layer) for name, layer in layers.items() if layer is not None}
 
 
-def _write(table: pd.DataFrame, path: Path, name: str, description: str) -> list[str]:
+def _write(table: pd.DataFrame, path: Path, name: str, description: str) -> None:
     if table.shape[1] > MOST_COLUMNS:
         raise InputError(
             f"A GeoPackage layer holds {MOST_COLUMNS:,} columns, and this one needs "
             f"{table.shape[1]:,}. Write a .csv file."
         )
-    table, notes = with_field_names(table, "A GeoPackage ignores the case of names")
+    table = with_field_names(table, "A GeoPackage ignores the case of names")
     # The file's own two columns give way to the user's.
     key, geometry = free_names(["fid", "geom"], table.columns)
     options = {"FID": key, "GEOMETRY_NAME": geometry, "DESCRIPTION": description}
-    return notes + write_layer(table, path, "GPKG", options, name, {"VERSION": VERSION})
+    write_layer(table, path, "GPKG", options, name, {"VERSION": VERSION})
 
 
 #: The description of every layer of a clustering, by which a later run knows it.
@@ -205,15 +206,15 @@ def _categories(result: Clustering, name: str) -> list[tuple[str, str, str, str]
     """The value, label, color and marker of each. QGIS gives an empty value all the other rows."""
     k = min(result.k, MOST_CATEGORIES)
     values = [str(number) for number in range(1, k + 1)]
-    labels = palette.cluster_names(result)[:k]
-    categories = list(zip(values, labels, palette.colors(k), palette.markers(k), strict=True))
+    labels = legends.cluster_names(result)[:k]
+    categories = list(zip(values, labels, legends.colors(k), legends.markers(k), strict=True))
     present = {
         "smaller clusters": result.k > k,
         "noise": name == "members" and (result.codes < 0).any(),
         "left out": name == "members" and len(result.prepared) < len(result.table),
     }
     if others := [label for label, found in present.items() if found]:
-        color = palette.LEFT_OUT_COLOR if others == ["left out"] else palette.NOISE_COLOR
+        color = legends.LEFT_OUT_COLOR if others == ["left out"] else legends.NOISE_COLOR
         categories.append(("", " or ".join(others).capitalize(), color, "o"))
     return categories
 
@@ -230,7 +231,7 @@ def _look(name: str, dimension: int, color: str, marker: str, rows: int) -> dict
         return {"line_color": solid, "line_width": "0.6"}
     if dimension == 2:
         return {"color": solid, "outline_color": _WHITE, "outline_width": "0.1"}
-    point = {"name": palette.QGIS_SHAPES[marker], "color": solid}
+    point = {"name": legends.QGIS_SHAPES[marker], "color": solid}
     if name == "centers":
         return {**point, "size": "4.4", "outline_color": _INK, "outline_width": "0.5"}
     if rows > 10_000:

@@ -12,8 +12,9 @@ from pandas.api import types
 
 from archclust.data.columns import geometry_name
 from archclust.data.spelling import as_text
-from archclust.errors import listed
+from archclust.notes import note
 from archclust.result import Clustering
+from archclust.wording import listed
 
 #: The dtype for a column of Python objects that are all of one sort.
 _DTYPES = {"integer": "Int64", "floating": "float64", "boolean": "boolean"}
@@ -53,34 +54,34 @@ def _cut(name: str, ending: str, most_bytes: int | None) -> str:
     return name.encode()[: most_bytes - len(ending)].decode(errors="ignore").rstrip() + ending
 
 
-def renaming_notes(before: Iterable[str], after: Iterable[str], reason: str) -> list[str]:
-    """One note that lists every changed name, or none."""
+def note_renaming(before: Iterable[str], after: Iterable[str], reason: str) -> None:
+    """List every changed name in one note."""
     pairs = zip(before, after, strict=True)
-    changes = [f"{old!r} as {new!r}" for old, new in pairs if old != new]
-    return [f"{reason}: wrote {listed(changes, len(changes))}."] if changes else []
+    if changes := [f"{old!r} as {new!r}" for old, new in pairs if old != new]:
+        note("renamed", reason=reason, changes=listed(changes, len(changes)))
 
 
-def members(result: Clustering, *, match_case: bool = True) -> tuple[pd.DataFrame, list[str]]:
-    """Every input row and column, then `cluster`, `status` and any memberships; and notes.
+def members(result: Clustering, *, match_case: bool = True) -> pd.DataFrame:
+    """Every input row and column, then `cluster`, `status` and any memberships.
 
     An input column that has one of those names is kept as `cluster_input`, and so on.
     """
     added = {"cluster": result.labels.array, "status": result.status.array}
     if result.names:
-        codes = result.labels.to_numpy(np.int64, na_value=0) - 1
+        codes = np.maximum(result.row_codes, -1)
         added["cluster_name"] = pd.array(result.names, "string").take(codes, allow_fill=True)
     if result.membership is not None:
         added |= {f"membership_{number}": part.array for number, part in result.membership.items()}
-    table, notes = flat_table(result.table)
+    table = flat_table(result.table)
     key = str if match_case else str.casefold
     wanted = [f"{name}_input" for name in table.columns if key(name) in added]
     free = iter(free_names(wanted, table.columns))
     names = [next(free) if key(name) in added else name for name in table.columns]
-    notes += renaming_notes(table.columns, names, "The results take these names")
-    return renamed(table, names).assign(**added), notes
+    note_renaming(table.columns, names, "The results take these names")
+    return renamed(table, names).assign(**added)
 
 
-def flat_table(table: pd.DataFrame, *, keep_index: bool = False) -> tuple[pd.DataFrame, list[str]]:
+def flat_table(table: pd.DataFrame, *, keep_index: bool = False) -> pd.DataFrame:
     """A table with distinct text names, plain cells, and its index as columns if it says anything.
 
     Plain cells are numbers, booleans, times or text. The input is left as it is.
@@ -98,8 +99,8 @@ def flat_table(table: pd.DataFrame, *, keep_index: bool = False) -> tuple[pd.Dat
         for name, (_, column) in zip(names, columns, strict=True)
     }
     flat = pd.DataFrame(cells, index=pd.RangeIndex(len(table)), copy=False)
-    notes = renaming_notes(wanted, names, "Each column needs a name of its own")
-    return (flat if geometry is None else gpd.GeoDataFrame(flat, geometry=geometry)), notes
+    note_renaming(wanted, names, "Each column needs a name of its own")
+    return flat if geometry is None else gpd.GeoDataFrame(flat, geometry=geometry)
 
 
 def renamed(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:

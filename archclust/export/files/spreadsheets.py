@@ -12,8 +12,9 @@ import shapely
 from archclust.data.columns import geometry_name, name_rows
 from archclust.data.coordinates.locating import coordinate_columns
 from archclust.data.spelling import as_text
-from archclust.errors import InputError, listed
+from archclust.errors import InputError
 from archclust.export.files.members import free_names, is_text
+from archclust.notes import note
 from archclust.progress import task
 
 XLSX_ROWS, XLSX_COLUMNS, XLSX_LETTERS = 1_048_575, 16_384, 32_767
@@ -25,7 +26,7 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _HARMLESS = re.compile(r" *([+-][\d.,]+([eE][+-]?\d+)?%?|[+-]+) *")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> list[str]:
+def write_csv(table: pd.DataFrame, path: Path) -> None:
     """UTF-8 text. Where it goes beyond ASCII it starts with the mark by which Excel knows that."""
     table = _geometry_as_columns(table)
     texts = {
@@ -41,16 +42,11 @@ def write_csv(table: pd.DataFrame, path: Path) -> list[str]:
             guarded.append(name)
     encoding = "utf-8" if is_ascii else "utf-8-sig"
     table.to_csv(path, index=False, header=header, encoding=encoding, lineterminator="\r\n")
-    if not guarded:
-        return []
-    where = listed([repr(name) for name in dict.fromkeys(guarded)])
-    return [
-        "In the CSV file, text that a spreadsheet would run as a formula starts with an "
-        f"apostrophe (see {where}). Other formats keep it as typed."
-    ]
+    if guarded:
+        note("formulas", names=list(dict.fromkeys(guarded)))
 
 
-def write_xlsx(table: pd.DataFrame, path: Path) -> list[str]:
+def write_xlsx(table: pd.DataFrame, path: Path) -> None:
     """One sheet, written row by row so that memory stays flat."""
     import xlsxwriter
 
@@ -74,7 +70,6 @@ def write_xlsx(table: pd.DataFrame, path: Path) -> list[str]:
                     if cell is not None:
                         _write_cell(sheet, row, column, cell)
             advance(len(block))
-    return []
 
 
 def _would_run(text: str) -> bool:
@@ -93,7 +88,8 @@ def _geometry_as_columns(table: pd.DataFrame) -> pd.DataFrame:
     if are_points and len(coordinate_columns(table)) >= 2 + has_z:
         return plain
     axes = ["longitude", "latitude"] if table.crs and table.crs.is_geographic else ["x", "y"]
-    axes += ["z"] * has_z
+    if has_z:
+        axes.append("z")
     if are_points and free_names(axes, plain.columns) == axes:
         getters = (shapely.get_x, shapely.get_y, shapely.get_z)
         added = {axis: get(shapes) for axis, get in zip(axes, getters, strict=False)}

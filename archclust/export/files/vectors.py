@@ -1,14 +1,11 @@
 """Shapefile, GeoJSON and KML. GDAL writes all but KML, where it loses either colors or columns."""
 
 import re
-import shutil
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from html import escape
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import geopandas as gpd
@@ -17,10 +14,12 @@ import pandas as pd
 import shapely
 
 from archclust.data.columns import geometry_name, id_column, name_rows
+from archclust.data.readers.layers import note_gdal, plain_path
 from archclust.data.spelling import as_text
-from archclust.errors import InputError, counted
-from archclust.export.files.members import as_texts, free_names, is_text, renamed, renaming_notes
-from archclust.export.palette import NOISE_COLOR
+from archclust.errors import InputError
+from archclust.export.files.members import as_texts, free_names, is_text, note_renaming, renamed
+from archclust.export.legends import NOISE_COLOR
+from archclust.notes import collecting, note
 
 SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES, SHAPEFILE_COLUMNS = 10, 254, 255
 #: From here on pyarrow, where it is installed, saves more time and memory than its import costs.
@@ -34,11 +33,14 @@ def write_layer(
     layer_options: dict[str, str],
     layer: str | None = None,
     dataset_options: dict[str, str] | None = None,
-) -> list[str]:
-    """Write one layer, and return GDAL's warnings as notes."""
+) -> None:
+    """Write one layer with GDAL."""
     import pyogrio
 
-    with warnings.catch_warnings(record=True, action="always") as caught, _safe(path) as safe:
+    with (
+        warnings.catch_warnings(record=True, action="always") as caught,
+        plain_path(path, writes=True) as safe,
+    ):
         try:
             pyogrio.write_dataframe(
                 table,
@@ -53,28 +55,12 @@ def write_layer(
             )
         except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
             raise InputError(f"{path.name} could not be written: {error}") from error
-    from_gdal = [str(warning.message) for warning in caught if warning.category is RuntimeWarning]
-    return list(dict.fromkeys(from_gdal))[:5]
-
-
-@contextmanager
-def _safe(path: Path) -> Iterator[Path]:
-    """Stand in for a path that pyogrio would take for a URL or an archive."""
-    if not re.search("[!;?]", str(path)):
-        yield path
-        return
-    with TemporaryDirectory() as folder:
-        stand_in = Path(folder, "layer" + path.suffix)
-        if path.exists():
-            shutil.move(path, stand_in)
-        yield stand_in
-        for part in Path(folder).iterdir():
-            shutil.move(part, path.with_suffix(part.suffix))
+    note_gdal(warning.message for warning in caught if warning.category is RuntimeWarning)
 
 
 def with_field_names(
     table: pd.DataFrame, reason: str, most_bytes: int | None = None
-) -> tuple[pd.DataFrame, list[str]]:
+) -> pd.DataFrame:
     """Rename the columns that differ only in case or are too long, and say so."""
     geometry = geometry_name(table)
     fields = [name for name in table.columns if name != geometry]
@@ -82,11 +68,12 @@ def with_field_names(
     names = list(free)
     if geometry is not None:
         names.insert(table.columns.get_loc(geometry), free_names([geometry], free)[0])
-    return renamed(table, names), renaming_notes(fields, free, reason)
+    note_renaming(fields, free, reason)
+    return renamed(table, names)
 
 
-def in_longitude_latitude(table: pd.DataFrame, format_name: str) -> tuple[Any, list[str]]:
-    """The layer in WGS 84, which is all that GeoJSON and KML can hold, and a note if it moved."""
+def in_longitude_latitude(table: pd.DataFrame, format_name: str) -> Any:
+    """The layer in WGS 84, which is all that GeoJSON and KML can hold."""
     _check_has_geometry(table, format_name)
     if table.crs is None or not (table.crs.is_geographic or table.crs.is_projected):
         raise InputError(
@@ -94,29 +81,30 @@ def in_longitude_latitude(table: pd.DataFrame, format_name: str) -> tuple[Any, l
             "Write a .gpkg or .shp file, or give the table's CRS when you read it (crs=)."
         )
     if table.crs.equals("EPSG:4326", ignore_axis_order=True):
-        return table, []
+        return table
     moved = table.to_crs(4326)
     if (lost := np.isinf(shapely.bounds(moved.geometry.to_numpy())).any(axis=1)).any():
         raise InputError(
             f"There is no longitude and latitude for {name_rows(table, lost)} in "
             f"{table.crs.name}. Correct the coordinates or the CRS, or write a .gpkg file."
         )
-    return moved, [f"{format_name} holds only WGS 84, so {table.crs.name} was converted to it."]
+    note("converted", format=format_name, crs=table.crs.name)
+    return moved
 
 
-def write_geojson(table: pd.DataFrame, path: Path) -> list[str]:
+def write_geojson(table: pd.DataFrame, path: Path) -> None:
     """RFC 7946, with every digit of the coordinates."""
-    table, notes = in_longitude_latitude(table, "GeoJSON")
-    table, renamings = with_field_names(table, "GIS programs ignore the case of names")
+    table = in_longitude_latitude(table, "GeoJSON")
+    table = with_field_names(table, "GIS programs ignore the case of names")
     options = {"RFC7946": "YES", "COORDINATE_PRECISION": "15", "AUTODETECT_JSON_STRINGS": "NO"}
-    return [*notes, *renamings, *write_layer(table, path, "GeoJSON", options, path.stem)]
+    write_layer(table, path, "GeoJSON", options, path.stem)
 
 
-def write_shapefile(table: pd.DataFrame, path: Path) -> list[str]:
+def write_shapefile(table: pd.DataFrame, path: Path) -> None:
     """A Shapefile in UTF-8. Text too long for one field goes on in further ones."""
     _check_has_geometry(table, "A Shapefile")
     table = _of_one_shape_type(table)
-    table, notes = _split_long_text(_unfit_as_text(table))
+    table = _split_long_text(_unfit_as_text(table))
     if table.shape[1] - 1 > SHAPEFILE_COLUMNS:
         raise InputError(
             f"A Shapefile holds {SHAPEFILE_COLUMNS} columns, and this one needs "
@@ -125,11 +113,12 @@ def write_shapefile(table: pd.DataFrame, path: Path) -> list[str]:
     wanted = [_short_name(name) for name in table.columns]
     before = table.columns
     table = renamed(table, free_names(wanted, match_case=True))
-    table, _ = with_field_names(table, "", SHAPEFILE_NAME_BYTES)
+    with collecting():  # One note, below, tells of both steps.
+        table = with_field_names(table, "", SHAPEFILE_NAME_BYTES)
     fields = table.columns != table.active_geometry_name
     reason = f"A Shapefile's names have at most {SHAPEFILE_NAME_BYTES} bytes, and ignore case"
-    notes += renaming_notes(before[fields], table.columns[fields], reason)
-    return notes + write_layer(table, path, "ESRI Shapefile", {"RESIZE": "YES"})
+    note_renaming(before[fields], table.columns[fields], reason)
+    write_layer(table, path, "ESRI Shapefile", {"RESIZE": "YES"})
 
 
 def _unfit_as_text(table: pd.DataFrame) -> pd.DataFrame:
@@ -173,8 +162,8 @@ def _of_one_shape_type(table: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     return table.assign(**{table.active_geometry_name: gpd.GeoSeries(shapes, crs=table.crs)})
 
 
-def _split_long_text(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    table, notes = table.copy(deep=False), []
+def _split_long_text(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.copy(deep=False)
     for name in [name for name, cells in table.items() if is_text(cells)]:
         texts = table[name].dropna().unique().tolist()
         if max((len(text.encode()) for text in texts), default=0) <= SHAPEFILE_TEXT_BYTES:
@@ -184,11 +173,8 @@ def _split_long_text(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         table[name] = parts[0]
         for number, label in enumerate(further, 1):
             table.insert(table.columns.get_loc(name) + number, label, parts[number])
-        notes.append(
-            f"A Shapefile's text has at most {SHAPEFILE_TEXT_BYTES} bytes, so {name!r} goes on in "
-            f"{counted(len(further), 'more column')}."
-        )
-    return table, notes
+        note("long_text", size=SHAPEFILE_TEXT_BYTES, column=name, count=len(further))
+    return table
 
 
 def _pieces(text: str) -> list[str]:
@@ -212,13 +198,11 @@ TAG_FIELDS = (
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_kml(table: pd.DataFrame, path: Path, colors: Sequence[str] = ()) -> list[str]:
+def write_kml(table: pd.DataFrame, path: Path, colors: Sequence[str] = ()) -> None:
     """One placemark for each row, in order. With `colors`, each has that of its `cluster`."""
-    table, notes = in_longitude_latitude(table, "KML")
+    table = in_longitude_latitude(table, "KML")
     names = free_names(table.columns, TAG_FIELDS)
-    notes += renaming_notes(
-        table.columns, names, "KML keeps some names for itself, and ignores case"
-    )
+    note_renaming(table.columns, names, "KML keeps some names for itself, and ignores case")
     table = renamed(table, names)
     fields = pd.DataFrame(table).drop(columns=table.active_geometry_name)
     named = [name for name in fields.columns if name.casefold() == "name"]
@@ -231,9 +215,8 @@ def write_kml(table: pd.DataFrame, path: Path, colors: Sequence[str] = ()) -> li
             text, replaced = _NOT_IN_XML.subn("\ufffd", "".join(marks))
             file.write(text)
             if replaced:
-                notes.append("KML cannot hold control characters, so each was written as \ufffd.")
+                note("control_characters")
         file.write("</Folder></Document></kml>\n")
-    return list(dict.fromkeys(notes))
 
 
 def _head(fields: pd.DataFrame, name: str, colors: Sequence[str]) -> str:

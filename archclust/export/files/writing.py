@@ -2,27 +2,26 @@
 
 import json
 import platform
-import warnings
 from collections.abc import Iterable, Mapping
 from importlib import metadata
-from math import isfinite
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from archclust import __version__
-from archclust.errors import InputError, listed
+from archclust.errors import InputError
 from archclust.evaluation.criteria.comparison import Comparison
 from archclust.export.files.atomic import Pathish, atomic, check_not_source
 from archclust.export.files.geopackage import write_geopackage
 from archclust.export.files.members import flat_table, members
 from archclust.export.files.spreadsheets import write_csv, write_xlsx
 from archclust.export.files.vectors import write_geojson, write_kml, write_shapefile
-from archclust.export.palette import colors
+from archclust.export.legends import colors
 from archclust.features.distance_matrix import Distances
-from archclust.result import Clustering, RandomizationTest
+from archclust.notes import Level, Note, arranged, collecting, warn
+from archclust.result import Clustering, RandomizationTest, plain
+from archclust.wording import listed
 
 #: Raised when a key is removed or changes its meaning.
 FORMAT = 1
@@ -55,7 +54,7 @@ def summary(result: Clustering, comparisons: Iterable[Comparison] = ()) -> dict[
         "notes": result.notes,
         "versions": versions(),
     }
-    return _plain(values)
+    return plain(values)
 
 
 def write_summary(values: Mapping[str, Any], path: Path) -> None:
@@ -77,21 +76,7 @@ def _test(test: RandomizationTest) -> dict[str, Any]:
     return {**{name: getattr(test, name) for name in names}, "curve": curve}
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range | np.ndarray | pd.Series | pd.Index):
-        return [_plain(item) for item in value]
-    if isinstance(value, PurePath):
-        return value.name
-    if pd.isna(value) or (isinstance(value, float) and not isfinite(value)):
-        return None
-    return value if isinstance(value, str | int | float) else str(value)
-
-
-def write(result: Writable, path: Pathish, *, overwrite: bool = False) -> list[str]:
+def write(result: Writable, path: Pathish, *, overwrite: bool = False) -> list[Note]:
     """Write a clustering, a table or distances to a file, whole or not at all.
 
     Parameters
@@ -108,17 +93,16 @@ def write(result: Writable, path: Pathish, *, overwrite: bool = False) -> list[s
 
     Returns
     -------
-    list of str
+    list of Note
         What had to change to suit the format, such as a column's name. Each is a warning too.
     """
-    notes = write_quietly(result, path, overwrite=overwrite)
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
-    return notes
+    with collecting() as notes:
+        _write(result, path, overwrite)
+    warn(notes, Level.INFO)
+    return list(arranged(notes))
 
 
-def write_quietly(result: Writable, path: Pathish, *, overwrite: bool = False) -> list[str]:
-    """`write`, for a caller that shows the notes itself."""
+def _write(result: Writable, path: Pathish, overwrite: bool) -> None:
     path = Path(path).expanduser()
     suffix = check_format(path, type(result))
     if suffix == ".shp":
@@ -129,13 +113,14 @@ def write_quietly(result: Writable, path: Pathish, *, overwrite: bool = False) -
             check_not_source(path, clustering.table)
         if clustering and suffix == ".json":
             write_summary(summary(clustering), scratch)
-            return []
-        table, notes = _table(result, match_case=suffix in SHEETS)
+            return
+        table = _table(result, match_case=suffix in SHEETS)
         if suffix == ".gpkg":
-            return notes + write_geopackage(table, scratch, clustering, earlier=path)
-        if suffix == ".kml":
-            return notes + write_kml(table, scratch, colors(clustering.k) if clustering else ())
-        return notes + _SINGLE_TABLES[suffix](table, scratch)
+            write_geopackage(table, scratch, clustering, earlier=path)
+        elif suffix == ".kml":
+            write_kml(table, scratch, colors(clustering.k) if clustering else ())
+        else:
+            _SINGLE_TABLES[suffix](table, scratch)
 
 
 def check_format(path: Pathish, sort: type) -> str:
@@ -154,7 +139,7 @@ def check_format(path: Pathish, sort: type) -> str:
     return suffix
 
 
-def _table(result: Writable, match_case: bool) -> tuple[pd.DataFrame, list[str]]:
+def _table(result: Writable, match_case: bool) -> pd.DataFrame:
     if isinstance(result, Clustering):
         return members(result, match_case=match_case)
     if isinstance(result, Distances):

@@ -3,15 +3,10 @@
 from collections.abc import Sequence
 
 from archclust import __version__
-from archclust.errors import counted, listed
 from archclust.evaluation.criteria.comparison import Comparison
-from archclust.evaluation.significance import p_text
-from archclust.export.titles import opening, shows_only_correlation
-from archclust.features.kinds import KINDS
-from archclust.features.metrics import METRICS
-from archclust.features.transforms import TRANSFORMS
-from archclust.methods import METHODS
+from archclust.features.transforms import METRICS, TRANSFORMS
 from archclust.result import Clustering
+from archclust.wording import counted, listed, p_text
 
 MOST_NAMES = 12
 #: Settings that are told in a few words each, after the method.
@@ -32,11 +27,11 @@ FILLS = {"median": "their column's median", "zero": "zero"}
 CONCLUSIONS = {
     "none": "There was no evidence of groups ({}).",
     "groups_or_gradient": "The data divided better than the randomized tables ({}), though no "
-    "clear gap separated the groups.",
+    "clear valley in density separated the groups.",
     "correlated": "The data differed from their shuffled columns ({}), which shows correlation but "
     "not groups.",
-    "separated": "The data divided better than the randomized tables ({}), with at least one gap "
-    "between groups.",
+    "separated": "The data divided better than the randomized tables ({}), with at least one "
+    "valley in density between groups.",
 }
 
 
@@ -60,25 +55,25 @@ def _data(result: Clustering) -> list[str]:
     noun = "grid cell" if "cell_size" in settings else "row"
     subject = f"All {counted(rows, noun)}" if used == rows else f"Of {rows:,} {noun}s, {used:,}"
     projection = recipe.projection
-    if recipe.kind == "distances":
+    if recipe.is_matrix:
         return [f"{subject} were clustered on a given matrix of distances."]
-    if projection and recipe.kind == "location":
+    if projection and recipe.is_location:
         distance = (
             METRICS[recipe.metric].description if recipe.metric != "euclidean" else "distance"
         )
         return [f"{subject} were clustered by location, with {distance} {projection.description}."]
     names = [variable.name for variable in recipe.variables]
-    basis = f"{listed(names, MOST_NAMES)}, taken as {KINDS[recipe.kind].description}"
+    basis = f"{listed(names, MOST_NAMES)}, taken as {recipe.traits.description}"
     if projection and recipe.neighborhoods:
         basis = (
             f"the percentage of each {settings['category']} within "
             f"{recipe.neighborhoods.radius:g} {projection.unit} "
             "(unconstrained clustering; Whallon 1984)"
         )
-    verb = "described" if "groups" in settings else "clustered"
+    verb = "described" if result.names else "clustered"
     sentences = [f"{subject} were {verb} by {basis}."]
     if fill := FILLS.get(settings.get("missing", "")):
-        sentences.append(f"Gaps were filled with {fill}.")
+        sentences.append(f"Missing values were filled with {fill}.")
     sentences += _transforms(result)
     sentences.append(f"Rows were compared by {METRICS[recipe.metric].description}.")
     if projection and recipe.location_weight is not None:
@@ -98,25 +93,26 @@ def _transforms(result: Clustering) -> list[str]:
     for names, steps in [*stages, ([], recipe.shared_steps)]:
         words = [TRANSFORMS[step].description for step in steps if step != "none"]
         which = f" of {listed(names, MOST_NAMES)}" if names and len(stages) > 1 else ""
-        sentences += [f"Values{which} were converted to {', then to '.join(words)}."] * bool(words)
-    return sentences + [f"Axes kept: {recipe.components}."] * bool(recipe.components)
+        if words:
+            sentences.append(f"Values{which} were converted to {', then to '.join(words)}.")
+    if recipe.components:
+        sentences.append(f"Axes kept: {recipe.components}.")
+    return sentences
 
 
 def _clustering(result: Clustering) -> list[str]:
-    settings = result.settings
-    if (method := METHODS.get(settings["method"])) is None:
+    settings, method = result.settings, result.method
+    if result.names:
         return [f"The {counted(result.k, 'group')} were given beforehand."]
-    is_lloyd = settings.get("algorithm") == "lloyd"
+    reference = method.references.get(settings.get("algorithm", ""), method.reference)
     details = [
         words.format(settings[name])
         for name, words in DETAILS.items()
         if name in settings and (name != "starts" or (settings[name] > 1 and result.k > 1))
     ]
-    sentence = (
-        f"The method was {method.description} ({'Lloyd 1982' if is_lloyd else method.reference})"
-    )
+    sentence = f"The method was {method.description} ({reference})"
     sentence = sentence.replace(") (", "; ") + (f", with {listed(details)}." if details else ".")
-    if method.sweep is None or "height" in settings:
+    if not method.takes_k or "height" in settings:
         return [sentence, f"It gave {counted(result.k, 'cluster')}."]
     chooser = "followed from the test" if settings.get("k") == "auto" else "was set by the analyst"
     return [sentence, f"The number of clusters, {result.k}, {chooser}."]
@@ -126,16 +122,15 @@ def _test(result: Clustering) -> list[str]:
     test = result.test
     if test is None:
         return ["The groups were not tested against randomized data."]
-    conclusion = CONCLUSIONS["correlated" if shows_only_correlation(test) else test.verdict]
+    conclusion = CONCLUSIONS["correlated" if test.shows_only_correlation else test.verdict]
     tried = ""
     if len(test.curve) > 1:
         tried = f", and one p-value covers every k tried, up to {test.curve.index.max()}"
-    return [
-        opening(test.sentence),
-        f"Each randomized table went through the same steps{tried}.",
-        conclusion.format(p_text(test.p_value)),
-        *["The test did not determine their number."] * (not test.k_determined),
-    ]
+    sentences = [test.findings[0], f"Each randomized table went through the same steps{tried}."]
+    sentences.append(conclusion.format(p_text(test.p_value)))
+    if not test.k_determined:
+        sentences.append("The test did not determine their number.")
+    return sentences
 
 
 def _criteria(comparisons: Sequence[Comparison]) -> list[str]:
@@ -144,20 +139,20 @@ def _criteria(comparisons: Sequence[Comparison]) -> list[str]:
         return []
     names = listed(["location" if one.kind == "geometry" else one.column for one in tested], 20)
     is_corrected = any(one.p_adjusted != one.p_value for one in tested)
-    correction = ", with Holm's (1979) correction" * is_corrected
+    correction = ", with Holm's (1979) correction" if is_corrected else ""
     return [f"The clusters were compared with {names} by permutation tests{correction}."]
 
 
 def python_call(result: Clustering) -> str:
     """Python that repeats the analysis, once the table is read."""
     settings = dict(result.settings)
-    data = "distances" if result.recipe.kind == "distances" else "table"
-    function, ending = "cluster", ""
-    if "groups" in settings:
-        function, data = "known_groups", f"table, {settings.pop('groups')!r}"
+    data = "distances" if result.recipe.is_matrix else "table"
+    function, ending = result.made_by, ""
+    if function == "known_groups":
+        data = f"table, {settings.pop('groups')!r}"
         del settings["method"], settings["seed"]
-    elif settings["method"] == "single" and "min_size" in settings:
-        function, ending = "percolation", f".at({settings['height']!r})"
+    elif function == "percolation":
+        ending = f".at({settings['height']!r})"
         settings = {name: settings[name] for name in PERCOLATION_KEYWORDS if name in settings}
     elif "k" not in settings and "height" not in settings and result.test is None:
         settings["k"] = None

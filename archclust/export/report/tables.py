@@ -11,9 +11,9 @@ from archclust.data.columns import id_column
 from archclust.data.spelling import as_text
 from archclust.evaluation.criteria.comparison import Comparison
 from archclust.evaluation.description import describe
-from archclust.evaluation.significance import LEVEL
-from archclust.export.palette import cluster_names, colors
+from archclust.export.legends import cluster_names, colors
 from archclust.result import Clustering
+from archclust.wording import SIGNIFICANCE
 
 MOST_LINES = 60
 MOST_CLUSTERS = 24
@@ -79,12 +79,15 @@ def _cluster_cells(result: Clustering) -> list[Cell]:
     return list(map(Cell, cluster_names(result), colors(result.k)))
 
 
+def _largest(result: Clustering, shown: int) -> list[str]:
+    return [f"The largest {shown} of {result.k:,} clusters."] if result.k > shown else []
+
+
 def _down(result: Clustering, columns: dict[str, list[str]]) -> Table:
     """A table with a line for each cluster."""
     lines = zip(_cluster_cells(result), *map(_cells, columns.values()), strict=True)
     body = [list(line) for line in lines][:MOST_LINES]
-    notes = [f"The largest {MOST_LINES} of {result.k:,} clusters."] * (result.k > MOST_LINES)
-    return Table([[_cells(["", *columns]), *body]], notes)
+    return Table([[_cells(["", *columns]), *body]], _largest(result, MOST_LINES))
 
 
 def _parts(lines: list[tuple[str, list[Cell]]], count: int, most: int) -> list[list[list[Cell]]]:
@@ -101,8 +104,10 @@ def _across(result: Clustering, lines: list[tuple[str, list[Cell]]], total: int)
     if count > 5 and not result.names:
         heads = [Cell(str(number), head.color) for number, head in enumerate(heads, 1)]
     parts = _parts([("", heads), *lines], count, CLUSTERS_ACROSS)
-    notes = [f"The largest {count} of {result.k:,} clusters."] * (result.k > count)
-    return Table(parts, notes + [f"{len(lines)} of {total:,} lines."] * (total > len(lines)))
+    table = Table(parts, _largest(result, count))
+    if total > len(lines):
+        table.notes.append(f"{len(lines)} of {total:,} lines.")
+    return table
 
 
 def curve(result: Clustering) -> Table | None:
@@ -176,12 +181,13 @@ def variables(result: Clustering) -> Table | None:
     table = _across(result, [(name, _cells(x)) for name, x in lines[:MOST_LINES]], len(lines))
     whole = (
         "all that was counted in the cluster"
-        if result.recipe.kind == "counts"
+        if result.recipe.traits.is_counts
         else "the cluster's rows"
     )
-    captions = ["Mean ± standard deviation, in the table's own units."] * has_means
-    captions += [f"Percentages are of {whole}."] * any("%" in "".join(x) for _, x in lines)
-    table.notes = captions + table.notes
+    if any("%" in "".join(x) for _, x in lines):
+        table.notes.insert(0, f"Percentages are of {whole}.")
+    if has_means:
+        table.notes.insert(0, "Mean ± standard deviation, in the table's own units.")
     return table
 
 
@@ -208,7 +214,8 @@ def criterion(result: Clustering, comparison: Comparison) -> Table:
     caption = CRITERION_CAPTIONS.get(comparison.kind, CRITERION_CAPTIONS["category"])
     if comparison.residuals is not None and not _is_linked(comparison):
         caption = "Rows of each kind."
-    table.notes = [caption] * bool(caption) + table.notes
+    if caption:
+        table.notes.insert(0, caption)
     return table
 
 
@@ -218,7 +225,7 @@ def _label(value: Any) -> str:
 
 
 def _is_linked(comparison: Comparison) -> bool:
-    return comparison.p_adjusted is not None and comparison.p_adjusted <= LEVEL
+    return comparison.p_adjusted is not None and comparison.p_adjusted <= SIGNIFICANCE
 
 
 def _counts(comparison: Comparison, line: int) -> list[Cell]:

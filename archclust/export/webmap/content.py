@@ -12,13 +12,14 @@ from archclust.core import Floats, Integers
 from archclust.data import cells
 from archclust.data.columns import id_column, match_column, match_columns
 from archclust.data.spelling import as_text
-from archclust.errors import InputError, counted
+from archclust.errors import InputError
+from archclust.export import legends
 from archclust.export.cluster_shapes import center_points, outlines, radius_circles, repaired
-from archclust.export.masking import mask_note, masked, withheld_note
-from archclust.export.palette import LEFT_OUT_COLOR, NOISE_COLOR, cluster_names, colors, markers
-from archclust.export.titles import headline, subject
-from archclust.export.webmap.locations import Json, Spots, cluster_codes, geojson
+from archclust.export.masking import mask_note, masked
+from archclust.export.webmap.locations import Json, Spots, geojson
+from archclust.notes import Note
 from archclust.result import Clustering
+from archclust.wording import counted
 
 MOST_ROWS = 200_000
 #: With more clusters than this, their numbers and outlines start switched off.
@@ -63,19 +64,22 @@ def map_data(
     result = masked(result, mask)
     notes = [] if mask is None else [mask_note(result, mask)]
     if withheld := [name for name in dict.fromkeys(compared + extra) if name not in result.table]:
-        notes.append(withheld_note(withheld))
+        notes.append(Note.of("withheld", names=withheld))
     compared, extra = ([n for n in names if n not in withheld] for names in (compared, extra))
 
     spots = Spots.of(result, most_rows)
     shown, frame = spots.rows, spots.frame
     columns, omitted = popup_columns(result, compared + extra, shown)
     membership = _membership(result, shown)
-    notes += ["Symbols grow where rows share a spot; a pie shows their mix."] * spots.has_stacks
-    notes += ["The fainter a symbol, the weaker its membership."] * bool(membership)
-    notes += ["Near the pole, the top of the map is not north."] * (frame.kind == "polar")
+    remarks = {
+        "Symbols grow where rows share a spot; a pie shows their mix.": spots.has_stacks,
+        "The fainter a symbol, the weaker its membership.": membership,
+        "Near the pole, the top of the map is not north.": frame.kind == "polar",
+    }
+    notes += [remark for remark, applies in remarks.items() if applies]
     return {
-        "title": subject(result),
-        "verdict": headline(result),
+        "title": legends.subject(result),
+        "verdict": legends.headline(result),
         "sentence": result.test.sentence if result.test else "",
         "notes": [*notes, *spots.notes, *omitted],
         "view": spots.view(result.boundary, mask),
@@ -99,7 +103,7 @@ def _membership(result: Clustering, shown: Integers) -> list[float | None] | Non
 
 def _overlays(result: Clustering, spots: Spots) -> list[Json]:
     """The layers that can be switched. Clusters of attributes overlap, so theirs start off."""
-    is_compact = result.recipe.kind == "location" and 1 < result.k <= MOST_LABELS
+    is_compact = result.recipe.is_location and 1 < result.k <= MOST_LABELS
     is_mosaic = result.prepared.space.edges is not None and "connectivity" in result.settings
     has_medoids = result.medoid_positions is not None
     # A number goes beside its center where it would hide a medoid, a lone row or a stack.
@@ -127,8 +131,9 @@ def _overlays(result: Clustering, spots: Spots) -> list[Json]:
             for code, geometry in enumerate(geometries)
             if geometry and geometry.get("coordinates")
         ]
-        overlay = {"kind": kind, "name": name, "shown": is_shown, "beside": is_beside}
-        overlays += [overlay | {"features": features}] * bool(features)
+        if features:
+            overlay = {"kind": kind, "name": name, "shown": is_shown, "beside": is_beside}
+            overlays.append(overlay | {"features": features})
     return overlays
 
 
@@ -151,10 +156,18 @@ def _scheme(name: str, classes: list[Json], codes: Integers, shown: Integers) ->
 
 def cluster_scheme(result: Clustering, shown: Integers) -> Json:
     """The clusters, noise and the rows left out, as classes of the legend."""
-    classes = list(map(_class, cluster_names(result), colors(result.k), markers(result.k)))
-    classes.append(_class("Noise", NOISE_COLOR, ".", behind=True))
-    classes.append(_class("Left out", NOISE_COLOR, hollow=True, behind=True))
-    return _scheme("Clusters", classes, cluster_codes(result), shown)
+    classes = list(
+        map(
+            _class,
+            legends.cluster_names(result),
+            legends.colors(result.k),
+            legends.markers(result.k),
+        )
+    )
+    classes.append(_class("Noise", legends.NOISE_COLOR, ".", behind=True))
+    classes.append(_class("Left out", legends.NOISE_COLOR, hollow=True, behind=True))
+    codes = result.row_codes
+    return _scheme("Clusters", classes, np.where(codes < 0, result.k - codes - 1, codes), shown)
 
 
 def criterion_scheme(result: Clustering, name: Hashable, shown: Integers) -> Json:
@@ -162,12 +175,12 @@ def criterion_scheme(result: Clustering, name: Hashable, shown: Integers) -> Jso
     table, missing_values = result.table, result.recipe.missing_values
     if cells.cell_type(table[name], missing_values) in ("number", "date"):
         rule = result.recipe.below_detection
-        values = cells.numbers(table, name, missing_values=missing_values, below_detection=rule)[0]
+        values = cells.numbers(table, name, missing_values=missing_values, below_detection=rule)
         classes, codes = _ranges(values)
     else:
-        classes, codes = _commonest(cells.categories(table, name, missing_values=missing_values)[0])
+        classes, codes = _commonest(cells.categories(table, name, missing_values=missing_values))
     codes = np.where(codes < 0, len(classes), codes)
-    classes.append(_class("No value", NOISE_COLOR, hollow=True, behind=True))
+    classes.append(_class("No value", legends.NOISE_COLOR, hollow=True, behind=True))
     return _scheme(str(name), classes, codes, shown)
 
 
@@ -191,8 +204,10 @@ def _commonest(categories: pd.Categorical) -> tuple[list[Json], Integers]:
     sizes = np.bincount(categories.codes.astype(np.int64) + 1, minlength=len(names) + 1)[1:]
     count = len(names) if len(names) <= MOST_CATEGORIES else MOST_CATEGORIES - 1
     kept = np.sort(np.argsort(-sizes, kind="stable")[:count])
-    classes = list(map(_class, names[kept], colors(count), markers(count)))
-    classes.append(_class(counted(len(names) - count, "other value"), LEFT_OUT_COLOR, behind=True))
+    classes = list(map(_class, names[kept], legends.colors(count), legends.markers(count)))
+    classes.append(
+        _class(counted(len(names) - count, "other value"), legends.LEFT_OUT_COLOR, behind=True)
+    )
     codes = np.append(np.full(len(names), count), -1)
     codes[kept] = np.arange(count)
     return classes, codes[categories.codes]
@@ -207,10 +222,10 @@ def _shortened(values: Floats, digits: int) -> Floats:
 
 
 def json_numbers(values: Floats) -> list[float | None]:
-    """Numbers as JSON writes them shortest: whole ones without decimals, and gaps as None."""
-    gaps, filled = np.isnan(values), np.nan_to_num(values)
+    """Numbers as JSON writes them shortest: whole ones without decimals, and NaN as None."""
+    missing, filled = np.isnan(values), np.nan_to_num(values)
     numbers = (filled if (filled % 1).any() else filled.astype(np.int64)).astype(object)
-    numbers[gaps] = None
+    numbers[missing] = None
     return numbers.tolist()
 
 
@@ -235,11 +250,11 @@ def _analysed(result: Clustering, shown: Integers) -> Iterator[tuple[Hashable, p
     if "sequence" in result.settings:
         name = match_column(table, result.settings["sequence"])
         yield name, table[name].iloc[shown]
-    if recipe.kind != "neighborhoods":
+    if not recipe.neighborhoods:
         for variable in recipe.variables:
             column = table[variable.name].iloc[shown]
             # An assemblage is easier to read without the types that it lacks.
-            yield variable.name, column.mask(column == 0) if recipe.kind == "counts" else column
+            yield variable.name, column.mask(column == 0) if recipe.traits.is_counts else column
         return
     if "cell_size" not in result.settings:
         name = match_column(table, result.settings["category"])
@@ -266,7 +281,9 @@ def popup_columns(
         if room > 0:
             encoded = _encoded(name, column)
             room -= len(json.dumps(encoded, separators=(",", ":")))
-            columns += [encoded] * (room > 0)
-        omitted += room <= 0
-    note = f"To keep the file small, popups leave out {counted(omitted, 'analysed column')}."
-    return columns, [note] * bool(omitted)
+            if room > 0:
+                columns.append(encoded)
+                continue
+        omitted += 1
+    remark = f"To keep the file small, popups leave out {counted(omitted, 'analysed column')}."
+    return columns, [remark] if omitted else []

@@ -2,15 +2,15 @@
 
 from collections.abc import Hashable, Iterable
 from html import escape
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from archclust.errors import InputError, suggestion
-from archclust.export.files.atomic import Pathish, atomic, check_target
+from archclust.errors import InputError
 from archclust.export.webmap.content import map_data
 from archclust.export.webmap.locations import Json
+from archclust.options import documented
 from archclust.result import Clustering
+from archclust.wording import suggestion
 
 if TYPE_CHECKING:
     import folium
@@ -26,6 +26,7 @@ BASEMAPS = {
 }
 
 
+@documented
 def explore(
     result: Clustering,
     *,
@@ -44,10 +45,6 @@ def explore(
         A clustering of a table with geometry.
     compare
         Columns, or results of `compare`, that the reader can color the map by.
-    popup
-        More columns for the popups.
-    mask
-        Coarsen every location to a grid of cells this wide, in metres or local grid units.
     tiles
         A basemap to show at once: a name that folium knows, a URL with ``{z}/{x}/{y}``, or a
         `folium.TileLayer`. Its server learns which area is looked at. Without it, no tile is
@@ -66,24 +63,6 @@ def explore(
     [[0.0, 0.0], [9.0, 9.0]]
     """
     return web_map(map_data(result, compare, popup, mask), tiles)
-
-
-def save_map(
-    result: Clustering,
-    path: Pathish,
-    *,
-    compare: Names = (),
-    popup: Names = (),
-    mask: float | None = None,
-    tiles: Any = None,
-    overwrite: bool = False,
-) -> Path:
-    """Write the map of `explore` to a file, whole or not at all."""
-    target = check_target(path, overwrite=overwrite)
-    page = explore(result, compare=compare, popup=popup, mask=mask, tiles=tiles)
-    with atomic(target, overwrite=overwrite) as scratch:
-        page.save(scratch)
-    return target
 
 
 def web_map(data: Json, tiles: Any) -> "folium.Map":

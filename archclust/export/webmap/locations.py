@@ -11,14 +11,15 @@ import shapely
 
 from archclust.core import Booleans, Floats, Integers
 from archclust.data.coordinates.plausibility import far_outliers
-from archclust.errors import InputError, counted
+from archclust.errors import InputError
 from archclust.features.spatial.projection import (
     EARTH_RADIUS,
     Projection,
     Shapes,
     longitudes_and_latitudes,
 )
-from archclust.result import Clustering
+from archclust.result import LEFT_OUT, Clustering
+from archclust.wording import counted
 
 Json = dict[str, Any]
 
@@ -58,12 +59,12 @@ class WebProjection:
         degrees = degrees[np.isfinite(degrees).all(axis=1)]
         if not len(degrees) or (np.abs(degrees[:, 1]) > LAST_LATITUDE).mean() > 0.05:
             return cls("polar", projection)
-        # The map's edge goes in the widest gap between the longitudes.
+        # The map's edge goes in the widest step between the longitudes.
         longitudes = np.sort((degrees[:, 0] + 180) % 360 - 180)
-        gaps = np.diff(longitudes, append=longitudes[0] + 360)
-        if gaps.max() < 90:  # The whole world keeps the edge at which its outlines are cut.
+        steps = np.diff(longitudes, append=longitudes[0] + 360)
+        if steps.max() < 90:  # The whole world keeps the edge at which its outlines are cut.
             return cls("degrees", projection, 180.0 * (degrees[:, 0].max() > 180))
-        opposite = longitudes[gaps.argmax()] + gaps.max() / 2
+        opposite = longitudes[steps.argmax()] + steps.max() / 2
         return cls("degrees", projection, float(opposite % 360 - 180))
 
     def points(self, coordinates: Floats) -> Floats:
@@ -118,11 +119,13 @@ class Spots:
         assert result.projection is not None
         layer = np.asarray(result.table.geometry.array)
         located = np.flatnonzero(~shapely.is_missing(layer) & ~shapely.is_empty(layer))
-        rows = located[_thinned(cluster_codes(result)[located], most_rows)]
-        notes = [
-            f"A random {len(rows):,} of {len(located):,} rows are drawn. Sizes, centers and "
-            "outlines are those of all."
-        ] * (len(rows) < len(located))
+        rows = located[_thinned(result.row_codes[located] - LEFT_OUT, most_rows)]
+        notes = []
+        if len(rows) < len(located):
+            notes.append(
+                f"A random {len(rows):,} of {len(located):,} rows are drawn. Sizes, centers and "
+                "outlines are those of all."
+            )
         of_row, shapes = _distinct(layer[rows])
         corners = shapely.bounds(shapes)[:, :2]
         frame = WebProjection.fit(result.projection, corners)
@@ -173,7 +176,7 @@ class Spots:
         }
 
     def view(self, boundary: gpd.GeoSeries | None, mask: float | None) -> Json:
-        """The first view, which leaves far strays out, and the view of everything."""
+        """The first view, which leaves far outliers out, and the view of everything."""
         first = self._corners(~self.outliers)
         if boundary is not None:
             first = np.vstack([first, self.frame.points(shapely.get_coordinates(boundary.array))])
@@ -184,7 +187,7 @@ class Spots:
         return {
             "first": _bounds(first, margin),
             "everything": _bounds(np.vstack([first, self._corners(self.outliers)]), margin),
-            "strays": f"Far from the rest: {counted(outliers, 'row')}." if outliers else "",
+            "outliers": f"Far from the rest: {counted(outliers, 'row')}." if outliers else "",
             "frame": self.frame.kind,
             "unit": self.frame.projection.unit,
         }
@@ -192,13 +195,6 @@ class Spots:
     def _corners(self, chosen: Booleans) -> Floats:
         boxes = shapely.bounds(self.shapes[chosen & ~shapely.is_missing(self.shapes)])
         return np.vstack([self.points[chosen], boxes.reshape(-1, 2)])
-
-
-def cluster_codes(result: Clustering) -> Integers:
-    """Each input row's cluster from 0; then come noise, and the rows left out."""
-    codes = np.full(len(result.labels), result.k + 1)
-    codes[result.prepared.positions] = np.where(result.codes < 0, result.k, result.codes)
-    return codes
 
 
 def _thinned(codes: Integers, most: int) -> Integers:

@@ -227,15 +227,15 @@ def longitudes_and_latitudes(coordinates: Floats, crs: CRS | None) -> Floats:
     return np.column_stack(transformer.transform(*coordinates.T.copy()))
 
 
-def read_boundary(boundary: Any, table: gpd.GeoDataFrame) -> tuple[gpd.GeoSeries, list[str]]:
+def read_boundary(boundary: Any, table: gpd.GeoDataFrame) -> gpd.GeoSeries:
     """Unite a layer, file or shape of polygons or closed lines, in the CRS of `table`."""
     if isinstance(boundary, str | PathLike):
-        boundary = read_file(boundary).table
+        boundary = read_file(boundary)
     if isinstance(boundary, shapely.Geometry):
         boundary = gpd.GeoSeries([boundary], crs=table.crs)
     if not isinstance(boundary, gpd.GeoDataFrame | gpd.GeoSeries):
         raise InputError("boundary must be a layer of polygons, a path to one, or a shapely shape.")
-    layer, notes = align(gpd.GeoDataFrame(geometry=boundary.geometry.array), table)
+    layer = align(gpd.GeoDataFrame(geometry=boundary.geometry.array), table)
     shapes = shapely.make_valid(shapely.force_2d(np.asarray(layer.geometry.dropna().array)))
     parts = shapely.get_parts(shapely.get_parts(shapes))
     dimensions = shapely.get_dimensions(parts)
@@ -243,7 +243,7 @@ def read_boundary(boundary: Any, table: gpd.GeoDataFrame) -> tuple[gpd.GeoSeries
     area = shapely.union_all([*parts[dimensions == 2], *shapely.polygonize(lines).geoms])
     if area.area == 0:
         raise InputError("The boundary encloses nothing: it needs polygons or closed lines.")
-    return gpd.GeoSeries([area], crs=table.crs), notes
+    return gpd.GeoSeries([area], crs=table.crs)
 
 
 def flat_boundary(boundary: gpd.GeoSeries, projection: Projection) -> shapely.Geometry:

@@ -14,6 +14,8 @@ from archclust.data.coordinates.locating import (
     locate,
     require_location,
 )
+from archclust.data.coordinates.plausibility import note_locations
+from archclust.notes import collecting
 
 
 def named(names):
@@ -40,7 +42,7 @@ def named(names):
 )
 def test_usual_names(names, expected, epsg):
     table = named(names).set_axis(["a", "a"])
-    layer, _ = locate(table)
+    layer = locate(table)
     columns = expected.split("|")
     found = shapely.get_coordinates(layer.geometry, include_z=len(columns) == 3)
     assert (found == table[columns].to_numpy()).all()
@@ -60,10 +62,10 @@ def test_other_names_are_no_location(names):
 
 def test_several_pairs_are_left_to_the_user():
     table = named("lon|lat|easting|northing")
-    assert type(locate(table)[0]) is pd.DataFrame
+    assert type(locate(table)) is pd.DataFrame
     with pytest.raises(InputError, match="x='lon', y='lat' and x='easting', y='northing'"):
         require_location(table)
-    assert locate(table, x="LON", y="LAT")[0].crs == "EPSG:4326"
+    assert locate(table, x="LON", y="LAT").crs == "EPSG:4326"
 
 
 def test_coordinate_pair():
@@ -76,21 +78,23 @@ def test_coordinate_pair():
 
 
 def test_columns_are_recognized_by_their_values():
-    layer = locate(named("a|b|c"), x="c", y="a")[0]
+    layer = locate(named("a|b|c"), x="c", y="a")
     assert coordinate_columns(layer) == ("c", "a")
     assert coordinate_columns(layer.set_geometry(layer.translate(5, 5))) == ()
 
 
-def test_rows_with_gaps_stay():
+def test_rows_without_coordinates_stay():
     table = pd.DataFrame({"x": ["1,5", "?", "3"], "y": ["01", "02", "03"], "z": [1, 2, None]})
-    layer, notes = locate(table)
+    with collecting() as notes:
+        layer = locate(table)
+        note_locations(layer, name_missing=True)
     assert layer.geometry.tolist() == [shapely.Point(1.5, 1, 1), None, shapely.Point(3, 3)]
     assert "There is no location for row 2." in notes
 
 
 def test_degrees_minutes_and_seconds():
     lat, lon = ["35°30'36\"N", "12º 15′ S", "10.5", None], ["7 30 0 W", "E 3.5", "-0°30'", None]
-    layer, _ = locate(pd.DataFrame({"lat": lat, "lon": lon}))
+    layer = locate(pd.DataFrame({"lat": lat, "lon": lon}))
     expected = [[-7.5, 35.51], [3.5, -12.25], [-0.5, 10.5]]
     np.testing.assert_allclose(shapely.get_coordinates(layer.geometry), expected)
 
@@ -109,12 +113,12 @@ def test_degrees_minutes_and_seconds():
     ],
 )
 def test_minutes_and_hemispheres_in_other_columns_or_in_names(read_text, text, point):
-    place = read_text(text).table.geometry[0]
+    place = read_text(text).geometry[0]
     assert (place.x, place.y) == pytest.approx(point)
 
 
 def test_the_row_numbers_of_r_are_no_coordinate(read_text):
-    assert "geometry" not in read_text("X,sample,Y\n1,a,31.5\n2,b,28\n").table
+    assert "geometry" not in read_text("X,sample,Y\n1,a,31.5\n2,b,28\n")
 
 
 def test_coordinates_within_squares_are_refused():
@@ -122,8 +126,8 @@ def test_coordinates_within_squares_are_refused():
     table = pd.DataFrame({"Carré": np.repeat(["B4", "B5", "B6"], 20), "x": x, "y": y})
     with pytest.raises(InputError, match="square's own corner"):
         locate(table)
-    assert locate(table, crs="local")[0].geometry.count() == 60
-    assert locate(table.assign(x=x + np.repeat([0, 100, 200], 20)))[0].geometry.count() == 60
+    assert locate(table, crs="local").geometry.count() == 60
+    assert locate(table.assign(x=x + np.repeat([0, 100, 200], 20))).geometry.count() == 60
 
 
 def test_an_odd_coordinate_stops_only_what_uses_location(tmp_path):
@@ -150,8 +154,8 @@ def test_impossible_degrees_are_refused():
     with pytest.raises(InputError, match="look like metres"):
         locate(metres)
     with pytest.raises(InputError, match="look like metres"):
-        require_location(locate(metres, crs="local")[0].set_crs(4326))
-    assert locate(metres, crs="32634")[0].crs == "EPSG:32634"
+        require_location(locate(metres, crs="local").set_crs(4326))
+    assert locate(metres, crs="32634").crs == "EPSG:32634"
 
 
 @pytest.mark.parametrize(
@@ -172,18 +176,20 @@ def test_several_utm_zones_are_refused():
     table = pd.DataFrame({"Zone": ["12S", "13S"], "Easting": [75e4, 25e4], "Northing": [4e6, 4e6]})
     with pytest.raises(InputError, match="UTM zones 12 and 13"):
         locate(table)
-    assert locate(table.assign(Easting=[500_000, 500_020]))[0].crs is None
+    assert locate(table.assign(Easting=[500_000, 500_020])).crs is None
 
 
 def test_points_across_180_degrees_are_no_outliers():
     random = np.random.default_rng(0)
     lon, lat = [*random.uniform(179, 180, 200), -179.9, 0], [*random.uniform(-18, -17, 201), 0]
-    assert "row 202, at (0, 0)" in locate(pd.DataFrame({"lon": lon, "lat": lat}))[1][-1]
+    with collecting() as notes:
+        note_locations(locate(pd.DataFrame({"lon": lon, "lat": lat})), name_missing=True)
+    assert "row 202, at (0, 0)" in notes[-1]
 
 
 def test_wkt():
     table = pd.DataFrame({"shape": ["SRID=2154;POINT (1 2)", None, "LINESTRING (0 0, 1 1)"]})
-    layer, _ = locate(table)
+    layer = locate(table)
     assert layer.crs == "EPSG:2154"
     assert layer.geometry.tolist() == [
         shapely.Point(1, 2),
@@ -195,23 +201,24 @@ def test_wkt():
 
 
 def test_a_column_named_geometry_survives():
-    layer, _ = locate(named("x|y").assign(geometry="trapeze"))
+    layer = locate(named("x|y").assign(geometry="trapeze"))
     assert layer["geometry_text"].tolist() == ["trapeze", "trapeze"]
 
 
 def test_a_layer_passes_through(finds):
-    assert_geodataframe_equal(require_location(finds)[0], finds)
-    assert require_location(pd.DataFrame(finds))[0].crs == finds.crs
-    assert locate(finds, z="weight")[0].geometry.z.tolist() == [1.5, 2.25, 4]
+    assert_geodataframe_equal(require_location(finds), finds)
+    assert require_location(pd.DataFrame(finds)).crs == finds.crs
+    assert locate(finds, z="weight").geometry.z.tolist() == [1.5, 2.25, 4]
     layer = gpd.GeoDataFrame(geometry=gpd.points_from_xy([1, np.nan], [1, 2]), index=[3, 3])
-    assert require_location(layer)[0].geometry.isna().tolist() == [False, True]
+    assert require_location(layer).geometry.isna().tolist() == [False, True]
     assert layer.geometry.notna().all()
 
 
 def test_align(finds):
-    moved, notes = align(finds.to_crs(32634), finds)
+    with collecting() as notes:
+        moved = align(finds.to_crs(32634), finds)
     assert_geodataframe_equal(moved, finds, check_less_precise=True)
     assert "converted" in notes[0]
-    assert align(finds.set_crs(None, allow_override=True), finds)[0].crs == finds.crs
+    assert align(finds.set_crs(None, allow_override=True), finds).crs == finds.crs
     with pytest.raises(InputError, match="do not overlap"):
         align(finds.to_crs(32634).set_crs(None, allow_override=True), finds)

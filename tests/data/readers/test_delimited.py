@@ -5,6 +5,7 @@ from pandas.testing import assert_frame_equal
 
 from archclust import InputError
 from archclust.data.cells import numbers
+from archclust.notes import carried
 
 NAMES = "Find,Ware,Length,Count\n"
 ROWS = "007,None,12.5,3\n008,NA,7.25,1\n010,Grey,30.5,4\n011,Grey,8.75,2\n"
@@ -59,7 +60,7 @@ def test_same_table_as_the_clean_file(read_text, change):
         "Length": [12.5, 7.25, 30.5, 8.75],
         "Count": [3, 1, 4, 2],
     }
-    assert_frame_equal(read_text(SAME_AS_CLEAN[change]).table, pd.DataFrame(expected))
+    assert_frame_equal(read_text(SAME_AS_CLEAN[change]), pd.DataFrame(expected))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_same_table_as_the_clean_file(read_text, change):
     ],
 )
 def test_finds_are_not_taken_for_anything_else(read_text, text):
-    assert len(read_text(text).table) == 3
+    assert len(read_text(text)) == 3
 
 
 @pytest.mark.parametrize(
@@ -120,27 +121,27 @@ def test_messages_name_the_file_and_the_cause(read_text, text, message):
 
 
 def test_an_empty_row_among_bare_coordinates_is_a_find(read_text):
-    table = read_text("x,y\n1,1\n1,1\n,\n1,1\n3,3\n,\n").table
+    table = read_text("x,y\n1,1\n1,1\n,\n1,1\n3,3\n,\n")
     assert table.geometry.isna().tolist() == [False, False, True, False, False]
 
 
 def test_header_can_be_given(read_text):
-    assert read_text(ROWS, header=0).table["column_4"].tolist() == [3, 1, 4, 2]
-    assert read_text("\na,b,c,d\n" + CLEAN, header=3).table.columns[0] == "Find"
+    assert read_text(ROWS, header=0)["column_4"].tolist() == [3, 1, 4, 2]
+    assert read_text("\na,b,c,d\n" + CLEAN, header=3).columns[0] == "Find"
 
 
 def test_repeated_and_absent_names(read_text):
-    table = read_text("id,Blade,,Stem,\n,L,W,L,W\na,1,2,3,4\nb,5,6,7,8\n").table
+    table = read_text("id,Blade,,Stem,\n,L,W,L,W\na,1,2,3,4\nb,5,6,7,8\n")
     assert list(table) == ["id", "Blade L", "Blade W", "Stem L", "Stem W"]
-    assert list(read_text("a,a,,b\nw,1,2,3\nx,4,5,6\n").table) == ["a", "a_2", "column_3", "b"]
-    assert read_text('"n" "m"\n"a" 1 2\n"b" 3 4\n').table["m"].tolist() == [2, 4]
+    assert list(read_text("a,a,,b\nw,1,2,3\nx,4,5,6\n")) == ["a", "a_2", "column_3", "b"]
+    assert read_text('"n" "m"\n"a" 1 2\n"b" 3 4\n')["m"].tolist() == [2, 4]
 
 
 @pytest.mark.parametrize("ids", [["A", "B", "C"], ["12", "7", "30"], ["007", "1", "2"]])
 @pytest.mark.parametrize("corner", ["", "site"])
 def test_a_square_matrix(read_text, ids, corner):
     square = np.array([[0, 1.5, 9], [1.5, 0, 8], [9, 8, 0]])
-    table = read_text(pd.DataFrame(square, ids, ids).to_csv(index_label=corner)).table
+    table = read_text(pd.DataFrame(square, ids, ids).to_csv(index_label=corner))
     assert table.iloc[:, 0].astype(str).tolist() == list(table)[1:] == ids
     assert (table.iloc[:, 1:].to_numpy() == square).all()
 
@@ -148,37 +149,38 @@ def test_a_square_matrix(read_text, ids, corner):
 @pytest.mark.parametrize("above", [1, 3000])
 @pytest.mark.parametrize("cell", ["007", "12345678901234567891", "85+", "n.d.", "TRUE"])
 def test_cells_stay_as_typed_however_far_down(read_text, above, cell):
-    table = read_text("a,b\n" + "12,5\n" * above + f"{cell},6\n,7\n").table
+    table = read_text("a,b\n" + "12,5\n" * above + f"{cell},6\n,7\n")
     assert table["a"].tolist()[-3:-1] == ["12", cell]
     assert table["b"].dtype == np.int64
 
 
 def test_codes_that_look_like_numbers(read_text):
-    table = read_text("square,context no,n\n10E4,1.1,NA\n12E4,1.10,2.50\n").table
+    table = read_text("square,context no,n\n10E4,1.1,NA\n12E4,1.10,2.50\n")
     assert table.iloc[1].tolist() == ["12E4", "1.10", 2.5]
 
 
 @pytest.mark.parametrize("above", [1, 3000])
 @pytest.mark.parametrize(("name", "cell"), [("Locus", "1.10"), ("id", "2.30"), ("id", "2E3")])
 def test_ids_are_not_merged_or_respelled(read_text, name, cell, above):
-    table = read_text(f"{name},n\n" + "1.1,5\n" * above + f"{cell},6\n").table
+    table = read_text(f"{name},n\n" + "1.1,5\n" * above + f"{cell},6\n")
     assert table[name].tolist()[-2:] == ["1.1", cell]
 
 
 def test_a_rare_comma_stays_as_typed(read_text):
-    assert read_text('id,layer\na,1\nb,2\nc,"1,2"\n').table["layer"].tolist() == ["1", "2", "1,2"]
+    assert read_text('id,layer\na,1\nb,2\nc,"1,2"\n')["layer"].tolist() == ["1", "2", "1,2"]
 
 
 def test_the_file_settles_what_a_column_cannot(read_text):
-    table = read_text("id;a;b\nx;1,5;99,837\ny;2;n.d.\nz;3;99,125\n").table
-    np.testing.assert_allclose(numbers(table, "b")[0], [99.837, np.nan, 99.125])
+    table = read_text("id;a;b\nx;1,5;99,837\ny;2;n.d.\nz;3;99,125\n")
+    np.testing.assert_allclose(numbers(table, "b"), [99.837, np.nan, 99.125])
     assert table["b"][1] == "n.d."
-    table, notes = read_text('id,a,b\nx,1.5,"1,234"\ny,2,56\n')
+    table = read_text('id,a,b\nx,1.5,"1,234"\ny,2,56\n')
+    notes = carried(table)
     assert table["b"].tolist() == [1234, 56]
-    assert "thousands" in notes[-1]
+    assert "thousands" in notes[0]
     text = "id;a;b\nx;1,5;1.250\ny;2,5;2.500\n"
-    assert read_text(text, decimal=",").table["b"].tolist() == [1250, 2500]
-    assert read_text(text, decimal=".").table.iloc[0].tolist() == ["x", 1.5, 1.25]
+    assert read_text(text, decimal=",")["b"].tolist() == [1250, 2500]
+    assert read_text(text, decimal=".").iloc[0].tolist() == ["x", 1.5, 1.25]
 
 
 @pytest.mark.parametrize(
@@ -192,12 +194,12 @@ def test_the_file_settles_what_a_column_cannot(read_text):
 )
 def test_encodings(read_text, encoding, name):
     text = f"site;n\n{name};1\nB;2\n"
-    assert read_text(text, saved_as=encoding).table["site"][0] == name
-    assert read_text(text, saved_as=encoding, encoding=encoding).table["site"][0] == name
+    assert read_text(text, saved_as=encoding)["site"][0] == name
+    assert read_text(text, saved_as=encoding, encoding=encoding)["site"][0] == name
     with pytest.raises(InputError, match="encoding"):
         read_text(text, saved_as=encoding, encoding="utf-8")
 
 
 def test_an_accent_far_down(read_text):
     text = "site,n\n" + "Big hill,1\n" * 30_000 + "Liévaux,2\n"
-    assert read_text(text).table["site"].iloc[-1] == "Liévaux"
+    assert read_text(text)["site"].iloc[-1] == "Liévaux"

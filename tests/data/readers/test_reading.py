@@ -101,7 +101,7 @@ def test_geojson_on_other_grids(tmp_path, finds):
 
 
 def test_kml_and_kmz(tmp_path, read_text):
-    table = read_text(KML.format(""), "a.kml").table
+    table = read_text(KML.format(""), "a.kml")
     assert table.drop(columns="geometry").to_dict("list") == {
         "name": ["007", "F"],
         "area": [2.5, 4],
@@ -116,7 +116,7 @@ def test_kml_and_kmz(tmp_path, read_text):
 def test_only_read_blanks_missing_values(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text("id,x,y,length\na,1,2,85+\nb,-999,3,4.5\nTotal,,,4.5\n")
-    kept = read_file(path, missing_values=["85+", -999]).table
+    kept = read_file(path, missing_values=["85+", -999])
     assert (kept["length"][0], kept["x"][1], kept.geometry[1]) == ("85+", -999, None)
     with pytest.warns(DataWarning, match="'Total'"):
         blanked = read(path, missing_values=["85+", -999])

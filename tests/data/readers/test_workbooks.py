@@ -8,6 +8,7 @@ import xlwt
 
 from archclust import InputError
 from archclust.data.readers.reading import read_file
+from archclust.notes import carried
 
 
 @pytest.fixture
@@ -32,7 +33,8 @@ def workbook(tmp_path):
 
 
 def test_a_sheet_as_people_keep_it(workbook):
-    table, notes = read_file(workbook)
+    table = read_file(workbook)
+    notes = carried(table)
     assert table["Find"].tolist() == ["007", "008", "010"]
     assert table["Trench"].tolist() == ["A", "A", "None"]
     assert table["Length"].tolist() == ["12.5", "85+", "3"]
@@ -43,8 +45,8 @@ def test_a_sheet_as_people_keep_it(workbook):
 
 
 def test_sheets_by_name_or_number(workbook):
-    assert list(read_file(workbook, layer="about").table) == ["Notes"]
-    assert len(read_file(workbook, layer=2, header=3).table) == 3
+    assert list(read_file(workbook, layer="about")) == ["Notes"]
+    assert len(read_file(workbook, layer=2, header=3)) == 3
     with pytest.raises(InputError, match="Did you mean 'Finds'"):
         read_file(workbook, layer="Find")
 
@@ -56,14 +58,14 @@ def test_xls(tmp_path):
         for column, cell in enumerate(row):
             sheet.write(number, column, cell)
     book.save(tmp_path / "a.xls")
-    table = read_file(tmp_path / "a.xls").table
+    table = read_file(tmp_path / "a.xls")
     assert table.to_dict("list") == {"Find": ["007", "Écu"], "Length": [12.5, 3]}
 
 
 def test_ods(tmp_path, finds):
     table = pd.DataFrame(finds.drop(columns="geometry"))
     pyogrio.write_dataframe(table, tmp_path / "a.ods", driver="ODS")
-    pd.testing.assert_frame_equal(read_file(tmp_path / "a.ods").table, table)
+    pd.testing.assert_frame_equal(read_file(tmp_path / "a.ods"), table)
 
 
 def test_a_far_off_cell_is_refused(tmp_path):

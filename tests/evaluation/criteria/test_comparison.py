@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import archclust as ac
 from archclust.evaluation.criteria import comparison
-from archclust.evaluation.criteria.comparison import compare, compare_all
+from archclust.evaluation.criteria.comparison import compare
 
 
 @pytest.fixture(scope="module")
@@ -168,7 +168,7 @@ def test_degenerate_criteria_say_why_and_are_strict_json(finds):
     table = finds.assign(empty=np.nan, same="flint", late=finds.age + 100, year=3.5)
     columns = ["empty", "same", "find_id", "age..late", "empty..late", "year..year", "geometry"]
     for k in (1, 3):
-        found = compare_all(ac.cluster(table, by="z", k=k), columns)
+        found = compare(ac.cluster(table, by="z", k=k), columns)
         for each in found:
             assert json.loads(json.dumps(each.to_dict(), allow_nan=False))["column"] == each.column
             assert each.sentence in repr(each)

@@ -20,10 +20,12 @@ from geopandas.testing import assert_geodataframe_equal
 
 import archclust as ac
 from archclust.export.files.atomic import atomic_folder
-from archclust.export.files.writing import write_quietly
-from archclust.export.palette import colors
+from archclust.export.files.writing import write
+from archclust.export.legends import colors
 
 FORMATS = [".gpkg", ".shp", ".geojson", ".kml", ".csv", ".xlsx"]
+
+pytestmark = pytest.mark.filterwarnings("ignore::archclust.DataWarning")
 
 
 @pytest.fixture
@@ -116,7 +118,7 @@ def test_odd_cells_are_kept(finds, tmp_path, suffix):
         large=[2**60 + 1, 1, 2],
         other=gpd.GeoSeries([shapely.Point(1, 2), None, None]),
     )
-    write_quietly(table, tmp_path / f"odd{suffix}")
+    write(table, tmp_path / f"odd{suffix}")
     back = read_back(tmp_path / f"odd{suffix}", "odd")
     assert cells(back["mixed"]) == ["12.5", "85+", None]
     assert cells(back["sort"]) == [3, None, 1]
@@ -137,7 +139,7 @@ def test_shapes_of_every_sort_are_kept(tmp_path, suffix):
     shapes = [holed, shapely.MultiPolygon([holed, shapely.box(5, 5, 6, 6)])]
     shapes += [shapely.LineString([(0, 0), (1, 1)]), shapely.Point(1, 2)]
     table = gpd.GeoDataFrame({"a": range(4)}, geometry=shapes, crs=4326).rename_geometry("shape")
-    write_quietly(ac.cluster(table, k=2), tmp_path / f"out{suffix}")
+    write(ac.cluster(table, k=2), tmp_path / f"out{suffix}")
     back = read_back(tmp_path / f"out{suffix}")
     back = shapely.from_wkt(back["WKT"]) if suffix == ".csv" else back.geometry
     assert shapely.normalize(list(back)).tolist() == shapely.normalize(shapes).tolist()
@@ -160,7 +162,7 @@ def test_web_formats_hold_only_wgs84(finds, tmp_path, suffix):
     with pytest.raises(ac.InputError, match=r"local grid.*\.gpkg"):
         ac.write(finds.set_crs(None, allow_override=True), path)
     assert not list(tmp_path.iterdir())
-    assert "converted" in write_quietly(finds.to_crs(32633), path)[0]
+    assert "converted" in write(finds.to_crs(32633), path)[0]
     assert read_back(path).geometry.x[0] == pytest.approx(15.123456789012, abs=1e-10)
     assert '"crs"' not in path.read_text(encoding="utf-8")
 
@@ -176,7 +178,7 @@ def test_kml_is_colored(finds, tmp_path):
 def test_memberships_and_a_telling_index_become_columns(finds, tmp_path):
     result = ac.cluster(finds.set_index("find"), k=2, method="cmeans")
     for name, column in (("out.csv", "membership_2"), ("out.shp", "member_2")):
-        write_quietly(result, tmp_path / name)
+        write(result, tmp_path / name)
         back = read_back(tmp_path / name)
         assert back["find"].tolist() == finds["find"].tolist()
         np.testing.assert_allclose(back[column], result.membership[2], atol=1e-14)
@@ -184,7 +186,7 @@ def test_memberships_and_a_telling_index_become_columns(finds, tmp_path):
 
 def test_repeated_index_labels_and_column_names(tmp_path):
     table = pd.DataFrame([[1.5, 2, 3], [2, 5, 6], [9, 8, 9]], [7, 7, 2], ["v", "a", "a"])
-    assert "'a' as 'a_2'" in write_quietly(ac.cluster(table, by="v", k=2), tmp_path / "out.csv")[0]
+    assert "'a' as 'a_2'" in write(ac.cluster(table, by="v", k=2), tmp_path / "out.csv")[0]
     back = read_back(tmp_path / "out.csv")
     assert back.columns.tolist() == ["v", "a", "a_2", "cluster", "status"]
     assert back["cluster"].tolist() == [1, 1, 2]
@@ -194,7 +196,7 @@ def test_text_never_becomes_a_formula(tmp_path):
     risky = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "-cmd|x"]
     safe = ["-5", "-1,5", "-1e-3", "-", "a=b", "{=1}", "<r>x</r>", "a\r=1"]
     table = pd.DataFrame({"=name": risky + safe, "number": -1.5})
-    assert "apostrophe" in write_quietly(table, tmp_path / "a.csv")[0]
+    assert "apostrophe" in write(table, tmp_path / "a.csv")[0]
     with (tmp_path / "a.csv").open(newline="") as file:
         texts, numbers = zip(*csv.reader(file), strict=True)
     assert list(texts) == ["'=name", *(f"'{text}" for text in risky), *safe]
@@ -208,7 +210,7 @@ def test_text_never_becomes_a_formula(tmp_path):
 
 def test_long_text_goes_on_in_further_shapefile_fields(finds, tmp_path):
     remark = "é longue remarque " * 40 + "fin"
-    assert "'remark' goes on" in write_quietly(finds.assign(remark=remark), tmp_path / "a.shp")[0]
+    assert "'remark' goes on" in write(finds.assign(remark=remark), tmp_path / "a.shp")[0]
     assert "".join(read_back(tmp_path / "a.shp").filter(like="remark").iloc[0]) == remark
 
 
@@ -293,12 +295,12 @@ def test_an_input_is_never_replaced_but_an_output_is(finds, tmp_path, suffix):
     before = source.read_bytes()
     result = ac.cluster(ac.read(source), k=2)
     with pytest.raises(ac.InputError, match="is an input"):
-        write_quietly(result, source, overwrite=True)
+        write(result, source, overwrite=True)
     assert source.read_bytes() == before
     output.write_text("something else")
-    write_quietly(result, output, overwrite=True)
+    write(result, output, overwrite=True)
     assert ac.read(output, layer="members" if suffix == ".gpkg" else None)["cluster"].max() == 2
-    write_quietly(ac.cluster(finds, k=3), output, overwrite=True)
+    write(ac.cluster(finds, k=3), output, overwrite=True)
     assert read_back(output)["cluster"].max() == 3
 
 

@@ -6,9 +6,8 @@ import pytest
 import shapely
 
 import archclust as ac
-from archclust.export.palette import colors
+from archclust.export.legends import colors
 from archclust.export.webmap.content import map_data
-from archclust.export.webmap.explore import save_map
 
 AWKWARD = ["</script><b>x</b>", "{{ 7*7 }}", "{% raw", "$x$ `${y}`", "'a' \"b\" \\", "陶器", "<!--"]
 
@@ -256,10 +255,8 @@ def test_thinning_is_stated_and_keeps_small_clusters():
 
 def test_saving_is_repeatable_and_replaces_nothing_unasked(finds, tmp_path):
     result = ac.cluster(finds, k=2)
-    first = save_map(result, tmp_path / "map.html").read_bytes()
-    with pytest.raises(ac.InputError, match="already exists"):
-        save_map(result, tmp_path / "map.html")
-    assert save_map(result, tmp_path / "map.html", overwrite=True).read_bytes() == first
+    first, second = (ac.explore(result).get_root().render() for _ in range(2))
+    assert first == second
 
 
 def test_mistakes_are_explained(finds):

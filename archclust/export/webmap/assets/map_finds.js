@@ -176,11 +176,11 @@ const Symbols = Painting.extend({
 
   // The spots whose symbols lie under a point, nearest first.
   under(point) {
-    const gap = (spot) => Math.hypot(this.pixelX(spot) - point.x, this.pixelY(spot) - point.y);
+    const distance = (spot) => Math.hypot(this.pixelX(spot) - point.x, this.pixelY(spot) - point.y);
     return this.drawn
       .filter((spot) => Math.abs(this.pixelX(spot) - point.x) < 40)
-      .filter((spot) => gap(spot) <= this.radius(spot) + 3)
-      .sort((one, other) => gap(one) - gap(other));
+      .filter((spot) => distance(spot) <= this.radius(spot) + 3)
+      .sort((one, other) => distance(one) - distance(other));
   },
 
   _containsPoint(point) {

@@ -98,11 +98,11 @@ function legend(map, data, finds, overlays, refresh) {
       switches.length && element("section", { className: "ac-layers" }, ...switches),
       data.basemaps.length && basemapMenu(map, data),
       ...data.notes.map((note) => element("p", { className: "ac-note" }, note)),
-      data.view.strays &&
+      data.view.outliers &&
         element(
           "p",
           { className: "ac-note" },
-          `${data.view.strays} `,
+          `${data.view.outliers} `,
           element("button", { type: "button", onclick: showAll }, "Show everything"),
         ),
     ),

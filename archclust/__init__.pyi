@@ -1,0 +1,29 @@
+from . import plot as plot
+from .analyses.clustering import cluster as cluster
+from .analyses.location_weights import weight_curve as weight_curve
+from .analyses.percolation import percolation as percolation
+from .analyses.similarity import brainerd_robinson as brainerd_robinson
+from .analyses.typology import assign as assign
+from .analyses.typology import known_groups as known_groups
+from .data.assemblages import assemblages as assemblages
+from .data.joins import join as join
+from .data.readers.reading import read as read
+from .errors import InputError as InputError
+from .evaluation.criteria.comparison import compare as compare
+from .evaluation.description import describe as describe
+from .evaluation.description import silhouette as silhouette
+from .evaluation.ordination import ordination as ordination
+from .evaluation.randomization.inference import broken_stick as broken_stick
+from .evaluation.randomization.testing import randomization_test as randomization_test
+from .evaluation.stability import firmness as firmness
+from .evaluation.stability import stability as stability
+from .export.files.writing import write as write
+from .export.report.page import report as report
+from .export.webmap.explore import explore as explore
+from .features.distance_matrix import Distances as Distances
+from .features.distance_matrix import distances as distances
+from .notes import DataWarning as DataWarning
+from .result import Clustering as Clustering
+from .result import RandomizationTest as RandomizationTest
+
+__version__: str
