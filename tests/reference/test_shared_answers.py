@@ -1,4 +1,4 @@
-"""R's answers and the published ones, through the public functions."""
+"""R's answers on real tables and the published ones, through the public functions."""
 
 import json
 
@@ -28,47 +28,16 @@ def case(shared, name, line, lines):
     return keywords.pop("table"), keywords.pop("expected"), keywords
 
 
-def partition(labels):
-    return pd.factorize(np.asarray(labels))[0].tolist()
-
-
 @pytest.mark.parametrize("line", range(MATRICES))
-def test_distances_are_rs(shared, table, line):
+def test_distances_are_rs(shared, table, check_distances, line):
     name, expected, keywords = case(shared, "distances.jsonl", line, MATRICES)
-    found = ac.distances(table(name), **keywords).condensed
-    np.testing.assert_allclose(found, expected["condensed"], rtol=0, atol=1e-8)
+    check_distances(table(name), keywords, expected)
 
 
 @pytest.mark.parametrize("line", range(CLUSTERINGS))
-def test_clusterings_are_rs(shared, table, line):
+def test_clusterings_are_rs(shared, table, check_clustering, line):
     name, expected, keywords = case(shared, "clusterings.jsonl", line, CLUSTERINGS)
-    data = table(name)
-    for seed in range(20 if keywords["method"] == "kmeans" else 1):
-        result = ac.cluster(data, seed=seed, **keywords)
-        if "objective" in expected:
-            assert result.objective <= expected["objective"] * (1 + 1e-8)
-            if result.objective < expected["objective"] * (1 - 1e-6):
-                assert keywords["method"] == "kmedoids"  # Several starts can beat R's one.
-                return
-        assert partition(result.labels) == partition(expected["labels"])
-    assert ac.silhouette(result).mean() == pytest.approx(expected["silhouette"], abs=1e-8)
-    if "heights" in expected:
-        heights = np.sort(result.tree[:, 2])
-        np.testing.assert_allclose(heights, np.sort(expected["heights"]), rtol=0, atol=1e-8)
-        correlation = expected["cophenetic_correlation"]
-        assert result.cophenetic_correlation == pytest.approx(correlation, abs=1e-8)
-    if "medoid_rows" in expected:
-        assert sorted(result.medoids) == sorted(expected["medoid_rows"])
-    if "membership" in expected:
-        theirs = pd.Series(expected["labels"]).groupby(result.labels).first() - 1
-        in_our_order = np.array(expected["membership"])[:, theirs]
-        np.testing.assert_allclose(result.membership, in_our_order, rtol=0, atol=1e-4)
-    if "dunn_partition" in expected:
-        assert result.partition_coefficient == pytest.approx(expected["dunn_partition"], abs=1e-4)
-    if "calinski_harabasz" in expected:
-        curve = ac.randomization_test(result, ks=[result.k], replicates=19, starts=300).curve
-        ratio = curve.loc[result.k, "calinski_harabasz"]
-        assert ratio == pytest.approx(expected["calinski_harabasz"], rel=1e-8)
+    check_clustering(table(name), keywords, expected)
 
 
 def analysis(published, table, name, **keywords):
