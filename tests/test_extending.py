@@ -54,4 +54,4 @@ def test_a_new_figure_is_in_the_report_and_masked(sample_sites, monkeypatch, tmp
     result = ac.cluster(ac.read(sample_sites / "excavation_finds.csv"), k=2)
     page = ac.report(result, tmp_path / "r.html", mask=10, test=False).read_text("utf-8")
     assert "From west to east." in page
-    assert set(eastings) == {105, 115}
+    assert set(eastings) == {105, 115, 125}

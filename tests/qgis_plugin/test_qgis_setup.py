@@ -52,7 +52,7 @@ def test_the_zip(tmp_path):
             name.removeprefix("archclust_qgis/"): archive.read(name) for name in archive.namelist()
         }
     assert f"version={__version__}" in files["metadata.txt"].decode()
-    assert list(json.loads(files["choices.json"])["method"]) == list(METHODS)
+    assert list(json.loads(files["options.json"])["METHOD"]["choices"]) == list(METHODS)
     assert "command.txt" not in files
     for name in (name for name in files if name.endswith(".py")):
         ast.parse(files[name], feature_version=(3, 8))

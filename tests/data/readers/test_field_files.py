@@ -30,7 +30,7 @@ def test_inrap(field):
 
     assert (sites.geometry.notna().sum(), sites["X"].dtype, sites["Y"].dtype) == (625, float, float)
     assert "3 locations lie far from all others" in inspect_text(sites)
-    assert "rows 191, 537 and 611" in notes[-1]
+    assert "rows 191, 537 and 611" in " ".join(inspect_text(sites).split())
     assert sites.loc[0, ["commune", "start"]].tolist() == ["Dampierre-le-Château", "2001-07-30"]
 
 
