@@ -1,7 +1,7 @@
 """Notes: what was chosen for the user or left out, as data that read as text.
 
 Code calls `note(code, ...)` where it makes a choice, and the function that the user called gathers
-them with `collecting()`. `wording.py` has each code's level and words.
+them with `collecting()`. `wording/` has each code's level and words.
 """
 
 import warnings
@@ -37,14 +37,12 @@ class Level(IntEnum):
     WARNING = 2
 
 
+_LEVELS = {"WARNINGS": Level.WARNING, "ROUTINE": Level.ROUTINE}
 _TEMPLATES = {
-    code: (level, template)
-    for level, table in [
-        (Level.ROUTINE, wording.ROUTINE),
-        (Level.INFO, wording.CHOICES | wording.FINDINGS),
-        (Level.WARNING, wording.WARNINGS),
-    ]
-    for code, template in table.items()
+    code: (_LEVELS.get(table, Level.INFO), template)
+    for stage in wording.STAGES
+    for table in ("WARNINGS", "CHOICES", "ROUTINE", "FINDINGS")
+    for code, template in getattr(stage, table, {}).items()
 }
 _collector: ContextVar[list["Note"] | None] = ContextVar("notes", default=None)
 

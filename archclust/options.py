@@ -107,6 +107,7 @@ JOINING = {
 VARIABLES = {
     "by": Option(COLUMNS, 'The columns; "first:last" is a run of them. "geometry", the default, '
         "stands for location.", "Fields to cluster by", not_for=_PLACES[1:], neutral="geometry"),
+    "without": Option(COLUMNS, "Columns to leave out of a run given in by.", not_for=_PLACES),
     "kind": Option(NAME, "The kind of data, which sets the other defaults. It is inferred where "
         "not given.", "Kind of data", "features.kinds:KINDS"),
     "transform": Option(STEPS, "Transforms in order, for all columns or for each.", "Transform",
@@ -276,6 +277,7 @@ class DataOptions(_Options):
     """The keywords that shape the rows, columns and distances."""
 
     by: Columns | None = None
+    without: Columns | None = None
     kind: str | None = None
     transform: Steps | Mapping[Hashable, Steps] | None = None
     metric: str | None = None

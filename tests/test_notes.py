@@ -27,9 +27,13 @@ def test_a_note_has_its_code_level_and_rows():
 
 
 def test_every_code_is_worded_once_and_used():
-    tables = wording.WARNINGS, wording.CHOICES, wording.ROUTINE, wording.FINDINGS
+    tables = [
+        table for stage in wording.STAGES for name, table in vars(stage).items() if name.isupper()
+    ]
     codes = [code for table in tables for code in table]
-    paths = [path for path in Path(ac.__file__).parent.rglob("*.py") if path.name != "wording.py"]
+    paths = [
+        path for path in Path(ac.__file__).parent.rglob("*.py") if path.parent.name != "wording"
+    ]
     source = "".join(path.read_text(encoding="utf-8") for path in paths)
     assert len(codes) == len(set(codes))
     assert [code for code in codes if f'"{code}"' not in source] == []

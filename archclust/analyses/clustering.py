@@ -38,6 +38,7 @@ def cluster(
     data: Any,
     *,
     by: Columns | None = None,
+    without: Columns | None = None,
     kind: str | None = None,
     transform: Steps | Mapping[Hashable, Steps] | None = None,
     metric: str | None = None,

@@ -41,6 +41,7 @@ def known_groups(
     column: Hashable,
     *,
     by: Columns | None = None,
+    without: Columns | None = None,
     kind: str | None = None,
     transform: Steps | Mapping[Hashable, Steps] | None = None,
     metric: str | None = None,

@@ -99,7 +99,7 @@ _command(
     "FILE",
     "Put new finds in the known groups of INPUT.",
     options.ASSIGNING,
-    _only("by", "kind", "transform", "metric", "missing", "below_detection"),
+    _only("by", "without", "kind", "transform", "metric", "missing", "below_detection"),
     options.READING,
     _only("overwrite"),
 )

@@ -125,6 +125,7 @@ def distances(
     table: Any,
     *,
     by: Columns | None = None,
+    without: Columns | None = None,
     kind: str | None = None,
     transform: Steps | Mapping[Hashable, Steps] | None = None,
     metric: str | None = None,

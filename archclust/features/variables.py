@@ -93,6 +93,9 @@ def select(table: pd.DataFrame, options: DataOptions) -> Selection:
         raise InputError("by is empty. Name the columns to cluster by.")
     others = [name for name in asked if str(name).strip().casefold() != "geometry"]
     names = list(dict.fromkeys(match_columns(table, others))) if others else []
+    if options.without is not None:
+        unwanted = match_columns(table, options.without)
+        names = [name for name in names if name not in unwanted]
     if len(others) < len(asked) or geometry_name(table) in names:
         return _with_geometry(table, names, options)
     axes = _axes_among(table, names)

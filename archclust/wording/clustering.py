@@ -1,0 +1,76 @@
+"""The words of the notes on clustering and its test."""
+
+WARNINGS = {
+    "iteration_limit": "The iteration limit was reached before the groups settled. Raise "
+    "max_iterations.",
+    "tied_cut": "The cut into {k} groups is tied: merges above and below it have the same height, "
+    "so another division is just as good. The order of the rows decided.",
+    "chained": "{small} of the {k} clusters are too small to have been in the tested sample, so "
+    "they are not the groups that the test found. With every row present, this method chains "
+    "those together and cuts off outlying rows. Use ward, kmeans or hdbscan.",
+    "check_outliers": "Check the far outliers for typing errors. A given k clusters them like the "
+    "rest.",
+    "kept_out_of_test": "Kept {rows:# row} out of the test ({reason}): {rows}.",
+    "too_few_to_test": "There are too few distinct rows to test for groups.",
+    "untestable": "Not tested: {reason}",
+    "repeated_places": "Each row counts as a site, but there are only {places:,} separate places. "
+    'To count each place once, pass table.drop_duplicates("geometry").',
+    "maybe_percentages": "Every row adds up to about 100. If these are percentages, p_values are "
+    "void.",
+}
+
+CHOICES = {
+    "medoid_sample": "The table is very large, so medoids were sought in a sample of {size:,} "
+    "rows, as in CLARA. Every row was then given to its nearest medoid.",
+    "fuzziness": "The fuzziness exponent is {exponent:g}: at the usual {usual:g} the memberships "
+    "collapse, and do not tell the clusters apart.",
+    "dbscan_core": "A row with {size} rows (min_size) within {eps:.4g} (eps) is in a cluster's "
+    "core.",
+    "hdbscan_size": "Groups of fewer than {size} rows (min_size) count as noise.",
+    "percolation": "Rows within {radius:,g} {unit} of each other are linked. Groups of fewer than "
+    "{size:# row} count as noise.",
+    "known_groups": "The groups are those of {name}, not found by clustering: {key:30}.",
+    "test_sample": "The test used a seeded sample of {size:,} of the {total:,} rows.",
+    "tested_as_axes": "The distances were tested as {count} principal coordinates.",
+    "tested_as_centroids": "The test used the shapes' centroids, not the distances between their "
+    "edges.",
+    "size_dominates": "Most of the variation is overall size, which can hide groups that differ "
+    'in shape. To look for those, use transform="size".',
+    "one_column": "The evidence lies in {name}, and clusters on all the columns may not follow "
+    "it. Try clustering by {name} alone.",
+    "fractions_rounded": "For the probabilities, fractions were rounded in {rows}.",
+}
+
+FINDINGS = {
+    "design": "{subject} were compared with {replicates:,} randomized tables ({model}).",
+    "no_groups": "There is no evidence of groups ({p:p}): the data divide no better than those do.",
+    "no_groups_by_method": "There is no evidence of groups ({p:p}): this method finds as much in "
+    "random data.",
+    "no_groups_but_variation": "The rows differ by more than sampling error, but there is no "
+    "evidence of groups among them ({p:p}).",
+    "no_concentrations": "There is no evidence of concentrations ({p:p}): the points could be an "
+    "even scatter.",
+    "uneven_scatter": "The scatter is uneven, but there is no evidence that it is subdivided into "
+    "several concentrations ({p:p}).",
+    "do_not_report": "Any clusters shown should not be reported as real.",
+    "only_islands": "The clusters are only the islands of rows with no link between them.",
+    "convenient": "The {k} clusters are convenient divisions, not natural groups.",
+    "give_k": "Give k to make groups anyway: created types are a legitimate tool.",
+    "separated": "{claim} ({p:p}), and valleys in density separate the {noun}s.",
+    "partly_separated": "{claim} ({p:p}). Clear valleys in density separate them into {sets} sets; "
+    "any further borders may cut through continuous variation.",
+    "not_separated": "{claim} ({p:p}), but no clear valley in density separates the {noun}s: they "
+    "may be real, or slices of a continuous gradient.",
+    "broken_stick": "The broken-stick rule counts {k} zones.",
+    "k_favored": "The evidence favors {k} {noun}s.",
+    "k_favored_in_all": "The evidence favors {k} {noun}s in all.",
+    "k_not_determined": "Their number is not determined: the evidence does not level off among "
+    "the 1 to {largest} tried, so {k} is only one way to divide them.",
+    "k_given": "The division into {k:# cluster} was the analyst's choice.",
+    "k_not_tried": "The test tried at most {largest} clusters, not {k:,}.",
+    "islands": "There are {count:,} clusters: unlinked islands stay apart.",
+    "only_correlation": "Shuffling tests for correlation between columns, which a single "
+    "elongated cloud also has, so it cannot show that groups exist.",
+    "no_boundary": "No boundary was given, so undug or unsurveyed ground would look like empty "
+    "ground.",
+}

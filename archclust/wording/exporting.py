@@ -1,0 +1,13 @@
+"""The words of the notes on writing files."""
+
+CHOICES = {
+    "uncounted_file": "The rows that went uncounted are listed in uncounted.csv.",
+    "renamed": "{reason}: wrote {changes}.",
+    "converted": "{format} holds only WGS 84, so {crs} was converted to it.",
+    "long_text": "A Shapefile's text has at most {size} bytes, so {column!r} goes on in "
+    "{count:# more column}.",
+    "control_characters": "KML cannot hold control characters, so each was written as \ufffd.",
+    "formulas": "In the CSV file, text that a spreadsheet would run as a formula starts with an "
+    "apostrophe (see {names!r}). Other formats keep it as typed.",
+    "withheld": "Withheld, since they would give locations away: {names}.",
+}
