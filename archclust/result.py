@@ -125,7 +125,7 @@ class RandomizationTest:
     verdict
         "none", "groups_or_gradient", or "separated" where there is a valley in density too.
     best_k, k_determined
-        The number of groups that the evidence favors, and whether it levels off there.
+        The number of groups that the evidence favors, and whether that is a natural number.
     findings, sentence
         What was compared with what and what may be concluded: a `Note` for each statement, and all
         of them as one text that is ready for a report.
@@ -173,9 +173,10 @@ class Clustering:
     Attributes
     ----------
     labels
-        The cluster of each input row, from 1, largest first. Missing for noise and rows left out.
+        The cluster of each input row, from 1, largest first; zones and slices of a gradient are in
+        their order. Missing for background, noise and rows left out.
     status
-        For each input row: "clustered", "noise", or why it was left out.
+        For each input row: "clustered", "background", "noise", or why it was left out.
     objective
         Within-cluster sum of squares (k-means), sum of distances to medoids (k-medoids), or the
         minimized function (fuzzy methods; minus the log-likelihood for gmm).
@@ -262,6 +263,11 @@ class Clustering:
         codes = np.full(len(self.labels), LEFT_OUT)
         codes[self.prepared.positions] = self.codes
         return codes
+
+    @property
+    def unclustered(self) -> str:
+        """What the rows that took part and are in no cluster are called."""
+        return "background" if "background" in self.status.cat.categories else "noise"
 
     @property
     def center_weights(self) -> Floats | None:
@@ -364,10 +370,14 @@ def cluster_index(k: int) -> pd.RangeIndex:
     return pd.RangeIndex(1, k + 1, name="cluster")
 
 
-def _largest_first(labels: Integers) -> Integers:
-    """The method's labels in the order of the clusters: by size, then by first row."""
-    sizes = np.bincount(labels + 1)[1:]
-    present = pd.unique(labels)
+def _order(prepared: Prepared, fit: Fit) -> Integers:
+    """The method's labels in the order of the clusters: their own, the sequence's, or by size."""
+    if fit.order is not None:
+        return fit.order
+    if prepared.in_sequence and prepared.space.edges is not None:
+        return pd.unique(fit.labels[prepared.space.edges.ravel()])
+    sizes = np.bincount(fit.labels + 1)[1:]
+    present = pd.unique(fit.labels)
     present = present[present != NOISE]
     return present[np.argsort(-sizes[present], kind="stable")]
 
@@ -377,7 +387,7 @@ def assemble(
 ) -> Clustering:
     """Number a method's groups, and put its answer back on the input's rows."""
     index, positions = prepared.table.index, prepared.positions
-    order = _largest_first(fit.labels)
+    order = _order(prepared, fit)
     k = len(order)
     numbers = np.zeros(fit.labels.max() + 2, np.int64)  # The last entry serves noise.
     numbers[order] = np.arange(1, k + 1)
@@ -386,8 +396,8 @@ def assemble(
     labels[positions] = kept
     status = prepared.status
     if not kept.all():
-        status = status.add_categories("noise")
-        status[positions[kept == 0]] = "noise"
+        status = status.add_categories(fit.unclustered)
+        status[positions[kept == 0]] = fit.unclustered
     membership = shares = None
     if fit.membership is not None:
         shares = spread = fit.membership.take(order, axis=1)

@@ -5,15 +5,19 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+import pandas as pd
+
+from archclust.analyses.automatic import answer
 from archclust.errors import InputError
-from archclust.evaluation.randomization import sampling
-from archclust.evaluation.randomization.testing import Untestable, run_test
+from archclust.evaluation.randomization.testing import Untestable, conclude, favored, weigh
 from archclust.features.distance_matrix import Distances, prepare_distances
 from archclust.features.preparation import prepare, with_boundary
 from archclust.features.prepared import Prepared, starting_centers
-from archclust.features.spatial.neighbors import islands
-from archclust.methods import TEST_ROWS, check_method, default_method
+from archclust.features.recipe import Block
+from archclust.methods import check_method, default_method
 from archclust.methods.fitting import check_k
+from archclust.methods.mixtures import columns_for_logs
 from archclust.notes import Note
 from archclust.options import (
     Columns,
@@ -23,7 +27,13 @@ from archclust.options import (
     Steps,
     documented,
 )
-from archclust.result import Clustering, RandomizationTest, assemble, record_settings
+from archclust.result import Clustering, assemble, record_settings
+
+#: With one of these keywords and no method, the method is the one that a given k has.
+_OF_KMEANS = ("starts", "algorithm", "initial_centers", "max_iterations", "ks")
+#: Many rows share a place where under this share of the first so many are distinct.
+_MOST_DISTINCT, _INSPECTED_ROWS = 0.8, 20_000
+_MIXING = np.array([1.0, np.pi, np.e])
 
 
 class _Count(NamedTuple):
@@ -107,35 +117,72 @@ def cluster(
     keywords = dict(locals())
     data_options = DataOptions.from_keywords(keywords)
     prepared = _prepare(data, data_options)
+    is_open = _is_auto(k) and all(keywords[name] is None for name in _OF_KMEANS)
     options = MethodOptions.from_keywords(
         keywords,
-        method=default_method(prepared) if method is None else method,
+        method=default_method(prepared, is_open) if method is None else method,
         initial_centers=starting_centers(prepared, initial_centers),
     )
     entry = check_method(prepared, options)
     test_options = RandomizationOptions.from_keywords(keywords, starts=None)
-    (count, is_tested), test = _count(k, prepared, options, entry.takes_k), None
+    count, is_tested = _count(k, prepared, options, entry.takes_k)
+    if entry.find and (on_logs := _on_logs(prepared, data_options)):
+        prepared, data_options = on_logs
+    prepared = _noting_shared_places(prepared, bool(entry.find))
+
+    evidence = None
     if is_tested and entry.takes_k:
-        prepared, count, test = _find_k(prepared, options, test_options)
-    elif is_tested:
-        try:
-            test = run_test(prepared, options, test_options)
-        except Untestable:  # The method needs no test to settle k, so the rows are clustered.
-            prepared = prepared.noting(Note.of("too_few_to_test"))
+        prepared, options, fit, evidence, choice = answer(
+            prepared, options, test_options, is_default=method is None
+        )
+    else:
+        if is_tested:
+            try:
+                evidence = weigh(prepared, options, test_options)
+                choice = favored(evidence, prepared, options)[0]
+            except Untestable:  # The method needs no test to settle k, so the rows are clustered.
+                prepared = prepared.noting(Note.of("too_few_to_test"))
+        fit = entry.run(prepared, count, options)
+    asked = k if evidence else count
+    settings = record_settings(prepared, data_options, options, fit, asked, test_options)
+    result = assemble(prepared, fit, settings, options)
+    return replace(result, test=conclude(evidence, choice, result)) if evidence else result
 
-    fit = entry.fit(prepared.space, count, options)
-    settings = record_settings(
-        prepared, data_options, options, fit, k if test else count, test_options
+
+def _is_auto(k: object) -> bool:
+    return isinstance(k, str) and k == "auto"
+
+
+def _on_logs(prepared: Prepared, data_options: DataOptions) -> tuple[Prepared, DataOptions] | None:
+    """The rows with logarithms, if the scale is open and a mixture fits those better."""
+    recipe = prepared.recipe
+    if data_options.transform is not None or recipe.steps != {"zscore"} or len(prepared) < 8:
+        return None
+    if not (logged := columns_for_logs(prepared)).any():
+        return None
+    names, both = [variable.name for variable in recipe.variables], ["log", "zscore"]
+    steps = {name: both if is_in else ["zscore"] for name, is_in in zip(names, logged, strict=True)}
+    chosen = np.flatnonzero(logged), np.flatnonzero(~logged)
+    blocks = (
+        Block(tuple(chosen[0].tolist()), tuple(both)),
+        Block(tuple(chosen[1].tolist()), ("zscore",)),
     )
-    return _noting_chains(replace(assemble(prepared, fit, settings, options), test=test))
+    recipe, space = replace(recipe, blocks=blocks[: 2 - logged.all()]).fit_rows(prepared.rows)
+    note = Note.of("logs_fit_better", names=[names[column] for column in chosen[0]])
+    return (
+        replace(prepared, recipe=recipe, space=space).noting(note),
+        replace(data_options, transform=both if logged.all() else steps),
+    )
 
 
-def _noting_chains(result: Clustering) -> Clustering:
-    """Warn where k came from a sample, and all the rows divide in a way that it could not see."""
-    if result.test is None or result.tree is None or len(result.codes) <= TEST_ROWS:
-        return result
-    small = int((result.sizes * result.test.rows < len(result.codes)).sum())
-    return result.noting(Note.of("chained", small=small, k=result.k)) if small else result
+def _noting_shared_places(prepared: Prepared, counts_places: bool) -> Prepared:
+    """Say how rows count, where many share a place."""
+    places = prepared.rows.places[:_INSPECTED_ROWS]
+    if not prepared.recipe.is_location or len(pd.unique(places @ _MIXING[: places.shape[1]])) > (
+        _MOST_DISTINCT * len(places)
+    ):
+        return prepared
+    return prepared.noting(Note.of("places_counted_once" if counts_places else "shared_places"))
 
 
 def _prepare(data: Any, data_options: DataOptions) -> Prepared:
@@ -146,22 +193,9 @@ def _prepare(data: Any, data_options: DataOptions) -> Prepared:
     return prepare(data, data_options)
 
 
-def _find_k(
-    prepared: Prepared, options: MethodOptions, test_options: RandomizationOptions
-) -> tuple[Prepared, int, RandomizationTest]:
-    """The rows to cluster, the k that the evidence favors, and the test."""
-    prepared = sampling.without_outliers(prepared, sampling.outlying_locations(prepared))
-    test = run_test(prepared, options, test_options)
-    if prepared.space.edges is not None:
-        return prepared, max(test.best_k, islands(prepared.space.edges, len(prepared))), test
-    if test.best_k > 1:
-        prepared = sampling.without_outliers(prepared, sampling.outlying_values(prepared))
-    return prepared, test.best_k, test
-
-
 def _count(k: object, prepared: Prepared, options: MethodOptions, takes_k: bool) -> _Count:
     """Read `k` beside the other keywords that can settle it."""
-    open_k = k is None or (isinstance(k, str) and k == "auto")
+    open_k = k is None or _is_auto(k)
     if not takes_k or options.height is not None:
         if not open_k:
             decider = "height" if takes_k else options.method

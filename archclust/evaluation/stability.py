@@ -24,6 +24,8 @@ from archclust.result import Clustering, cluster_index, require_result
 DISSOLVED = 0.5
 #: A larger table is resampled from this many of its rows; the slowest methods from fewer.
 MOST_ROWS = 5000
+#: So is one whose model is chosen anew each time, unless it has many clusters.
+FOUND_ROWS, _ROWS_PER_CLUSTER = 1000, 100
 #: With fewer places than this, most samples would be the whole table, so rows are drawn instead.
 FEWEST_PLACES = 5
 _REPLICATES_PER_JOB = 2
@@ -57,7 +59,8 @@ def _match(old: Integers, new: Integers, k: int, drawn: Integers) -> _Match:
 class _Bootstrap:
     """All that a replicate needs, in a form that can be sent to another process.
 
-    `table_rows` is how many rows were clustered, of which `prepared` may hold a sample.
+    `table_rows` is how many rows were clustered, of which `prepared` may hold a sample. With
+    `finds_k` the method chooses its model and its number of groups anew.
     """
 
     prepared: Prepared
@@ -66,6 +69,7 @@ class _Bootstrap:
     k: int
     options: MethodOptions
     table_rows: int
+    finds_k: bool
 
     def __call__(self, replicates: range) -> list[_Match]:
         return [self._replicate(number) for number in replicates]
@@ -83,11 +87,14 @@ class _Bootstrap:
         return _match(self.codes[drawn], labels, self.k, drawn)
 
     def _cluster(self, drawn: Integers, options: MethodOptions) -> Integers:
-        space = self.prepared.sample(drawn).space
+        sample, method = self.prepared.sample(drawn), METHODS[options.method]
+        if self.finds_k:
+            return method.run(sample, None, options).labels
+        space = sample.space
         k = min(self.k, space.distinct_rows(self.k))
         if space.edges is not None:
             k = max(k, islands(space.edges, len(space)))
-        labels = METHODS[options.method].fit(space, k, options).labels
+        labels = method.run(sample, k, options).labels
         return small_as_noise(labels, options.min_size) if options.height else labels
 
     def _thinned(self, rows: int) -> MethodOptions:
@@ -120,6 +127,8 @@ def _bootstrap(result: Clustering, block: Hashable) -> _Bootstrap:
         raise InputError("Every row is noise, so there is no cluster to resample.")
     prepared, codes, entry = result.prepared, result.codes, result.method
     most = 2 * entry.test_rows if entry.is_slow else MOST_ROWS
+    if entry.find:
+        most = max(FOUND_ROWS, min(most, _ROWS_PER_CLUSTER * result.k))
     if len(prepared) > most:
         rows = np.sort(
             np.random.default_rng(result.method_options.seed).choice(len(prepared), most, False)
@@ -133,8 +142,11 @@ def _bootstrap(result: Clustering, block: Hashable) -> _Bootstrap:
                 f"{count}. Give block=False to resample the rows."
             )
         blocks = find_blocks(result, prepared.positions, False, ())
-    bare = replace(prepared, table=pd.DataFrame(), status=prepared.status[:0], boundary=None)
-    return _Bootstrap(bare, codes, blocks, result.k, _options(result), len(result.prepared))
+    bare = replace(prepared, table=pd.DataFrame(), status=prepared.status[:0])
+    finds_k = bool(entry.find) and result.k > 1 and not isinstance(result.settings.get("k"), int)
+    return _Bootstrap(
+        bare, codes, blocks, result.k, _options(result), len(result.prepared), finds_k
+    )
 
 
 def _resample(

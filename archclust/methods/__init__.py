@@ -12,7 +12,7 @@ from archclust.errors import InputError, choose
 from archclust.features.prepared import Prepared
 from archclust.features.space import Space
 from archclust.features.transforms import METRICS
-from archclust.methods import fitting
+from archclust.methods import fitting, mixtures
 from archclust.methods.fitting import Fit
 from archclust.options import MethodOptions
 from archclust.wording import listed
@@ -51,12 +51,18 @@ class Method:
         Its groups may be of any shape, so a new row goes with its nearest member.
     is_probabilistic
         A new row goes to its likeliest group.
+    parts_by_valleys
+        It keeps clusters apart only where it has found a valley itself.
     sums_squares
         Its tree's heights are sums of squares, as contiguity and the broken stick need.
     cuts_at_distance
         Its tree's heights are distances between rows, which mean the same in a sample.
     references
         The source of each `algorithm` that has its own.
+    find
+        For a method that chooses its own model and number of groups: finds them, or `k` of them.
+        Then `fit` and `sweep` only serve the test.
+
     """
 
     description: str
@@ -73,9 +79,15 @@ class Method:
     instead: str = "fanny"
     chains: bool = False
     is_probabilistic: bool = False
+    parts_by_valleys: bool = False
     sums_squares: bool = False
     cuts_at_distance: bool = False
     references: Mapping[str, str] = field(default_factory=dict)
+    find: Callable[[Prepared, int | None], Fit] | None = None
+
+    def run(self, prepared: Prepared, k: int | None, options: MethodOptions) -> Fit:
+        """Cluster the rows."""
+        return self.find(prepared, k) if self.find else self.fit(prepared.space, k, options)
 
     @property
     def takes_k(self) -> bool:
@@ -117,6 +129,18 @@ def _fuzzy(description: str, reference: str, needs_points: bool, **traits: Any) 
     return Method(description, reference, fit, each_table(cuts), keywords, needs_points, **traits)
 
 
+def _finder(description: str, reference: str, find: Any, **traits: Any) -> Method:
+    test = {"needs_points": True, "test_starts": 3, "refits": True, "instead": "kmedoids"}
+    fit, sweep = fitting.fit_kmeans, fitting.sweep_kmeans
+    return Method(description, reference, fit, sweep, find=find, **test | traits)
+
+
+def _needs_locations(prepared: Prepared) -> str | None:
+    if prepared.recipe.is_location:
+        return None
+    return 'is for locations alone. For measurements, use method="mixture".'
+
+
 def _needs_presence(prepared: Prepared) -> str | None:
     points = prepared.space.points
     in_order = prepared.recipe.blocks[0].columns if prepared.recipe.blocks else ()
@@ -146,6 +170,20 @@ METHODS = {
         refits=True,
         instead="kmedoids",
         references={"lloyd": "Lloyd 1982"},
+    ),
+    "mixture": _finder(
+        "a mixture model chosen by ICL",
+        "Biernacki et al. 2000; Hennig 2010",
+        mixtures.find_groups,
+        is_probabilistic=True,
+    ),
+    "concentrations": _finder(
+        "a mixture of concentrations and background",
+        "Banfield & Raftery 1993; Chazal et al. 2013",
+        mixtures.find_concentrations,
+        chains=True,
+        parts_by_valleys=True,
+        refuses=_needs_locations,
     ),
     "kmedoids": Method(
         "k-medoids",
@@ -198,8 +236,8 @@ METHODS = {
     "gmm": Method(
         "a Gaussian mixture",
         "Dempster et al. 1977",
-        fitting.fit_gmm,
-        fitting.sweep_gmm,
+        mixtures.fit_gmm,
+        mixtures.sweep_gmm,
         ("starts", "max_iterations"),
         needs_points=True,
         test_rows=500,
@@ -222,11 +260,17 @@ METHODS = {
 KNOWN_GROUPS = Method("known groups", "", _never_fitted, None, is_probabilistic=True)
 
 
-def default_method(prepared: Prepared) -> str:
-    """Ward where only neighbors merge, k-means where rows can be averaged, else k-medoids."""
-    if prepared.space.edges is not None:
+def default_method(prepared: Prepared, is_open: bool) -> str:
+    """The method that suits the rows. `is_open` says that neither k nor an effort was given."""
+    recipe, space = prepared.recipe, prepared.space
+    if space.edges is not None:
         return "ward"
-    return "kmeans" if prepared.space.is_euclidean else "kmedoids"
+    if not space.is_euclidean:
+        return "kmedoids"
+    if is_open and recipe.is_location:
+        return "concentrations"
+    is_measured = recipe.traits.is_normal and recipe.projection is None
+    return "mixture" if is_open and is_measured else "kmeans"
 
 
 def check_method(prepared: Prepared, options: MethodOptions) -> Method:

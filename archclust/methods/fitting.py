@@ -8,7 +8,7 @@ import numpy as np
 
 from archclust.core import Floats, Integers, density, distances
 from archclust.core.hierarchy import agglomerative, divisive, trees
-from archclust.core.partitions import fuzzy, kmeans, kmedoids, mixtures, spectral
+from archclust.core.partitions import fuzzy, kmeans, kmedoids, spectral
 from archclust.core.partitions.fuzzy import FuzzyFit, collapsed
 from archclust.errors import InputError, whole_number
 from archclust.features.space import Space
@@ -33,7 +33,8 @@ class Fit(NamedTuple):
     """A method's answer: labels from 0 in any order, and whatever else it has.
 
     `chosen` holds the settings that the method chose for itself. `splits` has the step and
-    the variable of each row of mona's tree.
+    the variable of each row of mona's tree. `unclustered` is the status of rows labelled NOISE.
+    `order` has the labels in the order of their numbers, where that is not by size.
     """
 
     labels: Integers
@@ -44,6 +45,8 @@ class Fit(NamedTuple):
     splits: tuple[Integers, Integers] | None = None
     notes: tuple[Note, ...] = ()
     chosen: tuple[tuple[str, object], ...] = ()
+    unclustered: str = "noise"
+    order: Integers | None = None
 
 
 def check_k(k: object, space: Space) -> int:
@@ -137,29 +140,6 @@ def cuts_of_fuzzy(on_points: bool, space: Space, ks: Integers, options: MethodOp
     for row, k in enumerate(ks):
         if min(k, distinct) > 1:
             labels[row] = run(int(min(k, distinct))).membership.argmax(axis=1)
-    return labels
-
-
-def fit_gmm(space: Space, k: int, options: MethodOptions) -> Fit:
-    if len(space) < 2:  # As a bootstrap sample may be.
-        raise InputError("A mixture needs at least two rows.")
-    starts = options.starts or (5 if len(space) <= 20_000 else 1)
-    fit = mixtures.gaussian_mixture(
-        space.points,
-        k,
-        seed=options.seed,
-        starts=starts,
-        max_iterations=options.max_iterations or 500,
-    )
-    if len(np.unique(fit.membership.argmax(axis=1))) < k:
-        raise InputError(f"Not each of {k} Gaussians is the likeliest for a row. Give a smaller k.")
-    return _from_memberships(fit)._replace(chosen=(("starts", starts),))
-
-
-def sweep_gmm(spaces: Space, ks: Integers, seeds: Integers, options: MethodOptions) -> Integers:
-    labels = sweep_kmeans(spaces, ks, seeds, options)
-    for place in np.flatnonzero(ks > 1):
-        labels[:, place] = mixtures.refined_labels(spaces.points, labels[:, place], int(ks[place]))
     return labels
 
 

@@ -5,9 +5,6 @@ WARNINGS = {
     "max_iterations.",
     "tied_cut": "The cut into {k} groups is tied: merges above and below it have the same height, "
     "so another division is just as good. The order of the rows decided.",
-    "chained": "{small} of the {k} clusters are too small to have been in the tested sample, so "
-    "they are not the groups that the test found. With every row present, this method chains "
-    "those together and cuts off outlying rows. Use ward, kmeans or hdbscan.",
     "check_outliers": "Check the far outliers for typing errors. A given k clusters them like the "
     "rest.",
     "kept_out_of_test": "Kept {rows:# row} out of the test ({reason}): {rows}.",
@@ -30,7 +27,22 @@ CHOICES = {
     "percolation": "Rows within {radius:,g} {unit} of each other are linked. Groups of fewer than "
     "{size:# row} count as noise.",
     "known_groups": "The groups are those of {name}, not found by clustering: {key:30}.",
-    "test_sample": "The test used a seeded sample of {size:,} of the {total:,} rows.",
+    "logs_fit_better": "Logarithms were taken of {names:12}, since a mixture fits them better. Give "
+    'transform="zscore" to keep the values as they are.',
+    "mixture_model": "The mixture that fits best has {components:# component}, {tails}, each with "
+    "{shape} covariance.",
+    "components_joined": "Components were joined into groups where no valley parts them, where they "
+    "hold a few stray rows, or where together they are far more distinct.",
+    "divided_by_kmeans": "The mixture that fits best has a single peak, so the rows were divided "
+    "by k-means.",
+    "small_branches": "The tree was cut where the tested groups appear. Branches of fewer than "
+    "{size:,} rows count as noise.",
+    "shared_places": "Many rows share a place, and a place weighs as many as its rows. To count "
+    'each once, pass table.drop_duplicates("geometry").',
+    "places_counted_once": "Many rows share a place. In sizes, centers and radii a place weighs as "
+    "many as its rows. In finding concentrations it counts once, unless the places are the squares "
+    "of a grid.",
+    "test_sample": "The test used a sample of {size:,} of the {total:,} rows.",
     "tested_as_axes": "The distances were tested as {count} principal coordinates.",
     "tested_as_centroids": "The test used the shapes' centroids, not the distances between their "
     "edges.",
@@ -57,15 +69,27 @@ FINDINGS = {
     "convenient": "The {k} clusters are convenient divisions, not natural groups.",
     "give_k": "Give k to make groups anyway: created types are a legitimate tool.",
     "separated": "{claim} ({p:p}), and valleys in density separate the {noun}s.",
-    "partly_separated": "{claim} ({p:p}). Clear valleys in density separate them into {sets} sets; "
-    "any further borders may cut through continuous variation.",
+    "partly_separated": "{claim} ({p:p}). There are clear valleys in density, but none parts cluster "
+    "{pairs:6}.",
+    "structured": "The data differ from those ({p:p}).",
+    "no_natural_number": "There is no natural number of {noun}s.",
+    "background": "The background, outside every concentration, holds {count:# row}; a given k "
+    "divides all the rows into regions.",
     "not_separated": "{claim} ({p:p}), but no clear valley in density separates the {noun}s: they "
     "may be real, or slices of a continuous gradient.",
     "broken_stick": "The broken-stick rule counts {k} zones.",
     "k_favored": "The evidence favors {k} {noun}s.",
-    "k_favored_in_all": "The evidence favors {k} {noun}s in all.",
-    "k_not_determined": "Their number is not determined: the evidence does not level off among "
-    "the 1 to {largest} tried, so {k} is only one way to divide them.",
+    "k_by_valleys": "The evidence favors {k} {noun}s: the finest division with a good silhouette "
+    "and a dip at every border.",
+    "k_by_elbow": "The evidence favors {k} {noun}s: the silhouette is best there, and further "
+    "clusters add little.",
+    "k_by_model": "The evidence favors {k} {noun}s, by the mixture that fits best.",
+    "k_by_method": "The method itself found {k} {noun}s.",
+    "k_by_model_alone": "The {k} clusters are those of the mixture that fits best, and only one way "
+    "to divide the rows.",
+    "k_by_variation": "The {k} clusters are only one way to divide the rows: a further one would "
+    "account for under 5% of the variation.",
+    "one_peak": "Nothing parts them into several {noun}s. Give k to divide them anyway.",
     "k_given": "The division into {k:# cluster} was the analyst's choice.",
     "k_not_tried": "The test tried at most {largest} clusters, not {k:,}.",
     "islands": "There are {count:,} clusters: unlinked islands stay apart.",

@@ -1,4 +1,4 @@
-"""From the statistics of the data and of null tables to a p-value, a k, and the curve by k."""
+"""From the statistics of the data and of null tables to a p-value and the curve by k."""
 
 from collections.abc import Sequence
 
@@ -15,21 +15,13 @@ from archclust.evaluation.randomization.statistics import (
 )
 from archclust.features.space import Space
 from archclust.result import Clustering, require_result
-from archclust.wording import SIGNIFICANCE
 
 #: The statistics that have a value at each k.
 BY_K = ("dispersion", "determinant", "dense")
-# The weight and the rules for k are calibrated by benchmarks/calibration.py.
+# The weight is calibrated by benchmarks/calibration.py.
 #: Single columns depart from a bell shape for many reasons besides groups, so they count for less.
 _WEIGHTS = {"split": 0.8}
-#: In standard deviations: a gap statistic, or a rise of it, that is clear, and one that is strong.
-_CLEAR, _STRONG = 2.0, 3.0
-#: A plateau holds for this many further k.
-_PLATEAU = 3
-#: The step up to a determined k is this many times all later ones, and this share of its gap.
-_STEP_RATIO, _STEP_SHARE = 2, 0.1
-#: A sparse cluster must lower the log dispersion of all points by this: by a third.
-_SPARSE_GAIN = 0.4
+
 #: The padding that gives statistics by k their zero at k = 1.
 _AT_ONE = [(0, 0), (1, 0)]
 _QUANTILES = {"null_low": 0.025, "null_median": 0.5, "null_high": 0.975}
@@ -57,44 +49,6 @@ def overall_p_value(observed: Statistics, nulls: Statistics) -> float:
 def gap_statistic(observed: Floats, nulls: Floats) -> tuple[Floats, Floats]:
     """The gap statistic (Tibshirani et al. 2001) and its standard deviation."""
     return nulls.mean(axis=0) - observed[0], np.maximum(nulls.std(axis=0), 1e-9)
-
-
-def _first_plateau(gap: Floats, sd: Floats) -> int:
-    """The first k with a clear gap that the next few do not clearly beat, nor any by far."""
-    clear = gap / sd >= min(_CLEAR, (gap / sd).max())
-    for place in np.flatnonzero(clear):
-        rises = (gap - gap[place]) / sd
-        if rises[place : place + _PLATEAU + 1].max() <= _CLEAR and rises.max() <= _STRONG:
-            return int(place)
-    return int(gap.argmax())
-
-
-def _levels_off(gap: Floats, sd: Floats, place: int) -> bool:
-    """Whether the step up to this k stands out from all that larger k add."""
-    if place == len(gap) - 1:
-        return False
-    step = gap[place] - (gap[place - 1] if place else 0.0)
-    later = gap[place + 1 :].max() - gap[place]
-    if place == len(gap) - 2 and later > 0:
-        return False
-    return bool(step >= max(_STEP_RATIO * later, sd[place], _STEP_SHARE * gap[place]))
-
-
-def choose_k(observed: Statistics, nulls: Statistics, ks: Integers) -> tuple[int, bool]:
-    """The number of groups, and whether the evidence levels off there. `ks` lacks 1."""
-    curves = {name: gap_statistic(observed[name], nulls[name]) for name in BY_K if name in observed}
-    strength = {name: (gap / sd).max() for name, (gap, sd) in curves.items()}
-    name = max(strength, key=strength.__getitem__)
-    if "split" in observed and p_value(observed, nulls, list(curves)) > SIGNIFICANCE:
-        return int(ks[0]), False  # One column has two modes, and the clusters do not show more.
-    place = _first_plateau(*curves[name])
-    if strength.get("dense", 0) > _STRONG:
-        # Background finds make weak extra clusters. A real one, too sparse to be among the
-        # densest points, shrinks the dispersion of all the points far more.
-        of_dense, gap = _first_plateau(*curves["dense"]), curves[name][0]
-        if place < of_dense or gap[place] - gap[of_dense] < _SPARSE_GAIN:
-            name, place = "dense", of_dense
-    return int(ks[place]), _levels_off(*curves[name], place)
 
 
 def stick_table(tree: Floats) -> pd.DataFrame:

@@ -5,14 +5,15 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-import shapely
 from numpy.random import Generator
 
 from archclust.core import Floats, Integers
+from archclust.core.mixtures.concentrations import best_single
 from archclust.evaluation.randomization.null_values import Draw, shuffled_columns, square_root
-from archclust.evaluation.randomization.sampling import on_plane
 from archclust.features.prepared import Prepared
-from archclust.features.spatial.projection import Projection, flat_boundary
+from archclust.features.spatial import ground
+from archclust.features.spatial.ground import Ground
+from archclust.features.spatial.projection import Projection
 
 #: The concentration is drawn from a pool of this many points for each spot, and at least 10,000.
 _POOL_PER_SPOT = 25
@@ -25,13 +26,14 @@ class _Spots:
     projection: Projection
     points: Floats
     of_row: Integers
+    ground: Ground
 
     @classmethod
     def of(cls, sample: Prepared) -> Self:
         projection = sample.recipe.projection
         assert projection is not None
-        points, of_row = np.unique(on_plane(projection, sample.rows.places), False, True, axis=0)
-        return cls(projection, points, of_row.ravel())
+        points, of_row = ground.spots(ground.on_plane(projection, sample.rows.places))
+        return cls(projection, points, of_row, Ground.of(points, sample.boundary, projection))
 
     def places(self, tables: Floats) -> Floats:
         """Every row's place, for tables of spots."""
@@ -39,55 +41,13 @@ class _Spots:
         return np.concatenate([flat, tables[..., 2:]], axis=-1)[:, self.of_row]
 
 
-def _region(sample: Prepared, spots: _Spots) -> shapely.Geometry:
-    if sample.boundary is not None:
-        return flat_boundary(sample.boundary, spots.projection)
-    hull = shapely.multipoints(spots.points[:, :2]).convex_hull
-    sliver = 1e-6 * (hull.length or 1.0)  # Finds along one line get a region with some width.
-    return hull if hull.area > sliver * hull.length else hull.buffer(sliver, quad_segs=1)
-
-
-@dataclass(frozen=True, eq=False)
-class _Even:
-    """Uniform over a region's triangles. Heights are uniform about the deposit's own slope."""
-
-    triangles: Floats
-    shares: Floats
-    slope: Floats | None
-    thickness: tuple[float, float]
-
-    @classmethod
-    def fit(cls, region: shapely.Geometry, points: Floats) -> Self:
-        parts = shapely.get_parts(shapely.constrained_delaunay_triangles(region))
-        triangles = shapely.get_coordinates(parts).reshape(-1, 4, 2)[:, :3]
-        shares = np.cumsum(shapely.area(parts))
-        if points.shape[1] == 2:
-            return cls(triangles, shares / shares[-1], None, (0.0, 0.0))
-        flat = points[:, :2] - points[:, :2].mean(axis=0)
-        slope = np.linalg.lstsq(flat, points[:, 2] - points[:, 2].mean(), rcond=1e-5)[0]
-        heights = points[:, 2] - points[:, :2] @ slope
-        return cls(triangles, shares / shares[-1], slope, (heights.min(), heights.max()))
-
-    def points(self, generator: Generator, count: int) -> Floats:
-        corners = self.triangles[np.searchsorted(self.shares, generator.random(count))]
-        along, across = np.sqrt(generator.random((count, 1))), generator.random((count, 1))
-        far_side = corners[:, 1] + across * (corners[:, 2] - corners[:, 1])
-        flat = corners[:, 0] + along * (far_side - corners[:, 0])
-        if self.slope is None:
-            return flat
-        return np.column_stack(
-            [flat, flat @ self.slope + generator.uniform(*self.thickness, count)]
-        )
-
-
-def _draw_even(even: _Even, spots: _Spots, generator: Generator, count: int) -> Floats:
-    drawn = even.points(generator, count * len(spots.points))
+def _draw_even(spots: _Spots, generator: Generator, count: int) -> Floats:
+    drawn = spots.ground.scatter(generator, count * len(spots.points))
     return spots.places(drawn.reshape(count, *spots.points.shape))
 
 
 def uniform(sample: Prepared) -> Draw:
-    spots = _Spots.of(sample)
-    return partial(_draw_even, _Even.fit(_region(sample, spots), spots.points), spots)
+    return partial(_draw_even, _Spots.of(sample))
 
 
 def describe_scatter(sample: Prepared) -> str | None:
@@ -96,7 +56,7 @@ def describe_scatter(sample: Prepared) -> str | None:
     return f"an even scatter within {region}" if sample.recipe.is_location else None
 
 
-def _clipped_pool(region: shapely.Geometry, points: Floats, size: int) -> Floats:
+def _clipped_pool(within: Ground, points: Floats, size: int) -> Floats:
     """Points of the Gaussian with these points' mean and covariance, inside the region.
 
     Gaussian points are kept if inside. Where few are, as among scattered test pits, even points
@@ -105,14 +65,13 @@ def _clipped_pool(region: shapely.Geometry, points: Floats, size: int) -> Floats
     generator = np.random.default_rng(0)
     mean, root = points.mean(axis=0), square_root(np.cov(points.T))
     flat = points[:, :2]
-    even, whitening = _Even.fit(region, flat), np.linalg.pinv(square_root(np.cov(flat.T)), 1e-5)
+    whitening = np.linalg.pinv(square_root(np.cov(flat.T)), 1e-5)
     slope = np.linalg.lstsq(flat - mean[:2], points[:, 2:] - mean[2:], rcond=1e-5)[0]
     thickness = (points[:, 2:] - flat @ slope).std(axis=0)
-    pool = mean + generator.standard_normal((size, len(mean))) @ root
-    pool = pool[shapely.intersects_xy(region, pool[:, 0], pool[:, 1])]
+    pool = within.holds(mean + generator.standard_normal((size, len(mean))) @ root)
     if len(pool) >= size / 5:
         return pool
-    offsets = even.points(generator, 10 * size) - mean[:2]
+    offsets = within.scatter(generator, 10 * size)[:, :2] - mean[:2]
     squares = ((offsets @ whitening) ** 2).sum(axis=1)
     offsets = offsets[generator.random(len(offsets)) < np.exp((squares.min() - squares) / 2)]
     heights = offsets @ slope + thickness * generator.standard_normal((len(offsets), 1))
@@ -123,12 +82,28 @@ def _draw_from_pool(pool: Floats, spots: _Spots, generator: Generator, count: in
     return spots.places(pool[generator.integers(len(pool), size=(count, len(spots.points)))])
 
 
+def _pool_of_one(within: Ground, points: Floats, size: int) -> Floats:
+    """Points of the single concentration that fits best, with its long tails and background."""
+    middle, unit = points.mean(axis=0), float(np.sqrt(points.var(axis=0).mean()))
+    level = within.log_density + len(middle) * np.log(unit)
+    single, generator = best_single((points - middle) / unit, level), np.random.default_rng(0)
+    degrees, (weight, _) = single.model.degrees, single.weights
+    if np.isinf(degrees) and np.isinf(single.model.log_background):
+        return _clipped_pool(within, points, size)
+    offsets = generator.standard_normal((size, len(middle))) @ square_root(single.covariances[0])
+    if np.isfinite(degrees):
+        offsets *= np.sqrt(degrees / generator.chisquare(degrees, (size, 1)))
+    heap = within.holds(middle + unit * (single.means[0] + offsets))[: round(weight * size)]
+    if len(heap) < weight * size / 5:
+        return _clipped_pool(within, points, size)
+    rest = round(len(heap) * (1 - weight) / weight) if len(heap) else size
+    return np.vstack([heap, within.scatter(generator, rest)])
+
+
 def concentration(sample: Prepared) -> Draw:
     spots = _Spots.of(sample)
     size = max(10_000, _POOL_PER_SPOT * len(spots.points))
-    return partial(
-        _draw_from_pool, _clipped_pool(_region(sample, spots), spots.points, size), spots
-    )
+    return partial(_draw_from_pool, _pool_of_one(spots.ground, spots.points, size), spots)
 
 
 def _draw_shuffled(spots: _Spots, generator: Generator, count: int) -> Floats:

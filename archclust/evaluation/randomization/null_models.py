@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from archclust.errors import InputError
-from archclust.evaluation.randomization import null_locations, null_values
+from archclust.evaluation.randomization import null_cloud, null_locations, null_values
 from archclust.evaluation.randomization.null_values import Draw
 from archclust.features.prepared import Prepared
 from archclust.wording import listed
@@ -25,7 +25,7 @@ class Null:
     suits
         Whether a sample can have it as its default. If not, the default is "gaussian".
     then
-        A second null model that locations must beat too, and what to call its tables.
+        A second null model that the data must beat too. If this one has `of_places`, only locations.
     smooths
         It makes neighborhoods anew from the finds, as unconstrained clustering needs.
     caveat
@@ -39,34 +39,48 @@ class Null:
     place_statistics: tuple[str, ...] = ()
     describe: Callable[[Prepared], str | None] | None = None
     suits: Callable[[Prepared], bool] | None = None
-    then: tuple[str, str] | None = None
+    then: str | None = None
     smooths: bool = False
     caveat: str | None = None
+
+    def words(self, sample: Prepared) -> str:
+        """What its tables are, for this sample."""
+        return (self.describe and self.describe(sample)) or self.description
+
+    def second(self, sample: Prepared) -> str | None:
+        """The name of the null model that this sample must beat next, if any."""
+        return self.then if sample.recipe.is_location or not self.of_places else None
 
 
 NULLS = {
     "gaussian": Null(
-        "one bell-shaped cloud with the same spread and correlations",
-        null_values.gaussian,
+        "one cloud with the same spread, skew and correlations",
+        null_cloud.cloud,
         null_locations.concentration,
-        ("split", "determinant"),
+        ("split", "axis_split", "determinant"),
         ("dense",),
-        null_values.describe_cloud,
+        null_cloud.describe_cloud,
     ),
     "uniform": Null(
         "an even scatter over the same extent",
         null_values.box,
         null_locations.uniform,
-        ("split", "determinant"),
+        ("split", "axis_split", "determinant"),
         ("dense",),
         null_locations.describe_scatter,
-        then=("gaussian", "a single concentration"),
+        then="gaussian",
     ),
     "multinomial": Null(
         "samples of the same sizes from one population",
         null_values.multinomial,
         value_statistics=("variation",),
         suits=null_values.holds_counts,
+        then="dirichlet",
+    ),
+    "dirichlet": Null(
+        "samples that vary as much about one mix of types",
+        null_values.dirichlet,
+        value_statistics=("variation",),
     ),
     "margins": Null(
         "random presences with the same row and column totals",

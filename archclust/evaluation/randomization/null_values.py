@@ -1,12 +1,10 @@
 """Null models for attribute values. Each is fitted to the data and returns a way to draw tables."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 
 from archclust.core import Booleans, Floats, Integers
@@ -14,16 +12,10 @@ from archclust.core.runtime.random_numbers import with_same_margins
 from archclust.errors import InputError
 from archclust.features.kinds import are_whole
 from archclust.features.prepared import Prepared
-from archclust.features.recipe import Recipe
 from archclust.features.spatial.neighbors import percentages
 
 #: Takes a generator and a number of tables, and returns (table, row, column).
 Draw = Callable[[Generator, int], Floats]
-
-
-#: Rows are copies where the distinct ones are at least this many, under this share of all, and
-#: this many recording units apart. Calibrated by benchmarks/calibration.py.
-_LEAST_ORIGINALS, _ORIGINAL_SHARE, _ISOLATED_UNITS = 8, 0.8, 3
 
 
 def shuffled_columns(values: Floats, generator: Generator, count: int) -> Floats:
@@ -44,109 +36,6 @@ def square_root(covariance: Floats) -> Floats:
     spread = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
     variances, axes = np.linalg.eigh(covariance / spread / spread[:, None])
     return np.sqrt(np.maximum(variances, 0))[:, None] * axes.T * spread
-
-
-def recording_unit(cells: Floats) -> float:
-    """The round step, such as 0.1 or 5, of which every value is a multiple; or 0 if none."""
-    finest = 10.0 ** (np.floor(np.log10(np.abs(cells).max() or 1.0)) - 6)
-    steps = np.round(cells / finest)
-    if np.abs(cells / finest - steps).max() > 0.01:
-        return 0.0
-    common = np.gcd.reduce(steps.astype(np.int64)) or 1
-    return float(
-        finest * max(s * 10**p for s in (1, 5) for p in range(7) if common % (s * 10**p) == 0)
-    )
-
-
-def _logs(cells: Floats) -> Floats:
-    """Logarithms, with zeros at half the least positive value."""
-    return np.log(np.maximum(cells, np.nanmin(cells[cells > 0]) / 2))
-
-
-def _is_lognormal(cells: Floats, forced: bool) -> bool:
-    """Whether a log-normal is likelier than a normal."""
-    if cells.min() < 0 or cells.min() == cells.max():
-        return False
-    logs = _logs(cells)
-    return forced or bool(np.log(logs.std()) + logs.mean() < np.log(cells.std()))
-
-
-@dataclass(frozen=True, eq=False)
-class _Cloud:
-    """One cloud of the numeric columns, recorded as the data were. Other columns are shuffled."""
-
-    values: Floats
-    numeric: Booleans
-    mean: Floats
-    root: Floats
-    on_logs: Booleans
-    units: Floats
-    floors: Floats
-
-    def __call__(self, generator: Generator, count: int) -> Floats:
-        shape = (count, len(self.values), len(self.mean))
-        numbers = generator.standard_normal(shape) @ self.root + self.mean
-        for column, (unit, floor) in enumerate(zip(self.units, self.floors, strict=True)):
-            cells = np.exp(numbers[..., column]) if self.on_logs[column] else numbers[..., column]
-            numbers[..., column] = np.maximum(
-                np.rint(cells / unit) * unit if unit else cells, floor
-            )
-        tables = numbers
-        if not self.numeric.all():
-            tables = np.empty((count, *self.values.shape))
-            tables[..., self.numeric] = numbers
-            others = self.values[:, ~self.numeric]
-            tables[..., ~self.numeric] = shuffled_columns(others, generator, count)
-        tables[:, np.isnan(self.values)] = np.nan
-        return tables
-
-
-def gaussian(sample: Prepared) -> Draw:
-    """One cloud. Copies of a row, as of a site's values beside each of its finds, move together."""
-    recipe, values = sample.recipe, sample.rows.values
-    _, first_rows, of_row = np.unique(np.nan_to_num(values), True, True, axis=0)
-    if _LEAST_ORIGINALS <= len(first_rows) < _ORIGINAL_SHARE * len(values):
-        cloud = _fit_cloud(recipe, values[first_rows])
-        if _are_isolated(cloud):
-            return partial(_draw_copies, cloud, of_row.ravel())
-    return _fit_cloud(recipe, values)
-
-
-def _are_isolated(cloud: _Cloud) -> bool:
-    """Whether distinct rows lie many recording units apart, so that equal ones are no accident."""
-    from scipy.spatial import KDTree
-
-    if not cloud.numeric.any():
-        return False
-    numbers = np.nan_to_num(cloud.values[:, cloud.numeric])
-    steps = numbers / np.where(cloud.units > 0, cloud.units, 1e-12)
-    return bool(np.median(KDTree(steps).query(steps, [2], p=np.inf)[0]) > _ISOLATED_UNITS)
-
-
-def _draw_copies(draw: Draw, of_row: Integers, generator: Generator, count: int) -> Floats:
-    return draw(generator, count)[:, of_row]
-
-
-def _fit_cloud(recipe: Recipe, values: Floats) -> _Cloud:
-    numeric = np.array([variable.role == "number" for variable in recipe.variables])
-    numeric &= (~np.isnan(values)).sum(axis=0) > 2
-    positive, counted = recipe.columns_needing("positive"), recipe.columns_needing("total")
-    scaled = values[:, numeric].copy()
-    on_logs, (units, floors) = np.zeros(numeric.sum(), bool), np.zeros((2, numeric.sum()))
-    for place, column in enumerate(np.flatnonzero(numeric)):
-        cells = values[~np.isnan(values[:, column]), column]
-        on_logs[place] = _is_lognormal(cells, forced=recipe.traits.on_logs)
-        units[place] = recording_unit(cells)
-        floors[place] = 0.0 if column in counted else -np.inf
-        if column in positive:
-            floors[place] = max(cells.min() / 2, units[place])
-        if on_logs[place]:
-            scaled[:, place] = _logs(scaled[:, place])
-    covariance = np.nan_to_num(pd.DataFrame(scaled).cov().to_numpy())
-    # Rounding adds a twelfth of the unit squared (Sheppard), and null tables are rounded again.
-    added = np.where(on_logs, 0, np.minimum(units**2 / 12, covariance.diagonal() / 2))
-    root = square_root(covariance - np.diag(added))
-    return _Cloud(values, numeric, np.nanmean(scaled, axis=0), root, on_logs, units, floors)
 
 
 def _draw_box(
@@ -188,6 +77,24 @@ def multinomial(sample: Prepared) -> Draw:
     return partial(_draw_counts, totals, values.sum(axis=0) / values.sum())
 
 
+def _draw_varied(totals: Integers, weights: Floats, generator: Generator, count: int) -> Floats:
+    shares = generator.dirichlet(weights, (count, len(totals)))
+    return generator.multinomial(totals, shares).astype(np.float64)
+
+
+def dirichlet(sample: Prepared) -> Draw:
+    """Samples whose true shares vary about one mean, by as much as the data's do (Mosimann 1962)."""
+    plain, values = multinomial(sample), sample.rows.values
+    totals = np.ceil(values.sum(axis=1) - 1e-9).astype(np.int64)
+    shares = values / np.maximum(values.sum(axis=1, keepdims=True), 1e-300)
+    mean = shares.mean(axis=0)
+    seen, sampling = shares.var(axis=0, ddof=1).sum() / (mean @ (1 - mean)), np.mean(1 / totals)
+    if not seen > sampling:
+        return plain
+    correlation = min((seen - sampling) / (1 - sampling), 0.9)
+    return partial(_draw_varied, totals, np.maximum(mean * (1 / correlation - 1), 1e-9))
+
+
 def _draw_presence(presence: Booleans, generator: Generator, count: int) -> Floats:
     return with_same_margins(presence, generator.integers(2**62, size=count)).astype(np.float64)
 
@@ -202,15 +109,6 @@ def margins(sample: Prepared) -> Draw:
 def holds_presences(sample: Prepared) -> bool:
     """Whether the distance sees only presence and absence."""
     return sample.space.metric != "gower"
-
-
-def describe_cloud(sample: Prepared) -> str | None:
-    """What `gaussian` does to a table that has more than numbers."""
-    are_numbers = [variable.role == "number" for variable in sample.recipe.variables]
-    if all(are_numbers):
-        return None
-    numbers = " and the numbers drawn from one bell-shaped cloud" if any(are_numbers) else ""
-    return f"the categories shuffled{numbers}"
 
 
 def _draw_mixes(members: Any, classes: Any, generator: Generator, count: int) -> Floats:

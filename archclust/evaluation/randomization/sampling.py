@@ -1,4 +1,4 @@
-"""The rows that the test works on: a seeded sample, without outliers that pass for groups."""
+"""The rows that the test works on: a sample, without outliers that pass for groups."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from archclust.data.coordinates.plausibility import far_locations
 from archclust.errors import InputError
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Block, Recipe, Rows
+from archclust.features.recording import even_sample
 from archclust.features.space import Space, principal_coordinates
 from archclust.features.spatial.projection import Projection, flat_boundary
 from archclust.features.variables import Variable
@@ -94,11 +95,9 @@ def without_outliers(prepared: Prepared, outliers: Booleans) -> Prepared:
     )
 
 
-def on_plane(projection: Projection, places: Floats) -> Floats:
-    """East, north and, where it counts, height."""
-    return np.concatenate(
-        [projection.to_plane(places), places[..., projection.flat_width :]], axis=-1
-    )
+def without_far_locations(prepared: Prepared) -> Prepared:
+    """Leave out locations that are far from all others."""
+    return without_outliers(prepared, outlying_locations(prepared))
 
 
 def _kept_out(prepared: Prepared) -> tuple[Booleans, list[Note]]:
@@ -121,7 +120,7 @@ def _kept_out(prepared: Prepared) -> tuple[Booleans, list[Note]]:
     return out, [Note.of("kept_out_of_test", rows=prepared.name(rows), reason=reason)]
 
 
-def tested_rows(prepared: Prepared, most: int, seed: int) -> Prepared:
+def tested_rows(prepared: Prepared, most: int) -> Prepared:
     """At most `most` rows, as points that a null model can imitate. Its notes are the test's."""
     recipe = prepared.recipe
     if "mds" in recipe.steps or prepared.space.places is not None:
@@ -132,7 +131,7 @@ def tested_rows(prepared: Prepared, most: int, seed: int) -> Prepared:
     chosen = np.flatnonzero(~out)
     if len(chosen) > most:
         notes.append(Note.of("test_sample", size=most, total=len(chosen)))
-        chosen = np.sort(np.random.default_rng(seed).choice(chosen, most, replace=False))
+        chosen = np.sort(chosen[even_sample(np.hstack(prepared.rows.take(chosen)), most)])
     sample = prepared.sample(chosen) if len(chosen) < len(prepared) else prepared
     if recipe.is_location:  # Null points move, so the data's neighbors would not be theirs.
         sample = replace(sample, space=replace(sample.space, edges=None))

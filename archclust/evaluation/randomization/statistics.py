@@ -29,7 +29,7 @@ DESCRIPTIVE = ("crowding", "variation")
 _LEAST_RATIO = 1e-9
 #: The cells that one batch of null tables may hold over all k, and its most tables.
 _BATCH_CELLS, _BATCH_TABLES, _SLOW_BATCH_TABLES = 200_000, 125, 8
-# The four below are calibrated by benchmarks/calibration.py.
+# Those below are calibrated by benchmarks/calibration.py.
 #: The determinant is taken of at most this many columns.
 _MOST_DIMENSIONS = 40
 #: A division of one column leaves at least this share of the rows on each side.
@@ -38,12 +38,26 @@ _LEAST_SIDE = 0.1
 _DENSE_SHARE = 0.6
 #: Density is taken within this many RMS radii, over the fourth root of the number of rows.
 _BANDWIDTH = 1.4
+#: Many small clumps show in how much denser the finds are within this share of that radius.
+_CLUMP_RADIUS = 0.4
+#: Parallel groups are sought across this many principal axes.
+_SPLIT_AXES = 3
 
 
 def log_ratios(dispersions: Floats) -> Floats:
     """log(W_k / W_1) for every k after the first."""
     ratios = dispersions[..., 1:] / np.maximum(dispersions[..., :1], 1e-300)
     return np.log(np.maximum(ratios, _LEAST_RATIO))
+
+
+def _splits(tables: Floats) -> Floats:
+    shares = dispersion.best_splits(tables, _LEAST_SIDE)
+    return np.log(np.maximum(np.nan_to_num(shares, nan=1.0), _LEAST_RATIO))
+
+
+def _leading_axes(tables: Floats) -> Floats:
+    offsets = tables - tables.mean(axis=1, keepdims=True)
+    return offsets @ np.linalg.eigh(offsets.mT @ offsets)[1][..., -_SPLIT_AXES:]
 
 
 def mean_silhouette(space: Space, labels: Integers) -> float:
@@ -73,8 +87,9 @@ class Procedure:
         Ascending, and starting with 1.
     extras
         The statistics taken beside "dispersion". "determinant" is blind to correlation; "split"
-        sees groups in a single column; "dense" looks past background finds, and brings
-        "crowding"; "contrast" and "variation" are the total dispersion.
+        sees groups in a single column; "axis_split" sees them across a principal axis, as parallel
+        ones lie; "dense" looks past background finds, and brings "crowding" and "clumping";
+        "contrast" and "variation" are the total dispersion.
     """
 
     recipe: Recipe
@@ -92,9 +107,9 @@ class Procedure:
         all_numbers = all(variable.role == "number" for variable in recipe.variables)
         has_room = 1 < points.shape[1] <= min((len(points) - ks[-1]) / 2, _MOST_DIMENSIONS)
         if not recipe.traits.is_continuous:
-            extras -= {"split", "determinant"}
+            extras -= {"split", "axis_split", "determinant"}
         elif not (all_numbers and has_room) or np.isnan(points).any():
-            extras -= {"determinant"}
+            extras -= {"axis_split", "determinant"}
         light = replace(recipe, neighborhoods=None, fitted=None)
         return cls(light, sample.rows, sample.space.edges, options, ks, frozenset(extras))
 
@@ -146,8 +161,9 @@ class Procedure:
         if "determinant" in self.extras:
             found["determinant"] = logs[:, 1:] - logs[:, :1]
         if "split" in self.extras:
-            shares = dispersion.best_splits(spaces.points, _LEAST_SIDE)
-            found["split"] = np.log(np.maximum(np.nan_to_num(shares, nan=1.0), _LEAST_RATIO))
+            found["split"] = _splits(spaces.points)
+        if "axis_split" in self.extras:
+            found["axis_split"] = _splits(_leading_axes(spaces.points))
         for name in self.extras & {"contrast", "variation"}:
             found[name] = -np.log(np.maximum(traces[:, :1], 1e-300))
         if "dense" in self.extras:
@@ -159,6 +175,8 @@ class Procedure:
         bandwidth = _BANDWIDTH * np.sqrt(places.var(axis=0).sum()) * len(places) ** -0.25
         crowding = dispersion.densities(spaces.points, bandwidth)
         found = {"crowding": -np.log(crowding).mean(axis=1, keepdims=True)}
+        close = dispersion.densities(spaces.points, _CLUMP_RADIUS * bandwidth)
+        found["clumping"] = np.log(crowding / close).mean(axis=1, keepdims=True)
         if (count := int(_DENSE_SHARE * len(places))) > self.ks[-1]:
             densest = np.argpartition(-crowding, count, axis=1)[:, :count, None]
             dense = replace(spaces, points=np.take_along_axis(spaces.points, densest, axis=1))

@@ -6,18 +6,21 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from archclust.core import Integers
 from archclust.errors import InputError
-from archclust.evaluation.randomization import inference, verdict
+from archclust.evaluation.randomization import inference, number, verdict
+from archclust.evaluation.randomization.borders import borders, has_clear_valley
 from archclust.evaluation.randomization.null_models import NULLS, default_null, fit_null
-from archclust.evaluation.randomization.null_values import Draw
+from archclust.evaluation.randomization.number import ROWS_PER_GROUP, Choice
 from archclust.evaluation.randomization.sampling import tested_rows
-from archclust.evaluation.randomization.statistics import Observed, Procedure, Statistics
-from archclust.evaluation.randomization.verdict import Evidence, count_valleys
+from archclust.evaluation.randomization.statistics import Procedure
+from archclust.evaluation.randomization.verdict import Delivered, Evidence
 from archclust.features.prepared import Prepared
 from archclust.features.spatial.neighbors import islands
 from archclust.methods import METHODS
+from archclust.methods.fitting import Fit
 from archclust.notes import Note
 from archclust.options import MethodOptions, RandomizationOptions, documented
 from archclust.result import Clustering, RandomizationTest, require_result
@@ -26,9 +29,8 @@ from archclust.wording import SIGNIFICANCE
 LARGEST_K = 10
 #: A given k up to this is among those tried. The test's time grows with the square of k.
 LARGEST_GIVEN_K = 30
-ROWS_PER_GROUP = 4
-#: The fit that chooses k has about this many rows times starts, within these limits on starts.
-_THOROUGH_ROWS, _THOROUGH_STARTS = 6000, (10, 200)
+#: Past the numbers that were tested, the curve has this many null tables.
+_CURVE_TABLES = 19
 
 
 class Untestable(InputError):
@@ -48,7 +50,7 @@ def randomization_test(
     """Compare the grouping in the data with that in randomized tables that have none.
 
     Each null table goes through the result's own recipe and method, with equal effort. The test
-    is of the data, at every k, not of the k of `result` alone.
+    is of the data, at every k; whether valleys separate them is asked of the clusters of `result`.
 
     Parameters
     ----------
@@ -77,12 +79,9 @@ def randomization_test(
         starts=starts,
         executor=executor,
     )
-    return run_test(
-        result.prepared,
-        result.method_options,
-        test_options,
-        given_k=result.k if not result.test else None,
-    )
+    options, is_given = result.method_options, kept.get("k") != "auto"
+    evidence = weigh(result.prepared, options, test_options, result.k if is_given else None)
+    return conclude(evidence, favored(evidence, result.prepared, options)[0], result, is_given)
 
 
 def tested(result: Clustering, executor: Executor | None = None) -> Clustering:
@@ -93,64 +92,121 @@ def tested(result: Clustering, executor: Executor | None = None) -> Clustering:
         return result.noting(Note.of("untestable", reason=str(reason)))
 
 
-def run_test(
+def weigh(
     prepared: Prepared,
     options: MethodOptions,
     test_options: RandomizationOptions,
     given_k: int | None = None,
-) -> RandomizationTest:
+) -> Evidence:
     """Test prepared rows. `given_k` is the user's own choice, which the numbers tried reach."""
     method = METHODS[options.method]
-    sample = tested_rows(prepared, method.test_rows, options.seed)
+    sample = tested_rows(prepared, method.test_rows)
     null = NULLS[null_name := test_options.null or default_null(sample)]
     ks = _numbers_to_try(sample, test_options, given_k if method.takes_k else None)
     procedure = Procedure.plan(sample, _effort(options, test_options, sample, prepared), ks, null)
     draw = fit_null(null_name, sample)
     replicates = test_options.replicates or _default_replicates(sample, method.is_slow)
-    null_statistics = partial(
-        procedure.of_nulls, replicates, options.threads, test_options.executor
-    )
+    of_nulls = partial(procedure.of_nulls, replicates, options.threads, test_options.executor)
 
-    observed, nulls = procedure.of_data(), null_statistics(draw, 0)
-    p_value = first_p_value = inference.overall_p_value(observed.statistics, nulls)
-    if p_value <= SIGNIFICANCE and sample.recipe.is_location and null.then:
-        # Several concentrations must beat one, as well as an even scatter.
-        of_one = null_statistics(fit_null(null.then[0], sample), 1)
-        p_value = max(p_value, inference.overall_p_value(observed.statistics, of_one))
-
-    # The p-value needs equal effort. The curve and k deserve the best fit that can be had.
-    thorough = _thorough(procedure)
-    best = observed if thorough is procedure else thorough.of_data()
-    evidence = Evidence(sample, null, replicates, p_value, first_p_value, int(ks[-1]))
-    if p_value <= SIGNIFICANCE:
-        evidence = _with_groups(evidence, procedure, draw, best, nulls)
-    evidence = _with_constraints(evidence, prepared, options)
-    return RandomizationTest(
-        p_value=p_value,
-        verdict=evidence.verdict,
-        best_k=evidence.best_k,
-        k_determined=evidence.determined,
-        findings=(*verdict.findings(evidence, observed.statistics, nulls, len(prepared), given_k),),
-        curve=inference.curve_table(thorough, best.spaces, best.labels, best.statistics, nulls),
-        null=null_name,
+    observed, nulls = procedure.of_data().statistics, of_nulls(draw, 0)
+    p_value = first_p_value = inference.overall_p_value(observed, nulls)
+    if second := null.second(sample) if p_value <= SIGNIFICANCE else None:
+        others = of_nulls(fit_null(second, sample), 1)
+        p_value = max(p_value, inference.overall_p_value(observed, others))
+    return Evidence(
+        sample=sample,
+        procedure=procedure,
+        null_name=null_name,
+        null=null,
+        second=NULLS[second] if second else None,
+        draw=draw,
         replicates=replicates,
-        starts=procedure.options.starts or 1,
-        rows=len(sample),
-        notes=(*sample.notes, *verdict.advice(evidence, observed.statistics, nulls)),
+        observed=observed,
+        nulls=nulls,
+        p_value=p_value,
+        first_p_value=first_p_value,
+        may_grow=test_options.ks is None,
     )
 
 
-def _with_groups(
-    evidence: Evidence, procedure: Procedure, draw: Draw, best: Observed, nulls: Statistics
-) -> Evidence:
-    """How many groups there are, and how many density valleys between them."""
-    if not procedure.method.takes_k:
-        k, determined, labels = int(best.labels.max()) + 1, True, best.labels[0]
-    else:
-        k, determined = inference.choose_k(best.statistics, nulls, procedure.ks[1:])
-        labels = best.labels[np.searchsorted(procedure.ks, k)]
-    valleys = count_valleys(procedure, draw, labels, k)
-    return replace(evidence, best_k=k, determined=determined, valleys=valleys)
+def favored(
+    evidence: Evidence, prepared: Prepared, options: MethodOptions
+) -> tuple[Choice, Fit | None]:
+    """The number of groups that the evidence favors; and their fit, if finding it made one."""
+    method = METHODS[options.method]
+    if not evidence.has_groups:
+        is_heap = method.find and evidence.is_spatial and evidence.is_uneven
+        return Choice(1, "none"), method.run(prepared, 1, options) if is_heap else None
+    if not method.takes_k:
+        return Choice(0, "k_by_method"), None
+    if method.find:
+        fit = method.find(prepared, None)
+        if (k := np.count_nonzero(np.bincount(fit.labels + 1)[1:])) < 2:
+            return Choice(1, "one_peak"), fit
+        found = [] if method.parts_by_valleys else borders(prepared.space, fit.labels, whiten=True)
+        is_natural = not found or not all(border.touches for border in found)
+        return Choice(int(k), "k_by_model" if is_natural else "k_by_model_alone"), fit
+    if prepared.in_sequence:
+        tree = method.run(prepared, 1, replace(options, height=None)).tree
+        if tree is not None and (zones := inference.zone_count(tree)) > 1:
+            return Choice(zones, "broken_stick"), None
+    return number.choose_k(evidence.procedure, evidence.may_grow), None
+
+
+def _delivered(evidence: Evidence, result: Clustering, is_given: bool) -> Delivered:
+    space, method = result.prepared.space, result.method
+    delivered = Delivered(
+        k=result.k,
+        rows=len(space),
+        background=int((result.status == "background").sum()),
+        islands=1 if space.edges is None else islands(space.edges, len(space)),
+        is_given=is_given and method.takes_k,
+    )
+    if not evidence.has_groups or result.k < 2:
+        return delivered
+    if method.parts_by_valleys:
+        return delivered._replace(has_valley=True)
+    found = borders(space, result.codes, whiten=method.is_probabilistic)
+    touching = [(min(one[:2]) + 1, max(one[:2]) + 1) for one in found if one.touches]
+    has_valley = has_clear_valley(found, evidence.procedure, evidence.draw)
+    return delivered._replace(has_valley=has_valley, touching=tuple(sorted(touching)))
+
+
+def _curve(evidence: Evidence, k: int) -> pd.DataFrame:
+    """The curve of the numbers tested, and from fewer null tables on to three past `k`."""
+    procedure, curves = evidence.procedure, []
+    parts = [(procedure, evidence.nulls)]
+    if evidence.may_grow and procedure.method.takes_k and k >= (last := procedure.ks[-1]):
+        ks = np.arange(last + 1, min(k + 4, evidence.sample.space.distinct_rows(k + 5)))
+        if len(ks := ks[(ks <= LARGEST_GIVEN_K) | (ks >= k - 1)]):
+            further = replace(procedure, ks=np.append(1, ks))
+            parts.append((further, further.of_nulls(_CURVE_TABLES, 1, None, evidence.draw, 3)))
+    for part, nulls in parts:
+        best = number.thorough(part)
+        curves.append(inference.curve_table(best, *best.of_data(), nulls).iloc[len(curves) :])
+    return pd.concat(curves)
+
+
+def conclude(
+    evidence: Evidence, choice: Choice, result: Clustering, is_given: bool = False
+) -> RandomizationTest:
+    """What the evidence says of the clusters of a result."""
+    delivered = _delivered(evidence, result, is_given)
+    if evidence.has_groups and not delivered.is_given:
+        choice = Choice(result.k, "one_peak" if result.k < 2 else choice.rule)
+    return RandomizationTest(
+        p_value=evidence.p_value,
+        verdict=verdict.verdict(evidence, delivered),
+        best_k=choice.k,
+        k_determined=choice.is_determined,
+        findings=tuple(verdict.findings(evidence, choice, delivered)),
+        curve=_curve(evidence, choice.k),
+        null=evidence.null_name,
+        replicates=evidence.replicates,
+        starts=evidence.procedure.options.starts or 1,
+        rows=len(evidence.sample),
+        notes=(*evidence.sample.notes, *verdict.advice(evidence)),
+    )
 
 
 def _numbers_to_try(
@@ -180,7 +236,7 @@ def _effort(
 ) -> MethodOptions:
     """The options that the data and every null table get."""
     starts, method = test_options.starts, METHODS[options.method]
-    if "starts" in method.keywords:
+    if "starts" in method.keywords or method.find:
         starts = starts or method.test_starts
     elif starts is not None:
         raise InputError(f"starts does not apply to {options.method}.")
@@ -190,27 +246,7 @@ def _effort(
     return replace(options, starts=starts, threads=1, min_size=size, initial_centers=None)
 
 
-def _thorough(procedure: Procedure) -> Procedure:
-    options = procedure.options
-    if not procedure.method.refits:
-        return procedure
-    starts = int(np.clip(_THOROUGH_ROWS / len(procedure.rows.values), *_THOROUGH_STARTS))
-    return replace(procedure, options=replace(options, starts=max(starts, options.starts or 1)))
-
-
 def _default_replicates(sample: Prepared, is_slow: bool) -> int:
     if is_slow or len(sample) > 120:
         return 199
     return 999 if len(sample) <= 60 else 499
-
-
-def _with_constraints(evidence: Evidence, prepared: Prepared, options: MethodOptions) -> Evidence:
-    """Unlinked islands stay apart. Levels in sequence are counted by the broken stick."""
-    if prepared.space.edges is not None:
-        evidence = replace(evidence, islands=islands(prepared.space.edges, len(prepared)))
-    if not prepared.in_sequence or evidence.best_k == 1:
-        return evidence
-    tree = METHODS[options.method].fit(prepared.space, 1, replace(options, height=None)).tree
-    if tree is None or (zones := inference.zone_count(tree)) < 2:
-        return evidence
-    return replace(evidence, best_k=zones, determined=True, by_broken_stick=True)

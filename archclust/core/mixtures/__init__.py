@@ -1,0 +1,1 @@
+"""Finite mixtures: fitting one, choosing among them, and joining components into groups."""

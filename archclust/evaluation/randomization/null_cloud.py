@@ -1,0 +1,195 @@
+"""The null model for measurements: one cloud, as skewed and as long-tailed as the data.
+
+Each column is made bell-shaped by a shifted logarithm (Johnson 1949). What skew remains along the
+principal axes is that of gamma distributions, and what kurtosis remains is that of a multivariate t
+(Mardia 1970). Each of these has a single peak.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from scipy.special import ndtr, ndtri
+
+from archclust.core import Booleans, Floats, Integers
+from archclust.evaluation.randomization.null_values import Draw, shuffled_columns, square_root
+from archclust.features import recording
+from archclust.features.prepared import Prepared
+from archclust.features.recipe import Recipe
+
+#: A column's bound may lie this many standard deviations beyond its least or greatest value.
+_BOUNDS = np.array([0.03, 0.1, 0.3, 1.0, 3.0])
+#: Skew and kurtosis count from this many standard errors. No axis is more skewed than this.
+_STANDARD_ERRORS, _MOST_SKEW = 1.5, 2.0
+#: Rows are parts of a whole where their totals vary by under this share.
+_CLOSED = 0.01
+
+
+def _best_bound(cells: Floats) -> tuple[float, float]:
+    """The sign and shift that make log(sign * x + shift) likeliest normal; or 0 and 0 for none."""
+    spread = cells.std()
+    if len(np.unique(cells)) < 4:
+        return 0.0, 0.0
+    shifts = np.concatenate([_BOUNDS * spread - cells.min(), _BOUNDS * spread + cells.max()])
+    signs, costs = np.repeat([1.0, -1.0], len(_BOUNDS)), np.full(len(shifts), 1.5 / len(cells))
+    if cells.min() > 0:  # The plain logarithm has no parameter to pay for.
+        shifts, signs, costs = np.append(shifts, 0), np.append(signs, 1), np.append(costs, 0)
+    logs = np.log(signs[:, None] * cells + shifts[:, None])
+    costs += np.log(logs.std(axis=1)) + logs.mean(axis=1)
+    best = costs.argmin()
+    return (signs[best], shifts[best]) if costs[best] < np.log(spread) else (0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class _Column:
+    """The way between a column's values and standard normal scores.
+
+    `floor_share` of the rows hold the value `floor`. No value is drawn outside `limits`.
+    """
+
+    on_logs: bool
+    sign: float
+    shift: float
+    mean: float
+    spread: float
+    unit: float
+    limits: tuple[float, float]
+    floor: float
+    floor_share: float
+
+    @classmethod
+    def fit(cls, cells: Floats, needs_logs: bool) -> tuple[Self, Floats]:
+        """The column, and the scores of its cells."""
+        is_low = recording.at_floor(cells)
+        rest, unit = cells[~is_low], recording.recording_unit(cells)
+        on_logs = bool(needs_logs and rest.min() > 0)
+        plain = np.log(rest) if on_logs else rest
+        sign, shift = _best_bound(plain)
+        bell = sign * np.log(sign * plain + shift) if sign else plain
+        spread, share = float(bell.std(ddof=1)), float(is_low.mean())
+        scores = np.zeros(len(cells))
+        scores[~is_low] = (bell - bell.mean()) / (spread or 1.0)
+        if share:
+            scores = ndtri(np.minimum(share + (1 - share) * ndtr(scores), 1 - 1e-9))
+            scores[is_low] = -np.exp(-(ndtri(share) ** 2) / 2) / np.sqrt(2 * np.pi) / share
+        if not (sign or on_logs):  # Rounding adds a twelfth of the unit squared (Sheppard).
+            spread = np.sqrt(max(spread**2 - unit**2 / 12, spread**2 / 2))
+        # Values much farther out than these would have been kept out of the test.
+        low, high = plain.min() - np.ptp(plain) / 2, plain.max() + np.ptp(plain) / 2
+        if rest.min() >= 0 and not on_logs:
+            low = max(low, 0.0)
+        parts = sign, shift, bell.mean(), spread, unit, (low, high), cells.min(), share
+        return cls(on_logs, *parts), scores
+
+    def values(self, scores: Floats) -> Floats:
+        share = self.floor_share
+        above = ndtri(np.clip((ndtr(scores) - share) / (1 - share), 1e-9, 1)) if share else scores
+        cells = self.mean + self.spread * above
+        if self.sign:
+            cells = self.sign * (np.exp(np.minimum(self.sign * cells, 700)) - self.shift)
+        cells = np.clip(cells, *self.limits)
+        cells = np.exp(cells) if self.on_logs else cells
+        if self.unit:
+            cells = np.maximum(np.rint(cells / self.unit), 1 if self.on_logs else -np.inf)
+            cells *= self.unit
+        return np.where(scores < ndtri(share), self.floor, cells) if share else cells
+
+
+def _skews_and_degrees(scores: Floats, root: Floats) -> tuple[Floats, float]:
+    """The skew along each principal axis, and the degrees of freedom of the tails."""
+    scores, skews = scores[~np.isnan(scores).any(axis=1)], np.zeros(len(root))
+    is_wide = (root**2).sum(axis=1) > 1e-8
+    rows, size = len(scores), int(is_wide.sum())
+    if not size or rows < size + 10:
+        return skews, np.inf
+    axes = (scores - scores.mean(axis=0)) @ root[is_wide].T
+    axes /= axes.std(axis=0) + 1e-300
+    skews[is_wide] = (axes**3).mean(axis=0)
+    skews = np.where(abs(skews) > _STANDARD_ERRORS * np.sqrt(6 / rows), skews, 0)
+    skews = np.clip(skews, -_MOST_SKEW, _MOST_SKEW)
+    normal = size * (size + 2) * (rows - 1) / (rows + 1)
+    excess = ((axes**2).sum(axis=1) ** 2).mean() - normal
+    if excess < _STANDARD_ERRORS * np.sqrt(8 * normal / rows):
+        return skews, np.inf
+    return skews, 4 + 2 * normal / excess
+
+
+@dataclass(frozen=True, eq=False)
+class _Cloud:
+    """One cloud of the numeric columns, recorded as the data were. Other columns are shuffled."""
+
+    values: Floats
+    numeric: Booleans
+    columns: list[_Column]
+    root: Floats
+    skews: Floats
+    degrees: float
+    totals: Floats | None
+
+    def _scores(self, generator: Generator, shape: tuple[int, int]) -> Floats:
+        axes = generator.standard_normal((*shape, len(self.skews)))
+        for axis in np.flatnonzero(self.skews):
+            form = 4 / self.skews[axis] ** 2
+            axes[..., axis] = (generator.standard_gamma(form, shape) - form) * self.skews[axis] / 2
+        if self.degrees < np.inf:
+            axes *= np.sqrt((self.degrees - 2) / generator.chisquare(self.degrees, (*shape, 1)))
+        return axes @ self.root
+
+    def __call__(self, generator: Generator, count: int) -> Floats:
+        numbers = self._scores(generator, (count, len(self.values)))
+        for place, column in enumerate(self.columns):
+            numbers[..., place] = column.values(numbers[..., place])
+        if self.totals is not None:
+            numbers *= self.totals / np.maximum(numbers.sum(axis=-1, keepdims=True), 1e-300)
+        tables = numbers
+        if not self.numeric.all():
+            tables = np.empty((count, *self.values.shape))
+            tables[..., self.numeric] = numbers
+            others = self.values[:, ~self.numeric]
+            tables[..., ~self.numeric] = shuffled_columns(others, generator, count)
+        tables[:, np.isnan(self.values)] = np.nan
+        return tables
+
+
+def _fit_cloud(recipe: Recipe, values: Floats, numeric: Booleans) -> _Cloud:
+    numeric = numeric & ((~np.isnan(values)).sum(axis=0) > 2)
+    scores, columns = values[:, numeric].copy(), []
+    totals = scores.sum(axis=1, keepdims=True)
+    is_closed = numeric.sum() > 2 and scores.min() >= 0 and totals.std() < _CLOSED * totals.mean()
+    positive = recipe.columns_needing("positive")
+    for cells, number in zip(scores.T, np.flatnonzero(numeric), strict=True):
+        present = ~np.isnan(cells)
+        needs_logs = recipe.traits.on_logs or number in positive
+        column, cells[present] = _Column.fit(cells[present], needs_logs)
+        columns.append(column)
+    correlations = np.nan_to_num(pd.DataFrame(scores).corr().to_numpy())
+    root = square_root(correlations)
+    shape = _skews_and_degrees(scores, root)
+    return _Cloud(values, numeric, columns, root, *shape, totals if is_closed else None)
+
+
+def _draw_copies(draw: Draw, of_row: Integers, generator: Generator, count: int) -> Floats:
+    return draw(generator, count)[:, of_row]
+
+
+def cloud(sample: Prepared) -> Draw:
+    """One cloud. Copies of a row, as of a site's values beside each of its finds, move together."""
+    recipe, values = sample.recipe, sample.rows.values
+    numeric = np.array([variable.role == "number" for variable in recipe.variables])
+    if copies := recording.originals(values, numeric):
+        return partial(_draw_copies, _fit_cloud(recipe, values[copies[0]], numeric), copies[1])
+    return _fit_cloud(recipe, values, numeric)
+
+
+def describe_cloud(sample: Prepared) -> str | None:
+    """What `cloud` does to locations, and to a table that has more than numbers."""
+    if sample.recipe.is_location:
+        return "a single concentration"
+    are_numbers = [variable.role == "number" for variable in sample.recipe.variables]
+    if all(are_numbers):
+        return None
+    numbers = " and the numbers drawn from one cloud" if any(are_numbers) else ""
+    return f"the categories shuffled{numbers}"

@@ -1,0 +1,94 @@
+"""The number of clusters for a method that must be told it.
+
+It is chosen on rows in an order of their own and with a fixed seed, so neither can change it.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from archclust.core import Integers
+from archclust.core.mixtures.levels import NEAR_BEST, finest_peaks
+from archclust.evaluation.randomization.borders import borders
+from archclust.evaluation.randomization.statistics import Procedure, mean_silhouette
+from archclust.features.recording import even_sample
+from archclust.features.space import Space
+
+MOST_K = 80
+ROWS_PER_GROUP = 4
+#: Rows times starts of the fit that chooses k, and the limits on its starts.
+_THOROUGH_ROWS, _THOROUGH_STARTS = 6000, (10, 200)
+#: At an elbow, the step to k lowers the log dispersion this many times as much as any later one.
+_ELBOW = 2.5
+#: Where there is no natural number, a cluster is added while it explains this share of the whole.
+WORTHWHILE = 0.05
+
+
+class Choice(NamedTuple):
+    """A number of clusters, and the code of the finding that says how it was reached."""
+
+    k: int
+    rule: str
+
+    @property
+    def is_determined(self) -> bool:
+        return self.rule not in ("k_by_variation", "k_by_model_alone", "one_peak")
+
+
+def thorough(procedure: Procedure) -> Procedure:
+    """The p-value needs equal effort. The curve and k deserve the best fit that can be had."""
+    options = procedure.options
+    if not procedure.method.refits:
+        return procedure
+    starts = int(np.clip(_THOROUGH_ROWS / len(procedure.rows.values), *_THOROUGH_STARTS))
+    return replace(procedure, options=replace(options, starts=max(starts, options.starts or 1)))
+
+
+def _in_own_order(procedure: Procedure) -> Procedure:
+    rows = procedure.rows
+    if procedure.edges is None:
+        rows = rows.take(even_sample(np.hstack(rows), len(rows.values)))
+    return replace(procedure, rows=rows, options=replace(procedure.options, seed=0))
+
+
+def _labelings(procedure: Procedure, spaces: Space, may_grow: bool) -> tuple[Integers, list[float]]:
+    """Labels and silhouettes by k. The range doubles while its end is near the best, and rising."""
+    space, seeds = next(spaces.tables()), np.zeros(1, np.int64)
+    most = min(MOST_K, len(space) // ROWS_PER_GROUP, space.distinct_rows(MOST_K + 1) - 1)
+    ks, labels = procedure.ks, procedure.labels(spaces, seeds)[0]
+    widths = [mean_silhouette(space, own) for own in labels]
+    while may_grow and ks[-1] < most:
+        half = len(widths) // 2
+        if max(widths[half:]) < NEAR_BEST * max(widths) or (
+            len(widths) > 10 and max(widths[half:]) <= max(widths[:half]) and max(widths) < 0.5
+        ):
+            break
+        ks = np.arange(ks[-1] + 1, min(2 * ks[-1], most) + 1)
+        more = replace(procedure, ks=ks).labels(spaces, seeds)[0]
+        labels = np.vstack([labels, more])
+        widths += [mean_silhouette(space, own) for own in more]
+    return labels, widths
+
+
+def choose_k(procedure: Procedure, may_grow: bool) -> Choice:
+    """The finest good division with valleys at all its borders; or an elbow; or a useful one."""
+    procedure = thorough(_in_own_order(procedure))
+    spaces = procedure.spaces(None)
+    labels, widths = _labelings(procedure, spaces, may_grow)
+    ks = np.append(procedure.ks, procedure.ks[-1] + 1 + np.arange(len(labels) - len(procedure.ks)))
+    space = next(spaces.tables())
+    for place in len(ks) - 1 - finest_peaks(np.array(widths[:0:-1])):
+        found = borders(space, labels[place])
+        is_best = widths[place] == max(widths)
+        if found and all(not one.touches if is_best else one.is_deep for one in found):
+            if np.mean([one.is_deep for one in found]) > 0.5:
+                return Choice(int(ks[place]), "k_by_valleys")
+    plain = replace(procedure, ks=ks, extras=frozenset())
+    left = plain.dispersions(spaces, labels[None])[0][0]
+    left = np.maximum(left / max(left[0], 1e-300), 1e-9)
+    best, steps = 1 + int(np.argmax(widths[1:])), -np.diff(np.log(left))
+    if best < len(steps) and steps[best - 1] >= _ELBOW * steps[best:].max():
+        return Choice(int(ks[best]), "k_by_elbow")
+    useful = np.flatnonzero(-np.diff(left) >= WORTHWHILE)
+    return Choice(int(ks[useful.max(initial=0) + 1]), "k_by_variation")
