@@ -130,7 +130,12 @@ def _fuzzy(description: str, reference: str, needs_points: bool, **traits: Any) 
 
 
 def _finder(description: str, reference: str, find: Any, **traits: Any) -> Method:
-    test = {"needs_points": True, "test_starts": 3, "refits": True, "instead": "kmedoids"}
+    test: dict[str, Any] = {
+        "needs_points": True,
+        "test_starts": 3,
+        "refits": True,
+        "instead": "kmedoids",
+    }
     fit, sweep = fitting.fit_kmeans, fitting.sweep_kmeans
     return Method(description, reference, fit, sweep, find=find, **test | traits)
 

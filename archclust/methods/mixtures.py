@@ -67,7 +67,7 @@ def _independent(points: Floats) -> Booleans:
     """The columns that do not follow from those before, as the last of the log-ratios does."""
     if len(points) <= 2 * points.shape[1]:
         return np.ones(points.shape[1], bool)
-    left = np.linalg.qr(points, mode="r").diagonal() ** 2 / len(points)
+    left = np.linalg.qr(points).R.diagonal() ** 2 / len(points)
     return (left > 1e-8) | (left.max() <= 1e-8)
 
 
@@ -82,7 +82,7 @@ def _searched_rows(prepared: Prepared, most: int) -> Integers:
 def columns_for_logs(prepared: Prepared) -> Booleans:
     """The positive columns, if a mixture of their logarithms fits better (Box & Cox 1964)."""
     values = prepared.rows.values
-    positive = (values > 0).all(axis=0)
+    positive = values.min(axis=0) > 0
     if not positive.any():
         return positive
     values = values[_searched_rows(prepared, SCALE_ROWS)][:, positive]
@@ -156,13 +156,15 @@ def find_concentrations(prepared: Prepared, k: int | None) -> Fit:
         return Fit(np.zeros(len(points), np.int64))
     search = concentrations.best_single if k == 1 else concentrations.best_mixture
     mixture = search(sample, log_density)
-    groups = np.unique(concentrations.groups(sample, mixture), return_inverse=True)[1]
+    groups: Integers = np.unique(concentrations.groups(sample, mixture), return_inverse=True)[1]
     found = _likeliest(mixture, groups, sample)
     inside = np.flatnonzero(found != NOISE)
     if len(present := np.unique(found[inside])) > 2 or (k or 0) > 1:
         inside = inside[recording.even_sample(sample[inside], SEARCH_ROWS)]
         groups = _at_level(sample[inside], found[inside], groups, k)
-    labels = _likeliest(mixture, groups, points) if len(present) else np.zeros(len(points), int)
+    if not len(present):
+        return Fit(np.zeros(len(points), np.int64))
+    labels = _likeliest(mixture, groups, points)
     return Fit(labels, unclustered="background")
 
 

@@ -27,12 +27,12 @@ CHOICES = {
     "percolation": "Rows within {radius:,g} {unit} of each other are linked. Groups of fewer than "
     "{size:# row} count as noise.",
     "known_groups": "The groups are those of {name}, not found by clustering: {key:30}.",
-    "logs_fit_better": "Logarithms were taken of {names:12}, since a mixture fits them better. Give "
-    'transform="zscore" to keep the values as they are.',
+    "logs_fit_better": "Logarithms were taken of {names:12}, since a mixture fits them better. "
+    'Give transform="zscore" to keep the values as they are.',
     "mixture_model": "The mixture that fits best has {components:# component}, {tails}, each with "
     "{shape} covariance.",
-    "components_joined": "Components were joined into groups where no valley parts them, where they "
-    "hold a few stray rows, or where together they are far more distinct.",
+    "components_joined": "Components were joined into groups where no valley parts them, where "
+    "they hold a few stray rows, or where together they are far more distinct.",
     "divided_by_kmeans": "The mixture that fits best has a single peak, so the rows were divided "
     "by k-means.",
     "small_branches": "The tree was cut where the tested groups appear. Branches of fewer than "
@@ -69,8 +69,8 @@ FINDINGS = {
     "convenient": "The {k} clusters are convenient divisions, not natural groups.",
     "give_k": "Give k to make groups anyway: created types are a legitimate tool.",
     "separated": "{claim} ({p:p}), and valleys in density separate the {noun}s.",
-    "partly_separated": "{claim} ({p:p}). There are clear valleys in density, but none parts cluster "
-    "{pairs:6}.",
+    "partly_separated": "{claim} ({p:p}). There are clear valleys in density, but none parts "
+    "cluster {pairs:6}.",
     "structured": "The data differ from those ({p:p}).",
     "no_natural_number": "There is no natural number of {noun}s.",
     "background": "The background, outside every concentration, holds {count:# row}; a given k "
@@ -81,12 +81,12 @@ FINDINGS = {
     "k_favored": "The evidence favors {k} {noun}s.",
     "k_by_valleys": "The evidence favors {k} {noun}s: the finest division with a good silhouette "
     "and a dip at every border.",
-    "k_by_elbow": "The evidence favors {k} {noun}s: the silhouette is best there, and further "
+    "k_by_elbow": "The evidence favors {k} {noun}s: the silhouette is good there, and further "
     "clusters add little.",
     "k_by_model": "The evidence favors {k} {noun}s, by the mixture that fits best.",
     "k_by_method": "The method itself found {k} {noun}s.",
-    "k_by_model_alone": "The {k} clusters are those of the mixture that fits best, and only one way "
-    "to divide the rows.",
+    "k_by_model_alone": "The {k} clusters are those of the mixture that fits best, and only one "
+    "way to divide the rows.",
     "k_by_variation": "The {k} clusters are only one way to divide the rows: a further one would "
     "account for under 5% of the variation.",
     "one_peak": "Nothing parts them into several {noun}s. Give k to divide them anyway.",

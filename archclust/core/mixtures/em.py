@@ -80,8 +80,13 @@ class Mixture(NamedTuple):
 
     @property
     def icl(self) -> float:
-        """BIC less the cost of doubt about each row's component (Biernacki et al. 2000)."""
-        return self.bic + float(np.log(self.shares.max(axis=0)).sum())
+        """BIC less the cost of doubt about each row's component (Biernacki et al. 2000).
+
+        Where parameters are many beside the values, they cost more (Hurvich & Tsai 1989).
+        """
+        count, values = self.parameters, self.shares.shape[1] * self.means.shape[1]
+        scarcity = count * (count + 1) / max(values - count - 1, 1)
+        return self.bic + float(np.log(self.shares.max(axis=0)).sum()) - scarcity
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """The shares and the log density of other rows."""

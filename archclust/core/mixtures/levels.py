@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from archclust.core import Floats, Integers, distances
+from archclust.core import Booleans, Floats, Integers, distances
 from archclust.core.dispersion import silhouette
 
 #: A finer level is preferred while its silhouette is at least this share of the best.
 NEAR_BEST = 0.75
+#: Groups under this share of the rows join a neighbor where the silhouette gains this factor by it.
+_SMALL, _GAIN = 0.1, 1.05
 
 
 def mean_distances(apart: Floats, labels: Integers) -> Floats:
@@ -34,17 +36,38 @@ def coarser(points: Floats, labels: Integers) -> Iterator[Integers]:
     yield np.zeros_like(sets)
 
 
-def finest_peaks(widths: Floats) -> Integers:
-    """Of levels from fine to coarse, those near the best silhouette and above the next coarser."""
-    is_peak = widths >= np.append(widths[1:], -np.inf)
-    return np.flatnonzero(is_peak & (widths >= min(NEAR_BEST * widths.max(), widths.max())))
+def near_best(widths: Floats) -> Booleans:
+    """Which of these mean silhouettes are nearly as good as the best."""
+    return widths >= min(NEAR_BEST * widths.max(), widths.max())
 
 
-def best_level(points: Floats, measured: Floats, labels: Integers) -> Integers:
-    """Each group's set. Sets are joined on `points`, and their silhouettes are of `measured`."""
-    levels = list(coarser(points, labels))
+def _largest_joined(fine: Integers, coarse: Integers, sizes: Integers) -> int:
+    """The most rows of a finer set that went into a larger one."""
+    counts = np.zeros((fine.max() + 1, coarse.max() + 1), np.int64)
+    np.add.at(counts, (fine, coarse), sizes)
+    return int(np.sort(counts, axis=0)[-2].max())
+
+
+def best_level(points: Floats, whitened: Floats, labels: Integers) -> Integers:
+    """Each group's set: the finest level that is near the best, less small groups that spoil it.
+
+    `whitened` are the points in units of the spread within groups.
+    """
+    levels, sizes = list(coarser(points, labels)), np.bincount(labels)
     if len(levels) <= 2:
         return levels[0]
-    source = distances.stored(distances.square(distances.computed(measured), 1))
-    widths = np.array([silhouette(source, sets[labels], 1).mean() for sets in levels[:-1]])
-    return levels[finest_peaks(widths)[0]]
+
+    def widths(rows: Floats, levels: list[Integers]) -> Floats:
+        source = distances.computed(rows)
+        return np.array([silhouette(source, sets[labels], 1).mean() for sets in levels])
+
+    own = widths(whitened, levels[:-1])
+    first = int(near_best(own).argmax())
+    levels = [
+        sets
+        for sets in levels[first:-1]
+        if _largest_joined(levels[first], sets, sizes) < _SMALL * len(labels)
+    ]
+    both = own[first : first + len(levels)]
+    both = both if whitened is points else both + widths(points, levels)
+    return levels[int(np.argmax(np.maximum(both * _GAIN, both) >= both.max()))]

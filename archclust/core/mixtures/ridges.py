@@ -6,6 +6,7 @@ The valley is sought on the ridgeline, the curve that holds every peak and saddl
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.special import xlogy
@@ -35,7 +36,7 @@ def _ridgelines(mixture: Mixture, first: Integers, second: Integers) -> Floats:
     precisions = np.linalg.inv(mixture.covariances)
     pulls = precisions @ mixture.means[..., None]
 
-    def mixed(parts: Floats) -> Floats:
+    def mixed(parts: Any) -> Any:
         return (1 - _ALONG) * parts[first, None] + _ALONG * parts[second, None]
 
     return np.linalg.solve(mixed(precisions), mixed(pulls))[..., 0]

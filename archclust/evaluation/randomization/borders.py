@@ -74,7 +74,7 @@ def _whitened(points: Floats, codes: Integers) -> Floats:
     covariance = within.T @ within + np.diag(1e-6 * len(points) * points.var(axis=0) + 1e-300)
     if len(points) - len(members.T) < 5 * len(covariance):
         return points / np.sqrt(covariance.diagonal())
-    return np.linalg.solve(np.linalg.cholesky(covariance), points.T).T
+    return points @ np.linalg.inv(np.linalg.cholesky(covariance)).T
 
 
 def borders(space: Space, labels: Integers, whiten: bool = False) -> list[Border]:

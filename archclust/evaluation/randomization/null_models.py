@@ -25,7 +25,7 @@ class Null:
     suits
         Whether a sample can have it as its default. If not, the default is "gaussian".
     then
-        A second null model that the data must beat too. If this one has `of_places`, only locations.
+        A second null model to beat. If this one has `of_places`, it is for locations alone.
     smooths
         It makes neighborhoods anew from the finds, as unconstrained clustering needs.
     caveat

@@ -83,7 +83,7 @@ def _draw_varied(totals: Integers, weights: Floats, generator: Generator, count:
 
 
 def dirichlet(sample: Prepared) -> Draw:
-    """Samples whose true shares vary about one mean, by as much as the data's do (Mosimann 1962)."""
+    """Samples whose true shares vary about one mean, as the data's do (Mosimann 1962)."""
     plain, values = multinomial(sample), sample.rows.values
     totals = np.ceil(values.sum(axis=1) - 1e-9).astype(np.int64)
     shares = values / np.maximum(values.sum(axis=1, keepdims=True), 1e-300)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from archclust.core import Integers
-from archclust.core.mixtures.levels import NEAR_BEST, finest_peaks
+from archclust.core.mixtures.levels import NEAR_BEST, near_best
 from archclust.evaluation.randomization.borders import borders
 from archclust.evaluation.randomization.statistics import Procedure, mean_silhouette
 from archclust.features.recording import even_sample
@@ -77,18 +77,21 @@ def choose_k(procedure: Procedure, may_grow: bool) -> Choice:
     spaces = procedure.spaces(None)
     labels, widths = _labelings(procedure, spaces, may_grow)
     ks = np.append(procedure.ks, procedure.ks[-1] + 1 + np.arange(len(labels) - len(procedure.ks)))
-    space = next(spaces.tables())
-    for place in len(ks) - 1 - finest_peaks(np.array(widths[:0:-1])):
-        found = borders(space, labels[place])
-        is_best = widths[place] == max(widths)
-        if found and all(not one.touches if is_best else one.is_deep for one in found):
-            if np.mean([one.is_deep for one in found]) > 0.5:
-                return Choice(int(ks[place]), "k_by_valleys")
-    plain = replace(procedure, ks=ks, extras=frozenset())
+    plain, space = replace(procedure, ks=ks, extras=frozenset()), next(spaces.tables())
     left = plain.dispersions(spaces, labels[None])[0][0]
     left = np.maximum(left / max(left[0], 1e-300), 1e-9)
-    best, steps = 1 + int(np.argmax(widths[1:])), -np.diff(np.log(left))
-    if best < len(steps) and steps[best - 1] >= _ELBOW * steps[best:].max():
-        return Choice(int(ks[best]), "k_by_elbow")
+    steps, good = -np.diff(np.log(left)), 1 + np.flatnonzero(near_best(np.array(widths[1:])))
+    later = 2 if len(steps) > 4 else 1
+    elbows = [
+        at for at in good if at + later <= len(steps) and steps[at - 1] >= _ELBOW * steps[at:].max()
+    ]
+    for at in good[::-1]:
+        if at in elbows or widths[at] >= max(widths[at - 1 : at + 2]):
+            found = borders(space, labels[at])
+            is_deep = [border.is_deep for border in found]
+            if 2 * sum(is_deep) > len(found) and not any(border.touches for border in found):
+                return Choice(int(ks[at]), "k_by_valleys")
+    if elbows:
+        return Choice(int(ks[elbows[-1]]), "k_by_elbow")
     useful = np.flatnonzero(-np.diff(left) >= WORTHWHILE)
     return Choice(int(ks[useful.max(initial=0) + 1]), "k_by_variation")

@@ -174,7 +174,8 @@ def _delivered(evidence: Evidence, result: Clustering, is_given: bool) -> Delive
 
 def _curve(evidence: Evidence, k: int) -> pd.DataFrame:
     """The curve of the numbers tested, and from fewer null tables on to three past `k`."""
-    procedure, curves = evidence.procedure, []
+    procedure = evidence.procedure
+    curves: list[pd.DataFrame] = []
     parts = [(procedure, evidence.nulls)]
     if evidence.may_grow and procedure.method.takes_k and k >= (last := procedure.ks[-1]):
         ks = np.arange(last + 1, min(k + 4, evidence.sample.space.distinct_rows(k + 5)))
