@@ -9,10 +9,11 @@ import pandas as pd
 from archclust.core import Floats
 from archclust.data.columns import match_columns
 from archclust.errors import InputError, choose
-from archclust.features.kinds import KINDS, infer_kind
+from archclust.features.absences import blanks_are_zero, with_detection_limits
+from archclust.features.kinds import KINDS, are_whole, infer_kind
 from archclust.features.recipe import Block, Recipe
-from archclust.features.transforms import METRICS, ORDINATIONS, TRANSFORMS
-from archclust.features.variables import Variable
+from archclust.features.transforms import METRICS, ORDINATIONS, ROUNDING_ERROR, TRANSFORMS
+from archclust.features.variables import Variable, left_aside
 from archclust.notes import note
 from archclust.options import DataOptions, Steps
 from archclust.wording import listed
@@ -23,6 +24,8 @@ MISSING = {
     "zero": "zero, for tables of counts in which a blank means none",
 }
 MOST_DUMMIES = 500
+#: What is left of subtracting equal numbers is below this, and at most so many of their last bits.
+LARGEST_RESIDUE, MOST_BITS = 1e-9, 64
 _KEEP_PRESENCE = {"none", "presence", "dummies", "mds"}
 _KIND_OF_STEP = {"percent": "counts", "hellinger": "counts", "ca": "counts", "presence": "presence"}
 
@@ -44,10 +47,12 @@ def _plan(table: pd.DataFrame, options: DataOptions) -> Plan:
         return None
     if not isinstance(options.transform, Mapping):
         return _names(options.transform)
+    unwanted = left_aside(table, options)
     return {
         name: _names(steps)
         for key, steps in options.transform.items()
         for name in match_columns(table, key)
+        if name not in unwanted
     }
 
 
@@ -144,13 +149,38 @@ def _check(recipe: Recipe, options: DataOptions) -> None:
             )
 
 
-def _useless(recipe: Recipe, values: Floats) -> list[int]:
+def _is_constant(cells: Floats, precision: float) -> bool:
+    """Whether values are equal but for rounding error: 100 ± 3e-14, or 100 less that."""
+    least, most = np.fmin.reduce(cells), np.fmax.reduce(cells)
+    size = max(abs(least), abs(most))
+    if not most - least > precision * size:
+        return True
+    if size > LARGEST_RESIDUE or not (cells == 0).any():
+        return False
+    sizes = np.abs(cells[np.abs(cells) > 0])
+    bits = sizes / 2 ** np.floor(np.log2(sizes.min()) + 0.01)
+    return bool(bits.max() <= MOST_BITS and np.allclose(bits, bits.round(), rtol=1e-3))
+
+
+def _constant(table: pd.DataFrame, variables: Sequence[Variable], values: Floats) -> list[int]:
+    single = 2 * float(np.finfo(np.float32).eps)
+    head = values[:200]
+    least, most = np.fmin.reduce(head), np.fmax.reduce(head)
+    suspects = np.flatnonzero(~(most - least > single * np.abs(most) + 2 * LARGEST_RESIDUE))
+    return [
+        column
+        for column in suspects.tolist()
+        if _is_constant(
+            values[:, column],
+            single if table[variables[column].name].dtype == np.float32 else ROUNDING_ERROR,
+        )
+    ]
+
+
+def _useless(recipe: Recipe, values: Floats, constant: list[int]) -> list[int]:
     """Constant columns, unless the row's other cells are measured against them."""
     if recipe.traits.keeps_constants:
         return []
-    head = values[:200]
-    suspects = np.flatnonzero(~(np.fmax.reduce(head) > np.fmin.reduce(head)))
-    constant = [int(c) for c in suspects if not np.nanmax(values[:, c]) > np.nanmin(values[:, c])]
     useless = []
     for block in recipe.blocks:
         chain = recipe.chain(block)
@@ -177,17 +207,34 @@ def _fills(variables: Sequence[Variable], values: Floats, missing: str) -> Float
     )
 
 
+def _kind(
+    table: pd.DataFrame, variables: list[Variable], values: Floats, options: DataOptions
+) -> str:
+    """The kind that the values and the other keywords show, with a note."""
+    asked, metric = _steps_in(_plan(table, options)), options.metric
+    implied, is_open = implied_kind(table, options), not (asked or metric)
+    are_none = options.missing == "zero" and bool(np.isnan(values.sum()))
+    if are_none:
+        values = np.nan_to_num(values)
+    # Filled blanks may be too few to show that whole numbers are counts, but the user has said so.
+    are_counts = are_none and is_open and len(variables) > 1 and are_whole(values)
+    kind, reason = infer_kind(variables, values, implied, is_open and not are_counts)
+    if are_counts and kind == "measurements" and not any(v.in_words for v in variables):
+        kind, reason = "counts", "the columns hold whole numbers, and a blank means none"
+    steps = [*(TRANSFORMS[step] for step in asked), METRICS[metric or "euclidean"].step]
+    if kind == "percentages" and TRANSFORMS["clr"] in steps:
+        kind = "composition"
+    note("kind", kind=kind, description=KINDS[kind].description, reason=reason)
+    return kind
+
+
 def compose(
     table: pd.DataFrame, variables: list[Variable], values: Floats, options: DataOptions
 ) -> tuple[Recipe, Floats]:
     """The unfitted recipe, and the values of the variables that it keeps."""
     plan = _plan(table, options)
-    asked, kind, metric = _steps_in(plan), options.kind, options.metric
-    if kind is None:
-        implied = implied_kind(table, options)
-        kind, reason = infer_kind(variables, values, implied, is_open=not (asked or metric))
-        note("kind", kind=kind, description=KINDS[kind].description, reason=reason)
-    metric = metric or _default_metric(kind, asked)
+    kind = options.kind or _kind(table, variables, values, options)
+    metric = options.metric or _default_metric(kind, _steps_in(plan))
     usual = "none" if METRICS[metric].scales else KINDS[kind].transform
     default = (KINDS[kind].transform_for.get(metric, usual),)
     _note_plan(plan, variables, default[0])
@@ -206,11 +253,17 @@ def compose(
 
     _check(with_variables(variables), options)
     missing = options.missing or "omit"
+    may_be_blank = options.missing is None and kind != "neighborhoods"
+    if may_be_blank and blanks_are_zero(table, variables, values, kind, options):
+        missing = "zero"
+    if options.below_detection is not None:
+        on_logs = with_variables(variables).columns_needing("positive")
+        variables, values = with_detection_limits(table, variables, values, on_logs, options)
     fills = _fills(variables, values, missing)
     filled = values if fills is None else np.where(np.isnan(values), fills, values)
     if fills is not None and (count := int(np.isnan(values).sum() - np.isnan(filled).sum())):
         note("filled", count=count, filling=MISSING[missing])
-    if useless := _useless(with_variables(variables), filled):
+    if useless := _useless(with_variables(variables), filled, _constant(table, variables, filled)):
         names = [variables[column].name for column in useless]
         if len(useless) == len(variables):
             raise InputError(

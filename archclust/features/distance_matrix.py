@@ -18,7 +18,8 @@ from archclust.data.spelling import folded
 from archclust.errors import InputError
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
-from archclust.features.recipe import Recipe, Rows, require_rows
+from archclust.features.recipe import Recipe, Rows
+from archclust.features.screening import require_rows
 from archclust.features.space import Space
 from archclust.features.variables import as_table
 from archclust.notes import Note, arranged, bulleted, carried, collecting, note, warn

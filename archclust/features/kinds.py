@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from archclust.core import Floats
+from archclust.core import Booleans, Floats
 from archclust.errors import InputError
 from archclust.features.variables import Variable
 from archclust.wording import listed
@@ -15,6 +15,9 @@ INSPECTED_ROWS = 5000
 #: Rules of thumb for counts: the share of cells that are whole, the share that are zero, and how
 #: far the rows' totals must vary for a table with fewer zeros to be in doubt.
 WHOLE_SHARE, ZERO_SHARE, TOTALS_RATIO = 0.95, 0.1, 5
+#: Percentages: the share of rows that must add up, since some hold a slip; and the least and the
+#: most, in points, by which rounding may make a row miss 100.
+ADDING_SHARE, LEAST_SLACK, MOST_SLACK = 0.9, 0.5, 5.0
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,30 @@ def _as_presence(variables: Sequence[Variable], values: Floats, is_open: bool) -
     return "every column holds only 0/1 or yes/no" if are_flags else None
 
 
+def add_up(values: Floats) -> Booleans:
+    """The rows that add up to 100, or all that add up to 1, as nearly as their rounding allows."""
+    totals = np.nansum(values, axis=1)
+    to_percent = 100 if 2 * (totals > 10).sum() < (totals > 0).sum() else 1
+    errors = np.abs(totals * to_percent - 100)
+    if not (errors <= MOST_SLACK).any() or (values < 0).any():
+        return np.zeros(len(values), bool)
+    cells = np.nan_to_num(values[:INSPECTED_ROWS]) * to_percent
+    step = next((s for s in (1, 0.1) if np.allclose(cells / s, np.round(cells / s), 0, 1e-6)), 0)
+    # A rounding error is uniform, so this is 3.5 standard deviations of the sum of a row's.
+    return errors <= np.clip(step * np.sqrt(values.shape[1]), LEAST_SLACK, MOST_SLACK)
+
+
+def _as_percentages(variables: Sequence[Variable], values: Floats, is_open: bool) -> str | None:
+    if len(variables) < 2 or _as_presence(variables, values, is_open):
+        return None
+    adding = add_up(values)
+    # A row that is empty, or that lacks a value, tells nothing against it.
+    against = ~adding & (values.sum(axis=1) > 0)
+    if adding.sum() < max(3, ADDING_SHARE * (adding | against).sum(), len(values) / 2):
+        return None
+    return f"the rows add up to {100 if np.nansum(values[adding.argmax()]) > 10 else 1}"
+
+
 def _as_counts(variables: Sequence[Variable], values: Floats, is_open: bool) -> str | None:
     if len(variables) < 3 or not are_whole(values):
         return None
@@ -102,6 +129,13 @@ KINDS = {
         recognize=_as_presence,
         to_euclidean='metric="euclidean"',
         is_presence=True,
+    ),
+    "percentages": Kind(
+        "percentages",
+        "hellinger",
+        recognize=_as_percentages,
+        transform_for={"dtw": "percent"},
+        is_counts=True,
     ),
     "counts": Kind(
         "counts",
@@ -138,9 +172,11 @@ def infer_kind(
     """The kind of a table, and the reason. `implied` is that of the user's metric or transform."""
     if categories := [variable.name for variable in variables if variable.is_category]:
         return "mixed", f"there are categories in {listed(categories)}"
+    values = values[:: len(values) // INSPECTED_ROWS + 1]
+    if implied == "counts" and (reason := _as_percentages(variables, values, is_open)):
+        return "percentages", reason
     if implied:
         return implied, "the transform or metric is one for them"
-    values = values[:: len(values) // INSPECTED_ROWS + 1]
     for name, kind in KINDS.items():
         if kind.recognize and (reason := kind.recognize(variables, values, is_open)):
             return name, reason

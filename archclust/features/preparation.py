@@ -18,7 +18,8 @@ from archclust.data.coordinates.plausibility import note_locations
 from archclust.errors import InputError
 from archclust.features.composing import compose, implied_kind
 from archclust.features.prepared import Prepared
-from archclust.features.recipe import Parsed, Recipe, Rows, require_rows, require_shared_variables
+from archclust.features.recipe import DIRECTIONLESS, Parsed, Recipe, Rows
+from archclust.features.screening import require_rows, require_shared_variables
 from archclust.features.space import Space
 from archclust.features.spatial import neighbors
 from archclust.features.spatial.neighbors import MOST_CLASSES, Neighborhoods, grid_cells
@@ -105,11 +106,29 @@ def _finish(table: pd.DataFrame, recipe: Recipe, parsed: Parsed) -> Prepared:
             )
     if fitted.components and not recipe.components:
         note("components", count=fitted.components)
+    has_presences = recipe.traits.is_presence and len(recipe.variables) > 1
+    if has_presences and len(empty := positions[~rows.values.any(axis=1)]):
+        note("absences_alike", rows=name_rows(table, empty), metric=recipe.metric)
     if recipe.metric == "minkowski":
         note("power", power=recipe.power)
     if recipe.projection:
         note("ground_distances", description=recipe.projection.description)
-    return Prepared(table, status, positions, fitted, rows, space)
+    return _with_directions(Prepared(table, status, positions, fitted, rows, space))
+
+
+def _with_directions(prepared: Prepared) -> Prepared:
+    """Leave out the rows that the transforms made flat, as z-scores do a row at the mean."""
+    recipe = prepared.recipe
+    if recipe.metric not in DIRECTIONLESS:
+        return prepared
+    points = prepared.space.points
+    if "mds" in recipe.steps or recipe.location_weight is not None:
+        steps = tuple(step for step in recipe.shared_steps if step != "mds")
+        alone = replace(recipe, shared_steps=steps, location_weight=None)
+        points = alone.fit_rows(prepared.rows)[1].points
+    if len(flat := np.flatnonzero(~points.any(axis=1))):
+        return prepared.without(flat, f"{DIRECTIONLESS[recipe.metric]} after the transform")
+    return prepared
 
 
 def _by_location(table: gpd.GeoDataFrame, options: DataOptions) -> Prepared:

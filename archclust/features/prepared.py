@@ -15,7 +15,8 @@ from archclust.core.partitions.fuzzy import cross_products
 from archclust.data.columns import name_rows
 from archclust.data.coordinates.locating import coordinate_columns, locate
 from archclust.errors import InputError
-from archclust.features.recipe import Recipe, Rows, left_out_note, require_rows
+from archclust.features.recipe import Recipe, Rows
+from archclust.features.screening import left_out_note, require_rows
 from archclust.features.space import Space
 from archclust.features.spatial.neighbors import contract
 from archclust.notes import NamedRows, Note

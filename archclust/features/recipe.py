@@ -1,6 +1,6 @@
 """The recipe: the steps from a table to an array, which null tables and new finds follow too."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -16,6 +16,7 @@ from archclust.data.coordinates.crs import align
 from archclust.data.coordinates.locating import require_location
 from archclust.errors import InputError
 from archclust.features.kinds import KINDS, Kind
+from archclust.features.screening import Reason, leave_out, missing_reasons
 from archclust.features.space import Scaling, Space
 from archclust.features.spatial.neighbors import Neighborhoods
 from archclust.features.spatial.projection import EARTH_RADIUS, Projection
@@ -26,13 +27,14 @@ from archclust.features.transforms import (
     TRANSFORMS,
     Apply,
     Transform,
+    are_flat,
     ratio,
 )
 from archclust.features.variables import Variable, parse
-from archclust.notes import MOST_ALIKE, Note, note
-from archclust.wording import listed
 
 _GOWER_TYPES = {"category": CATEGORY, "asymmetric": ASYMMETRIC}
+#: The metrics that compare the directions of rows, and the status of a row that has none.
+DIRECTIONLESS = {"correlation": "all values are equal", "cosine": "all values are zero"}
 
 
 class Rows(NamedTuple):
@@ -206,21 +208,43 @@ class Recipe:
         values = rows.values
         if self.fills is not None:
             values = np.where(np.isnan(values), self.fills, values)
-        totals = [list(b.columns) for b in self.blocks if self.chain(b)[0].needs == "total"]
-        positions, status = leave_out(
-            table,
-            values,
-            rows.places,
-            names=None if self.neighborhoods else [variable.name for variable in self.variables],
-            projection=self.projection,
-            complete=self._complete_columns(),
-            totals=totals,
-        )
+        positions, status = leave_out(table, self._reasons(values, rows.places))
         rows = Rows(values, rows.places)
         if len(positions) < len(table):
             rows = rows.take(positions)
         self._check_cells(table, rows.values, positions)
         return Parsed(rows, positions, status)
+
+    def _reasons(self, values: Floats, places: Floats) -> Iterator[Reason]:
+        """Each status of a row that cannot take part, and the rows to which it applies."""
+        if self.projection and not np.isfinite(places.sum()):
+            yield "no geometry", ~np.isfinite(places[:, 0])
+            yield "missing z", ~np.isfinite(places[:, -1])
+        if np.isnan(values.sum()):
+            if self.neighborhoods:
+                yield "no finds within the radius", np.isnan(values[:, 0])
+            else:
+                yield from missing_reasons(values, self.variables, self._complete_columns())
+        for block in self.blocks:
+            if self.chain(block)[0].needs == "total":
+                yield "all counts are zero", ~values[:, block.columns].any(axis=1)
+        if self._needs_a_presence():
+            yield "nothing present", ~(values > 0).any(axis=1)
+        if any(variable.is_category for variable in self.variables):
+            return
+        if self.metric == "correlation":
+            yield DIRECTIONLESS[self.metric], are_flat(values)
+        elif self.metric == "cosine" and not self.steps:
+            yield DIRECTIONLESS[self.metric], ~values.any(axis=1)
+
+    def _needs_a_presence(self) -> bool:
+        """Whether rows are likened only by what they hold, so that empty ones have no distance."""
+        if len(self.variables) < 2:
+            return False
+        if self.metric == "gower":
+            return all(variable.role == "asymmetric" for variable in self.variables)
+        has_categories = any(variable.is_category for variable in self.variables)
+        return METRICS[self.metric].ignores_absence and not has_categories
 
     def _complete_columns(self) -> list[int]:
         """The variables in which a missing value leaves the row out. Gower's distance minds few."""
@@ -239,12 +263,17 @@ class Recipe:
                 continue
             for column in block.columns:
                 if len(bad := np.flatnonzero(step.cannot_take(values[:, column]))):
+                    name, cell = self.variables[column].name, values[bad[0], column]
+                    remedy = (
+                        'If 0 means not detected, give below_detection="half". Otherwise correct'
+                        if cell == 0
+                        else "Correct"
+                    )
                     raise InputError(
-                        f"Column {self.variables[column].name} holds {values[bad[0], column]:g} in "
-                        f"{name_rows(table, positions[bad])}, but {NEEDS[step.needs]} are "
-                        f"needed for {step.description} (log, clr and size cannot take 0, and "
-                        "counts cannot be negative). Correct the cells, list the value in "
-                        "missing_values, or choose another transform."
+                        f"Column {name} holds {cell:g} in {name_rows(table, positions[bad])}, but "
+                        f"{NEEDS[step.needs]} are needed for {step.description}. {remedy} the "
+                        f"cells, leave the column out (without={[name]}), or choose another "
+                        "transform."
                     )
 
     def fit_rows(self, rows: Rows) -> tuple[Self, Space]:
@@ -313,88 +342,3 @@ class Recipe:
         if self.projection and self.projection.kind == "globe":
             return Space(places, "great_circle", {"radius": EARTH_RADIUS})
         return self._space(places)
-
-
-def _reasons(
-    values: Floats,
-    places: Floats,
-    names: Sequence[Hashable] | None,
-    projection: Projection | None,
-    complete: list[int],
-    totals: list[list[int]],
-) -> Iterator[tuple[str, Any]]:
-    if projection and not np.isfinite(places.sum()):
-        yield "no geometry", ~np.isfinite(places[:, 0])
-        yield "missing z", ~np.isfinite(places[:, -1])
-    if np.isnan(values.sum()):
-        missing = np.isnan(values)
-        if names is None:
-            yield "no finds within the radius", missing[:, 0]
-        else:
-            yield from ((f"missing {names[column]}", missing[:, column]) for column in complete)
-            yield "missing every variable", missing.all(axis=1)
-    for columns in totals:
-        yield "all counts are zero", ~values[:, columns].any(axis=1)
-
-
-def left_out_note(table: pd.DataFrame, positions: Integers, reason: str) -> Note:
-    """The note that names rows which take no part."""
-    return Note.of("left_out", rows=name_rows(table, positions), reason=reason)
-
-
-def leave_out(
-    table: pd.DataFrame,
-    values: Floats,
-    places: Floats,
-    *,
-    names: Sequence[Hashable] | None,
-    projection: Projection | None,
-    complete: list[int],
-    totals: list[list[int]],
-) -> tuple[Integers, pd.Categorical]:
-    """The positions of the rows that stay, and every row's status.
-
-    A row must have a value in each of the `complete` columns, and something in each set of
-    `totals`. `names` is None where the values are those of neighborhoods.
-    """
-    codes = np.zeros(len(table), np.int16)
-    statuses = {"clustered": 0}
-    for reason, applies in _reasons(values, places, names, projection, complete, totals):
-        if len(rows := np.flatnonzero(applies & (codes == 0))):
-            codes[rows] = statuses.setdefault(reason, len(statuses))
-    reasons = list(statuses)[1:]
-    if len(reasons) > MOST_ALIKE:
-        note("left_out", rows=name_rows(table, codes > 0), reason=listed(reasons))
-    else:
-        for code, reason in enumerate(reasons, 1):
-            note("left_out", rows=name_rows(table, codes == code), reason=reason)
-    return np.flatnonzero(codes == 0), pd.Categorical.from_codes(codes, list(statuses))
-
-
-def require_shared_variables(table: pd.DataFrame, values: Floats, positions: Integers) -> None:
-    """Refuse rows between which Gower's distance has nothing to compare."""
-    present = ~np.isnan(values)
-    if present.all(axis=0).any():
-        return
-    # Two rows that each have over half the variables must share one.
-    patterns, first_rows = np.unique(present, axis=0, return_index=True)
-    sparse = np.flatnonzero(2 * patterns.sum(axis=1) <= patterns.shape[1])
-    for pattern in sparse[np.argsort(first_rows[sparse])]:
-        if len(strangers := first_rows[~(patterns @ patterns[pattern])]):
-            pair = positions[np.sort([first_rows[pattern], strangers.min()])]
-            raise InputError(
-                f"No variable was recorded for both of {name_rows(table, pair)}, so they have no "
-                'distance. Add a column that both have, use missing="median", or remove one.'
-            )
-
-
-def require_rows(count: int, status: pd.Categorical) -> None:
-    """Refuse a table of which fewer than two rows remain."""
-    if count >= 2:
-        return
-    reasons = [f"{rows:,} {reason}" for reason, rows in status.value_counts().iloc[1:].items()]
-    raise InputError(
-        f"At least two rows are needed, and {count} of {len(status):,} can be used."
-        + (f" Left out: {listed(reasons)}." if reasons else "")
-        + (' Choose fuller columns, or missing="median".' if "missing" in str(reasons) else "")
-    )

@@ -18,6 +18,8 @@ Apply = Callable[[Floats], Floats]
 
 #: Without `components`, ordinations keep the fewest axes that hold this share, and at least two.
 KEPT_SHARE = 0.9
+#: Values that differ by less than this share of their size are equal but for rounding error.
+ROUNDING_ERROR = 1e-13
 NEEDS = {"positive": "positive values", "total": "values of 0 or more"}
 
 
@@ -72,9 +74,14 @@ def _already_fitted(apply: Apply, values: Floats, components: int | None) -> App
     return apply
 
 
+def _real(spread: Floats, center: Floats) -> Floats:
+    """A spread, or 0 where it is only rounding error, which must never be scaled up."""
+    return np.where(spread > ROUNDING_ERROR * np.abs(center), spread, 0.0)
+
+
 def _rescale(center: Floats, spread: Floats, values: Floats) -> Floats:
     moved = values - center
-    moved /= np.where(spread > 0, spread, 1.0)
+    moved /= np.where(_real(spread, center) > 0, spread, 1.0)
     return moved
 
 
@@ -101,7 +108,8 @@ def _robust(values: Floats, components: int | None) -> Apply:
     offsets = np.abs(values - median)
     spread = 1.4826 * np.nanmedian(offsets, axis=-2, keepdims=True)
     # Where most cells are equal that is zero, and the mean absolute deviation takes its place.
-    spread = np.where(spread > 0, spread, 1.2533 * np.nanmean(offsets, axis=-2, keepdims=True))
+    fallback = 1.2533 * np.nanmean(offsets, axis=-2, keepdims=True)
+    spread = np.where(_real(spread, median) > 0, spread, fallback)
     return partial(_rescale, median, spread)
 
 
@@ -156,7 +164,7 @@ def _pca(values: Floats, components: int | None) -> Apply:
 def whiten(values: Floats, components: int | None) -> Apply:
     """Make Euclidean distance Mahalanobis's. Directions with no variance are ignored."""
     mean = _column_means(values)
-    spread = values.std(axis=-2, keepdims=True)
+    spread = _real(values.std(axis=-2, keepdims=True), mean)
     squares, axes = _principal_axes(ratio(values - mean, spread))
     squares = np.where(squares > 1e-10 * squares[..., :1], squares, np.inf)
     axes = axes * np.sqrt((values.shape[-2] - 1) / squares)[..., None, :]
@@ -217,6 +225,8 @@ class Metric:
         Whether it does its own scaling, which turns the default transform off.
     kind
         The kind of data that it implies.
+    ignores_absence
+        Whether it counts only the columns in which one of two rows has something.
     """
 
     description: str
@@ -224,19 +234,30 @@ class Metric:
     step: Transform = TRANSFORMS["none"]
     scales: bool = False
     kind: str | None = None
+    ignores_absence: bool = False
+
+
+def are_flat(values: Floats) -> Booleans:
+    """The rows whose values are all equal, so that they correlate with no other."""
+    return np.ptp(values, axis=-1) <= ROUNDING_ERROR * np.abs(values).max(axis=-1)
 
 
 def _directions(values: Floats) -> Floats:
-    """Rows of length √½, whose squared distance is one minus their cosine."""
-    return ratio(values, np.sqrt(2 * (values**2).sum(axis=-1, keepdims=True)))
+    """Rows of length √½, whose squared distance is one minus their cosine.
+
+    A row that is only rounding error beside the others becomes 0.
+    """
+    lengths = np.sqrt(2 * (values**2).sum(axis=-1, keepdims=True))
+    usual = np.median(lengths, axis=-2, keepdims=True) if lengths.size else lengths
+    return values / np.where(_real(lengths, usual) > 0, lengths, np.inf)
 
 
 def _centered_directions(values: Floats) -> Floats:
     return _directions(centered_rows(values))
 
 
-def _binary(description: str, core: str) -> Metric:
-    return Metric(description, core, TRANSFORMS["presence"], scales=True, kind="presence")
+def _binary(description: str, core: str, ignores_absence: bool = True) -> Metric:
+    return Metric(description, core, TRANSFORMS["presence"], True, "presence", ignores_absence)
 
 
 _WHITENED = Transform("whitening", whiten)
@@ -257,7 +278,7 @@ METRICS = {
     "gower": Metric("Gower's distance", "gower", scales=True),
     "jaccard": _binary("Jaccard distance", "jaccard"),
     "dice": _binary("Dice distance", "dice"),
-    "matching": _binary("the share of mismatches (simple matching)", "matching"),
+    "matching": _binary("the share of mismatches (simple matching)", "matching", False),
     "braycurtis": Metric("Bray-Curtis distance", "braycurtis", _COUNTS, True, "counts"),
     "chisquare": Metric("chi-square distance", "euclidean", _PROFILES, True, "counts"),
     "brainerd_robinson": Metric(

@@ -12,16 +12,16 @@ import pandas as pd
 from archclust.core import Floats
 from archclust.data import cells
 from archclust.data.columns import geometry_name, match_column, match_columns, name_rows
-from archclust.data.coordinates.axes import usual_pairs
 from archclust.data.coordinates.locating import (
     coordinate_columns,
     coordinate_pair,
     locate,
     require_location,
 )
+from archclust.data.coordinates.pairs import filled_pairs
 from archclust.data.spelling import folded
 from archclust.errors import InputError
-from archclust.notes import note
+from archclust.notes import collecting, note
 from archclust.options import DataOptions
 from archclust.wording import listed
 
@@ -81,8 +81,7 @@ def refuse_distance_matrix(table: pd.DataFrame) -> None:
 
 def located(table: pd.DataFrame, options: DataOptions) -> gpd.GeoDataFrame:
     """The table as a layer. Coordinates among the user's `missing_values` give no geometry."""
-    table = locate(table, missing_values=options.missing_values)
-    return table if geometry_name(table) else require_location(table)
+    return require_location(table, options.missing_values)
 
 
 def select(table: pd.DataFrame, options: DataOptions) -> Selection:
@@ -94,11 +93,10 @@ def select(table: pd.DataFrame, options: DataOptions) -> Selection:
     others = [name for name in asked if str(name).strip().casefold() != "geometry"]
     names = list(dict.fromkeys(match_columns(table, others))) if others else []
     if options.without is not None:
-        unwanted = match_columns(table, options.without)
-        names = [name for name in names if name not in unwanted]
+        names = _without(table, names, options, has_run=len(names) > len(others))
     if len(others) < len(asked) or geometry_name(table) in names:
         return _with_geometry(table, names, options)
-    axes = _axes_among(table, names)
+    axes = _axes_among(table, names, options)
     if options.kind == "location" and not axes:
         if len(names) not in (2, 3):
             raise InputError(
@@ -119,32 +117,58 @@ def select(table: pd.DataFrame, options: DataOptions) -> Selection:
     return Selection(table, names, False, options.use_z)
 
 
+def left_aside(table: pd.DataFrame, options: DataOptions) -> list[Hashable]:
+    """The columns that `without` names."""
+    try:
+        return [] if options.without is None else match_columns(table, options.without)
+    except InputError as error:
+        raise InputError(f"In without: {error}") from None
+
+
+def _without(
+    table: pd.DataFrame, names: list[Hashable], options: DataOptions, *, has_run: bool
+) -> list[Hashable]:
+    """The columns of `by` that `without` leaves. Settings list only those, beside `without`."""
+    unwanted = left_aside(table, options)
+    if not names:
+        raise InputError("without leaves columns out of by, which names none.")
+    if geometry_name(table) in unwanted:
+        raise InputError('To cluster without location, take "geometry" out of by.')
+    if has_run and (strangers := [name for name in unwanted if name not in names]):
+        raise InputError(f"without names {listed(strangers)}, which by lacks: {listed(names, 30)}.")
+    if not (kept := [name for name in names if name not in unwanted]):
+        raise InputError(f"without leaves none of the columns in by: {listed(names, 30)}.")
+    return kept
+
+
 def _with_geometry(table: pd.DataFrame, names: list[Hashable], options: DataOptions) -> Selection:
-    if options.by is None and not geometry_name(table) and not usual_pairs(table.columns):
-        table = locate(table)  # It may still have a column of WKT.
-        if not geometry_name(table):
-            raise InputError(
-                "The table has no coordinates, so by must name the columns to cluster by. "
-                f"There are {listed(table.columns, 30)}. If two are coordinates, give x and y."
-            )
-    table = located(table, options)
+    if options.by is None and not geometry_name(table):
+        otherwise = (
+            "The table has no coordinates, so by must name the columns to cluster by. "
+            f"There are {listed(table.columns, 30)}. If two are coordinates, give x and y."
+        )
+        table = require_location(table, options.missing_values, otherwise)
+    else:
+        table = located(table, options)
     flat = coordinate_columns(table)[:2] if len(names) > 1 else ()
     same = [geometry_name(table), *(flat if set(flat) <= set(names) else ())]
     return Selection(table, [n for n in names if n not in same], True, options.use_z)
 
 
-def _axes_among(table: pd.DataFrame, names: list[Hashable]) -> list[Hashable]:
+def _axes_among(table: pd.DataFrame, names: list[Hashable], options: DataOptions) -> list[Hashable]:
     """Those of the columns that are x, y and perhaps z, in that order, or none."""
     if len(names) < 2:
         return []
     own = coordinate_columns(table) if geometry_name(table) else ()
     if own and set(own[:2]) <= set(names):
         return [name for name in own if name in names]
-    pairs = [coordinate_pair(table, names)] if len(names) <= 3 else []
-    if not geometry_name(table) or any(pairs):
-        for pair in (*filter(None, pairs), *usual_pairs(table.columns)):
-            if pair.x in names and pair.y in names:
-                return [name for name in pair if name is not None and name in names]
+    if geometry_name(table) and not (len(names) <= 3 and coordinate_pair(table, names)):
+        return []
+    with collecting():
+        pairs = filled_pairs(table, options.missing_values)
+    for pair in pairs:
+        if pair.x in names and pair.y in names:
+            return [name for name in pair if name is not None and name in names]
     return []
 
 
@@ -169,6 +193,8 @@ class Variable:
     weight: float = 1.0
     #: A flag that is written as yes and no or the like, and so cannot be a count or measurement.
     in_words: bool = False
+    #: Where zeros count as below detection, the limit that they are below.
+    detection_limit: float | None = None
 
     @property
     def is_category(self) -> bool:
@@ -187,7 +213,8 @@ def describe_columns(
         for name in match_columns(table, key)
     }
     weighed = [name for name, weight in weights.items() if weight != 0]
-    if unused := [name for name in (*orders, *asymmetric, *weighed) if name not in names]:
+    known = {*names, *left_aside(table, options)}
+    if unused := [name for name in (*orders, *asymmetric, *weighed) if name not in known]:
         raise InputError(f"ordered, asymmetric or weights name {listed(unused)}, which by lacks.")
     if not all(
         isinstance(w, int | float | np.number) and 0 <= w < np.inf for w in weights.values()
@@ -253,7 +280,6 @@ def parse(
 ) -> Floats:
     """Every row's values, with NaN where one is missing."""
     columns = np.empty((len(variables), len(table)))
-
     for column, variable in zip(columns, variables, strict=True):
         variable = replace(variable, name=match_column(table, variable.name))
         if variable.is_category:
@@ -262,5 +288,11 @@ def parse(
             column[:] = cells.numbers(
                 table, variable.name, missing_values=missing_values, below_detection=below_detection
             )
-
+            if variable.detection_limit is not None:
+                replace_zeros(column, variable.detection_limit, below_detection)
     return np.ascontiguousarray(columns.T)
+
+
+def replace_zeros(values: Floats, limit: float, below_detection: str | None) -> None:
+    """Put the rule's share of the detection limit in the place of each zero."""
+    values[values == 0] = limit * cells.BELOW_DETECTION[str(below_detection)]

@@ -63,3 +63,33 @@ def test_minkowski_needs_no_power():
 def test_settings_repeat_an_analysis_with_a_column_of_no_weight():
     first = ac.cluster(SIZES, by="a:c", weights={"c": 0}, k=2)
     assert ac.cluster(SIZES, **first.settings).labels.equals(first.labels)
+
+
+TOTALS = (100 * SIZES.div(SIZES.sum(axis=1), axis=0)).sum(axis=1)
+
+
+@pytest.mark.parametrize(
+    "constant",
+    [TOTALS, -1e-9 * TOTALS, TOTALS - 100, np.float32([100, 100.00001] * 6)],
+    ids=["total", "small", "residue", "single precision"],
+)
+def test_a_column_that_differs_only_by_rounding_error_is_constant(constant):
+    table = SIZES.assign(d=constant)
+    assert table["d"].nunique() > 1
+    result = ac.cluster(table, by="a:d", k=2)
+    assert result.settings.by == ["a", "b", "c"]
+    assert "constant_columns" in [one.code for one in result.notes]
+
+
+@pytest.mark.parametrize(
+    "real", [6_500_000 + SIZES["a"] / 100, (SIZES["a"] - SIZES["a"][0]) / 1e15]
+)
+def test_small_differences_are_real(real):
+    assert ac.cluster(SIZES.assign(d=real), by="a:d", k=2).settings.by[-1] == "d"
+
+
+@pytest.mark.parametrize("scaling", ["zscore", "robust", "range"])
+def test_a_share_that_is_constant_is_not_scaled_up(scaling):
+    table = SIZES.assign(d=SIZES.sum(axis=1) / 3)
+    points = ac.distances(table, by="a:d", transform=["percent", scaling]).prepared.space.points
+    assert np.abs(points[:, 3]).max() < 1e-12

@@ -1,3 +1,6 @@
+import json
+
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,3 +44,38 @@ def test_locations_are_never_filled():
 def test_an_array_holds_measurements_whatever_it_looks_like(keywords, values):
     array = np.random.default_rng(0).integers(values, size=(20, 4))
     assert ac.cluster(array, k=2, **keywords).settings.kind == "measurements"
+
+
+SIZES = pd.DataFrame(np.random.default_rng(0).lognormal(size=(12, 5)), columns=list("abcde"))
+
+
+@pytest.mark.parametrize("without", [["b", "c"], "B:c"])
+@pytest.mark.parametrize("keywords", [{}, {"transform": {"a:d": "log"}}, {"weights": {"a:b": 2}}])
+def test_without_leaves_columns_out_and_the_settings_repeat_it(without, keywords):
+    result = ac.cluster(SIZES, by="a:d", without=without, k=3, **keywords)
+    assert result.settings.by == ["a", "d"]
+    again = ac.cluster(SIZES, **json.loads(json.dumps(dict(result.settings))))
+    assert (again.settings, again.objective) == (result.settings, result.objective)
+
+
+def test_without_applies_to_arrays_distances_and_known_groups():
+    expected = ac.distances(SIZES, by="a:d").condensed
+    np.testing.assert_array_equal(ac.distances(SIZES.to_numpy(), without=4).condensed, expected)
+    groups = ac.known_groups(SIZES.assign(c=[1, 2] * 6), "c", by="a:d", without="c")
+    assert groups.settings.by == ["a", "b", "d"]
+
+
+@pytest.mark.parametrize(
+    ("by", "without", "message"),
+    [
+        ("a:d", "f", "In without: There is no column 'f'"),
+        ("a:d", "e", "without names e, which by lacks"),
+        ("a:b", ["a", "b"], "leaves none"),
+        (None, "a", "by, which names none"),
+        (["a:d", "geometry"], "geometry", 'take "geometry" out of by'),
+    ],
+)
+def test_mistakes_in_without(by, without, message):
+    layer = gpd.GeoDataFrame(SIZES, geometry=gpd.points_from_xy(SIZES["a"], SIZES["b"]))
+    with pytest.raises(ac.InputError, match=message):
+        ac.cluster(layer, by=by, without=without, k=2)

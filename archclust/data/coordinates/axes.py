@@ -42,6 +42,8 @@ QUALIFIER = re.compile(
 NOT_A_PLACE = {"err", "error", "sd", "std", "accuracy", "precision", "uncertainty", "size", "dim"}
 NOT_A_PLACE |= {"min", "max", "minutes", "sec", "seconds", "length", "width", "range", "offset"}
 GLUED = re.compile(r"([xyz])(coord\w*|koord\w*|utm|pos)|(coord|koord|utm|pos|point)([xyz])")
+GLUED_PAIR = re.compile(r"(lat)(long?|lng)|(long?|lng)(lat)|(x)(y)|(y)(x)")
+SMALL_UNITS = {"mm", "cm"}
 ELEMENTS = {"rb", "sr", "zr", "nb", "ba", "zn", "th", "fe", "mn", "ti", "ce", "la"}
 
 
@@ -79,11 +81,28 @@ def named_axis(label: Hashable) -> Axis | None:
             if AXES.get(word, ("",))[0] != family:
                 continue
             rest = parts[:position] + parts[position + 1 :]
+            if family == "degrees" and SMALL_UNITS.intersection(words(label)):
+                return None  # "Long (mm)" is a length.
             if family in ("degrees", "grid"):  # "Latitude (N)" pairs with "Longitude (E)"
                 rest = [part for part in rest if part not in SIDES]
             elif not (word in "xy" and position == 0) and not all(map(QUALIFIER.fullmatch, rest)):
                 return None
             return Axis(family, AXES[word][1], tuple(rest))
+    return None
+
+
+def named_order(label: Hashable) -> Axis | None:
+    """The axis that comes first in a name that has both, as "lat, lon" and "XY" do."""
+    parts: list[str] = []
+    for word in words(label):
+        glued = GLUED_PAIR.fullmatch(word)
+        parts += filter(None, glued.groups()) if glued else [word]
+    axes = [AXES[word] for word in parts if word in AXES]
+    if NOT_A_PLACE.union(SMALL_UNITS).intersection(parts):
+        return None
+    for family, *_ in FAMILIES:
+        if (own := [axis for name, axis in axes if name == family]) in ([0, 1], [1, 0]):
+            return Axis(family, own[0], ())
     return None
 
 

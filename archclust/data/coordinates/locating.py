@@ -9,22 +9,30 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from numpy.typing import NDArray
 from pyproj import CRS
 
 from archclust.core import Booleans, Floats
-from archclust.data.cells import MissingValues, cell_type, holds_numbers, numbers
+from archclust.data.cells import MissingValues, holds_numbers, numbers
 from archclust.data.columns import geometry_name, match_column, unused_name
 from archclust.data.coordinates import parsing, plausibility
 from archclust.data.coordinates.axes import Pair, height_name, named_axis, named_crs, usual_pairs
 from archclust.data.coordinates.crs import crs_name, parse_crs
+from archclust.data.coordinates.pairs import filled_pairs
 from archclust.data.coordinates.plausibility import LocationError, OddCoordinates
-from archclust.data.numerals import is_numeral
-from archclust.data.spelling import folded, words
+from archclust.data.coordinates.shapes import Shapes, holds_shapes, shape_column, shapes_in
+from archclust.data.coordinates.written import written_columns, written_form, written_points
+from archclust.data.coordinates.zones import check_one_zone
+from archclust.data.spelling import words
 from archclust.errors import InputError
 from archclust.notes import Note, collecting, note
 
 SAMPLE = 500
+#: Columns and WKT give the same place if they differ by less than this share of the layer's extent.
+SAME_PLACE = 0.01
+_NO_LOCATION = (
+    "The table has no geometry, and no pair of columns with the usual names of coordinates. Name "
+    "them with x and y when it is read, or join it to a layer of sites."
+)
 
 
 def locate(
@@ -36,12 +44,13 @@ def locate(
     crs: Any = None,
     missing_values: MissingValues = (),
 ) -> pd.DataFrame:
-    """Give a table its geometry, from coordinate columns or a column of WKT.
+    """Give a table its geometry, from coordinate columns or one column of whole locations.
 
     Parameters
     ----------
     x, y, z
-        The coordinate columns. By default, the one pair with usual names.
+        The coordinate columns. By default, the one pair with usual names. `x` or `y` alone names
+        a column of WKT, of grid references, or of pairs that start with that axis.
     crs
         What the coordinates are in, or "local". It declares and never converts. By default,
         WGS 84 for longitude and latitude, and a local grid otherwise.
@@ -49,10 +58,12 @@ def locate(
     Returns
     -------
     DataFrame
-        A GeoDataFrame with every row and column, or the plain table if it has no pair or several.
+        A GeoDataFrame with every row and column, or the plain table if it has no location or
+        several.
     """
     if (x is None) != (y is None):
-        raise InputError("Give both x and y, or neither.")
+        label = match_column(table, y if x is None else x)
+        return _from_one_column(table, label, int(x is None), z, crs, missing_values)
     if x is not None:
         x, y = match_column(table, x), match_column(table, y)
         axis = named_axis(x)
@@ -60,21 +71,22 @@ def locate(
         return _from_columns(table, pair, z, crs, missing_values)
     if geometry_name(table) is not None:
         return _from_layer(table, z, crs, missing_values)
-    pairs = _filled_pairs(table, missing_values)
-    if (label := parsing.shape_column(table)) is not None:
-        shapes, own_crs = parsing.shapes_in(table, label, missing_values)
-        if own_crs or len(pairs) != 1 or (shapely.get_type_id(shapes) > 0).any():
-            source = table.drop(columns=label) if label == "geometry" else table
-            note("geometry_column", name=label)
-            return _from_layer(with_geometry(source, shapes, own_crs), z, crs, missing_values)
-    if len(pairs) == 1:
+    pairs = filled_pairs(table, missing_values, has_crs=crs is not None)
+    if (label := shape_column(table)) is not None:
+        if (layer := _from_shapes_or_pair(table, label, pairs, z, crs, missing_values)) is not None:
+            return layer
+        whole = [label]
+    elif len(pairs) == 1:
         return _from_columns(table, pairs[0], z, crs, missing_values)
-    if z is not None:
-        raise InputError(_no_location(pairs))
-    if pairs:
-        note("several_pairs", pairs=_named(pairs))
+    elif len(whole := [] if pairs else written_columns(table)) == 1:
+        return _from_one_column(table, whole[0], None, z, crs, missing_values)
+    choices = [f"x={pair.x!r}, y={pair.y!r}" for pair in pairs] + [f"x={c!r} alone" for c in whole]
+    if choices:
+        note("several_pairs", pairs=choices)
     elif crs is not None:
         note("crs_unused")
+    if z is not None:
+        raise InputError(Note.of("several_pairs", pairs=choices) if choices else _NO_LOCATION)
     return table
 
 
@@ -94,47 +106,117 @@ def locate_if_possible(
         return table
 
 
-def require_location(table: pd.DataFrame) -> gpd.GeoDataFrame:
-    """Locate a table, or raise an `InputError` that asks for its coordinates."""
-    layer = locate(table)
+def require_location(
+    table: pd.DataFrame, missing_values: MissingValues = (), otherwise: str = _NO_LOCATION
+) -> gpd.GeoDataFrame:
+    """Locate a table, or raise an `InputError`: which location to use, or `otherwise`."""
+    with collecting(pass_on=True) as notes:
+        layer = locate(table, missing_values=missing_values)
     if geometry_name(layer) is None:
-        raise InputError(_no_location(_filled_pairs(table, ())))
+        several = [one for one in notes if one.code == "several_pairs"]
+        doubts = [one for one in notes if one.code == "not_coordinates"]
+        raise InputError(" ".join(several or [otherwise, *doubts]))
     return layer
 
 
-def _no_location(pairs: list[Pair]) -> str:
-    if not pairs:
-        return (
-            "The table has no geometry, and no pair of columns with the usual names of "
-            "coordinates. Name them with x and y when it is read, or join it to a layer of sites."
+def _from_one_column(
+    table: pd.DataFrame,
+    label: Hashable,
+    first: int | None,
+    z: Hashable | None,
+    crs: Any,
+    missing_values: MissingValues,
+) -> gpd.GeoDataFrame:
+    if holds_shapes(table[label]):
+        shapes, own_crs = shapes_in(table, label, missing_values)
+        return _from_shapes(table, label, shapes, own_crs, z, crs, missing_values)
+    if not written_form(table[label], is_named=True):
+        raise InputError(
+            f"Give both x and y. One alone must name a column of whole locations, and {label!r} "
+            "holds no WKT, pairs of coordinates or British grid references."
         )
-    return Note.of("several_pairs", pairs=_named(pairs))
+    points, own_crs = written_points(table, label, first, missing_values)
+    shapes = _points(points[:, 0], points[:, 1], None, ~np.isnan(points.sum(axis=1)))
+    if own_crs and crs is None:
+        note("crs_from_cells", name=label, crs=crs_name(parse_crs(own_crs)))
+    elif own_crs == "EPSG:4326" and not (np.abs(points) > 360).any():
+        _refuse_projected(repr(label), parse_crs(crs))
+    return _from_shapes(
+        table, None, shapes, own_crs if crs is None else None, z, crs, missing_values
+    )
 
 
-def _named(pairs: list[Pair]) -> list[str]:
-    return [f"x={pair.x!r}, y={pair.y!r}" for pair in pairs]
+def _from_shapes(
+    table: pd.DataFrame,
+    label: Hashable | None,
+    shapes: Shapes,
+    own_crs: Any,
+    z: Hashable | None,
+    crs: Any,
+    missing_values: MissingValues,
+) -> gpd.GeoDataFrame:
+    if label is not None:
+        note("geometry_column", name=label)
+    if own_crs is None:
+        _check_zones(table, shapely.bounds(shapes), crs)
+    source = table.drop(columns=label) if label == "geometry" else table
+    return _from_layer(with_geometry(source, shapes, own_crs), z, crs, missing_values)
 
 
-def _filled_pairs(table: pd.DataFrame, missing_values: MissingValues) -> list[Pair]:
-    """The pairs of usual names whose cells could be coordinates."""
+def _from_shapes_or_pair(
+    table: pd.DataFrame,
+    label: Hashable,
+    pairs: list[Pair],
+    z: Hashable | None,
+    crs: Any,
+    missing_values: MissingValues,
+) -> gpd.GeoDataFrame | None:
+    """WKT beside a pair is one location if they agree, and one of them has every row. Else None."""
+    shapes, own_crs = shapes_in(table, label, missing_values)
+    if not pairs or table[label].dtype.name == "geometry":
+        return _from_shapes(table, label, shapes, own_crs, z, crs, missing_values)
+    if len(pairs) > 1:
+        return None
+    with collecting():
+        points = np.column_stack(_pair_values(table, pairs[0], crs, missing_values))
+    bounds = shapely.bounds(shapes)
+    in_pair, in_shapes = ~np.isnan(points.sum(axis=1)), ~np.isnan(bounds[:, 0])
+    slack = SAME_PLACE * np.ptp(bounds[in_shapes].reshape(-1, 2), 0).max() if in_shapes.any() else 0
+    if ((points < bounds[:, :2] - slack) | (points > bounds[:, 2:] + slack)).any():
+        return None
+    are_points = not (shapely.get_type_id(shapes) > 0).any()
+    has_all = in_shapes[in_pair].all()
+    if are_points and in_pair[in_shapes].all() and not (own_crs and has_all):
+        return _from_columns(table, pairs[0], z, own_crs if crs is None else crs, missing_values)
+    if not has_all:
+        return None
+    if own_crs is None and crs is None:
+        own_crs = named_crs(pairs[0].x, pairs[0].y)
+    return _from_shapes(table, label, shapes, own_crs, z, crs, missing_values)
 
-    def fits(column: pd.Series) -> bool:
-        if holds_numbers(column):
-            return column.dtype != bool and column.notna().any()
-        cells = column.dropna().iloc[:SAMPLE].astype(object)
-        padded = 2 * sum(is_numeral(folded(cell)) for cell in cells) > len(cells)  # 0512340
-        return padded or parsing.is_angular(column) or cell_type(column, missing_values) == "number"
 
-    pairs = [pair for pair in usual_pairs(table.columns) if not _numbers_the_rows(table, pair)]
-    return [pair for pair in pairs if fits(table[pair.x]) and fits(table[pair.y])]
+def _pair_values(
+    table: pd.DataFrame, pair: Pair, crs: Any, missing_values: MissingValues
+) -> list[Floats]:
+    system = parse_crs(crs)
+    in_degrees = None if crs is None else system is not None and system.is_geographic
+    try:
+        return [parsing.coordinate_values(table, c, missing_values, in_degrees) for c in pair[:2]]
+    except InputError as error:
+        raise OddCoordinates(f"{error} For coordinates, do so when the file is read.") from None
 
 
-def _numbers_the_rows(table: pd.DataFrame, pair: Pair) -> bool:
-    """Whether "X" is what R calls a first column without a name."""
-    if pair.x != "X" or table.columns[0] != "X" or table.columns[1] == pair.y:
-        return False
-    column = table["X"]
-    return column.dtype.kind == "i" and column.is_monotonic_increasing and column.is_unique
+def _check_zones(table: pd.DataFrame, bounds: Floats, crs: Any) -> None:
+    if (system := parse_crs(crs)) is not None or crs is None:
+        check_one_zone(table, bounds[:, :2], system)
+
+
+def _refuse_projected(names: str, system: CRS | None) -> None:
+    if system is not None and system.is_projected:
+        raise InputError(
+            f"The coordinates in {names} are degrees, but {crs_name(system)} is projected. "
+            "crs says what the coordinates are in, and does not convert them: leave it out."
+        )
 
 
 def _from_columns(
@@ -142,11 +224,7 @@ def _from_columns(
 ) -> gpd.GeoDataFrame:
     if pair.x == pair.y:
         raise InputError(f"x and y are both {pair.x!r}. Name two different columns.")
-    try:
-        east = parsing.coordinate_values(table, pair.x, missing_values)
-        north = parsing.coordinate_values(table, pair.y, missing_values)
-    except InputError as error:
-        raise OddCoordinates(f"{error} For coordinates, do so when the file is read.") from None
+    east, north = _pair_values(table, pair, crs, missing_values)
     height, label = None, pair.z if z is None else match_column(table, z)
     if label is not None:
         try:
@@ -162,6 +240,8 @@ def _from_columns(
     note("coordinates", sources=sources if height is None else f"{sources}, z from {label!r}")
     system = _column_crs(table, pair, crs, bounds)
     plausibility.check_degrees(table, bounds, system)
+    swap = f"give x={pair.y!r}, y={pair.x!r}"
+    plausibility.check_axis_order(bounds, system, swap, is_declared=True)
     return with_geometry(table, _points(east, north, height, placed), system)
 
 
@@ -178,26 +258,21 @@ def _column_crs(table: pd.DataFrame, pair: Pair, crs: Any, bounds: Floats) -> CR
     for label, side in ((pair.x, "west"), (pair.y, "south")):
         if side in words(label):
             note("mirrored", name=label, side=side)
+    _check_zones(table, bounds, implied if crs is None else crs)
     if crs is None:
         system = parse_crs(implied)
         if system is None:
-            plausibility.check_one_zone(table, bounds[:, 0])
             plausibility.check_one_grid(table, bounds[:, :2])
         else:
             note("crs_from_names", crs=crs_name(system))
         return system
     system = parse_crs(crs)
-    if system is not None and system.is_projected and implied == "EPSG:4326" and small:
-        raise InputError(
-            f"{pair.x!r} and {pair.y!r} hold degrees, but {crs_name(system)} is projected. "
-            "crs says what the coordinates are in, and does not convert them: leave it out."
-        )
+    if implied == "EPSG:4326" and small:
+        _refuse_projected(f"{pair.x!r} and {pair.y!r}", system)
     return system
 
 
-def _points(
-    east: Floats, north: Floats, height: Floats | None, placed: Booleans
-) -> NDArray[np.object_]:
+def _points(east: Floats, north: Floats, height: Floats | None, placed: Booleans) -> Shapes:
     height = np.full(len(east), np.nan) if height is None else height
     raised = placed & ~np.isnan(height)
     points = np.full(len(east), None, dtype=object)
@@ -249,6 +324,8 @@ def _from_layer(
         layer[geometry_name(layer)] = gpd.array.from_shapely(shapes.copy(), layer.crs)
         layer.loc[~placed, geometry_name(layer)] = None
     plausibility.check_degrees(layer, bounds, layer.crs)
+    swap = "swap them, as QGIS's tool 'Swap X and Y coordinates' does"
+    plausibility.check_axis_order(bounds, layer.crs, swap, is_declared=crs is not None)
     return layer
 
 
@@ -258,7 +335,8 @@ def coordinate_columns(table: pd.DataFrame) -> tuple[Any, ...]:
     A layer's are recognized by their values, a plain table's by their names.
     """
     if geometry_name(table) is None:
-        pairs = _filled_pairs(table, ())
+        with collecting():
+            pairs = filled_pairs(table, ())
         return tuple(label for label in pairs[0] if label is not None) if len(pairs) == 1 else ()
     shapes = np.asarray(table.geometry.array)
     rows = np.flatnonzero(~shapely.is_missing(shapes))
@@ -288,7 +366,7 @@ def _holds(table: pd.DataFrame, label: Hashable, axis: Floats) -> bool:
             return False  # Words, which would take long to fail as numbers.
     try:
         with collecting():
-            values = parsing.coordinate_values(table, label, ())
+            values = parsing.coordinate_values(table, label, (), bool((np.abs(axis) <= 360).all()))
     except InputError:
         return False
     return bool(len(axis)) and np.allclose(values, axis, 1e-12, 1e-9)

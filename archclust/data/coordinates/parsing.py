@@ -1,25 +1,18 @@
-"""Cells as coordinates: degrees with minutes and hemispheres, and geometry as WKT or shapes."""
+"""Cells as coordinates: numbers, and degrees with minutes and hemispheres."""
 
 import re
 from collections.abc import Hashable
-from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
-from numpy.typing import NDArray
 
 from archclust.core import Booleans, Floats
-from archclust.data.cells import MissingValues, holds_numbers, missing_cells, numbers
+from archclust.data.cells import MissingValues, holds_numbers, numbers
 from archclust.data.columns import name_rows
 from archclust.data.coordinates.axes import angle_parts, named_axis
-from archclust.data.coordinates.crs import parse_crs
-from archclust.data.coordinates.plausibility import OddCoordinates
-from archclust.data.numerals import NOT_MEASURED
 from archclust.data.spelling import folded, words
+from archclust.errors import InputError
 from archclust.notes import note
-from archclust.wording import listed
 
 PART = r"(\d+(?:[.,]\d+)?)"
 ANGLE = re.compile(
@@ -31,33 +24,74 @@ ANGULAR = re.compile(r"\d ?[°º˚:'′]|\d ?[NSEW]$|^[NSEW] ?\d|\d \d\d? \d", r
 # For longitude and for latitude: the positive hemisphere, and the negative.
 HEMISPHERES = [({"e", "east"}, {"w", "west"}), ({"n", "north"}, {"s", "south"})]
 HEMISPHERE_IN_NAME = re.compile(r"(?<=[(\[° ])[sw]\b|south|west")
+#: An angle whose comma could mark thousands, if angles were that large.
+COMMA_AND_THREE = r"^\s*([-+−]?(?:[12]?\d?\d|3[0-5]\d)),(\d{3})\s*$"
 SAMPLE = 500
 
 
 def coordinate_values(
-    table: pd.DataFrame, label: Hashable, missing_values: MissingValues
+    table: pd.DataFrame,
+    label: Hashable,
+    missing_values: MissingValues,
+    in_degrees: bool | None = None,
 ) -> Floats:
-    """Read a coordinate. Degrees take their minutes and hemisphere from wherever they are given."""
+    """Read a coordinate. Degrees take their minutes and hemisphere from wherever they are given.
+
+    `in_degrees` is what the CRS says, if there is one. Otherwise the column's name decides.
+    """
+    axis, name = named_axis(label), words(label)
+    is_named = axis is not None and axis.family == "degrees"
+    if in_degrees is None:
+        in_degrees = is_named or ("wgs" in name and "utm" not in name)
     source = table
     if is_angular(table[label]):
         source = table.copy(deep=False)
         source[label] = _decimal_degrees(table[label])
         note("angles", column=label)
-    values = numbers(source, label, missing_values=missing_values)
-    axis = named_axis(label)
-    if axis is None or axis.family != "degrees":
+    read = _angles if in_degrees else numbers
+    values = read(source, label, missing_values=missing_values)
+    if axis is None or not is_named:
         return values
     parts = angle_parts(table.columns, label)
     if parts and not np.nansum(values % 1):
-        for power, part in enumerate(parts, start=1):
-            fraction = np.nan_to_num(numbers(table, part, missing_values=missing_values))
-            values += np.copysign(fraction / 60**power, values)
+        values = _with_minutes(table, values, parts, missing_values)
         note("minutes", column=label, parts=parts)
     negative, told_by = _negative_rows(table, label, *HEMISPHERES[axis.axis])
     if (negative := negative & (values > 0)).any() and (told_by != label or not (values < 0).any()):
         values[negative] *= -1
         note("hemisphere", name=told_by, side=("west", "south")[axis.axis])
     return values
+
+
+def _angles(table: pd.DataFrame, label: Hashable, *, missing_values: MissingValues) -> Floats:
+    """Numbers that are at most 360, so that 16,211 has only one reading."""
+    if not holds_numbers(column := table[label]):
+        texts = column.astype("string")
+        if texts.str.contains(",", regex=False).any():
+            pointed = texts.str.replace(COMMA_AND_THREE, r"\1.\2", regex=True)
+            if not pointed.equals(texts):
+                table = table.copy(deep=False)
+                table[label] = pointed.str.replace(r"^(\W*\d+),(\d+\s*)$", r"\1.\2", regex=True)
+                note("commas_in_degrees", column=label)
+    return numbers(table, label, missing_values=missing_values)
+
+
+def _with_minutes(
+    table: pd.DataFrame, degrees: Floats, parts: list[Hashable], missing_values: MissingValues
+) -> Floats:
+    """Add minutes and seconds. Within a degree of zero, the sign is on -0 or on one of them."""
+    size, negative = np.abs(degrees), np.signbit(degrees)
+    for power, part in enumerate(parts, start=1):
+        values = np.nan_to_num(_angles(table, part, missing_values=missing_values))
+        odd = (np.abs(values) > 60) | ((values < 0) & (size > 0) & ~negative)
+        if odd.any():
+            raise InputError(
+                f"Column {part!r} is past 60, or negative in a positive angle, in "
+                f"{name_rows(table, odd)}. Correct the cells, or list them in missing_values."
+            )
+        negative |= np.signbit(values) & (size == 0)
+        size += np.abs(values) / 60**power
+    return np.where(negative, -size, size)
 
 
 def _negative_rows(
@@ -98,63 +132,19 @@ def _decimal_degrees(column: pd.Series) -> pd.Series:
 
 
 def _degrees(cell: object) -> object:
-    match = ANGLE.fullmatch(folded(cell).replace(" \u030a", "°"))  # a ring for a degree sign
+    degrees = signed_degrees(folded(cell))
+    return cell if np.isnan(degrees) else f"{degrees:.10f}"
+
+
+def signed_degrees(text: str) -> float:
+    """The decimal degrees of a folded cell, or NaN if it is no angle."""
+    match = ANGLE.fullmatch(text.replace(" \u030a", "°"))  # a ring for a degree sign
     if not match or (match[1] and match[5]):
-        return cell
+        return np.nan
     degrees, minutes, seconds = (
         float((part or "0").replace(",", ".")) for part in match.groups()[1:4]
     )
     if degrees > 360 or minutes > 60 or seconds > 60:
-        return cell
+        return np.nan
     sign = -1 if match[1] + match[5] in ("s", "w", "-", "−") else 1
-    return f"{sign * (degrees + minutes / 60 + seconds / 3600):.10f}"
-
-
-WKT = re.compile(
-    r"\s*(SRID=\d+;\s*)?((MULTI)?(POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION)"
-    r"\s*Z?M?\s*(\([\s(]*([-+.\d]+\s+[-+.\d]|POINT|LINE|POLY|MULTI)|EMPTY)",
-    re.IGNORECASE,
-)
-SRID = re.compile(r"\s*SRID=(\d+);", re.IGNORECASE)
-USUAL_NAMES = ("geometry", "wkt", "geom", "the_geom", "wkt_geom")
-
-
-def shape_column(table: pd.DataFrame) -> Any | None:
-    """The column that holds shapes, if there is one. Of several, a usual name comes first."""
-    found = []
-    for label, column in table.items():
-        if not holds_numbers(column):
-            cells = column.iloc[:: len(column) // 1000 + 1].dropna().iloc[:20]
-            shapes = sum(map(_is_shape, cells))
-            if shapes and (2 * shapes > len(cells) or folded(label) in USUAL_NAMES):
-                found.append(label)
-    return min(found, key=lambda label: folded(label) not in USUAL_NAMES, default=None)
-
-
-def _is_shape(cell: object) -> bool:
-    return bool(WKT.match(cell)) if isinstance(cell, str) else isinstance(cell, shapely.Geometry)
-
-
-def shapes_in(
-    table: pd.DataFrame, label: Hashable, missing_values: MissingValues
-) -> tuple[NDArray[np.object_], Any]:
-    """The shapes in a column, None where it is empty, and the CRS if the column gives one."""
-    column = table[label]
-    if isinstance(column.array, gpd.array.GeometryArray):
-        return np.array(column.array), column.array.crs
-    cells = column.to_numpy(dtype=object, na_value=None, copy=True)
-    texts = np.array([isinstance(cell, str) for cell in cells], dtype=bool)
-    codes = {match[1] for cell in cells[texts] if (match := SRID.match(cell))} - {"0"}
-    if len(codes) > 1:
-        raise OddCoordinates(f"Column {label!r} mixes the SRIDs {listed(sorted(codes))}. Use one.")
-    shapes = cells.copy()
-    shapes[texts] = shapely.from_wkt([c.rpartition(";")[2] for c in cells[texts]], "ignore")
-    missing = NOT_MEASURED | missing_cells(missing_values)[0] | {"none"}
-    unread = np.flatnonzero(~shapely.is_geometry(shapes))
-    if odd := [row for row in unread if folded(cells[row]) not in missing]:
-        raise OddCoordinates(
-            f"Column {label!r} is not valid WKT in {name_rows(table, odd)}: "
-            f"{str(cells[odd[0]])[:60]!r}. Correct the cells, or list them in missing_values."
-        )
-    shapes[unread] = None
-    return shapes, parse_crs(codes.pop()) if codes else None
+    return sign * (degrees + minutes / 60 + seconds / 3600)

@@ -1,6 +1,6 @@
 """Coordinates that cannot be right, and those so far from the rest that they may be mistyped."""
 
-import re
+from collections.abc import Iterator
 
 import geopandas as gpd
 import numpy as np
@@ -10,14 +10,19 @@ from pyproj import CRS
 
 from archclust.core import Booleans, Floats
 from archclust.data.columns import name_rows
-from archclust.data.coordinates.crs import HOW_TO_DECLARE
-from archclust.data.spelling import folded, words
+from archclust.data.coordinates.crs import HOW_TO_DECLARE, crs_name
+from archclust.data.coordinates.map_projections import outside_area
+from archclust.data.spelling import words
 from archclust.errors import InputError
 from archclust.notes import note
-from archclust.wording import listed
 
 SAMPLE = 500
-ZONE = re.compile(r"([1-5]?\d|60) ?[c-x]?")
+#: What people type for an unknown coordinate, with either sign.
+FILLERS = (0, 999, 9999, 99999, 999999, 9999999)
+#: No coordinate has more digits than this before its decimal mark.
+MOST_DIGITS = 8
+#: A mended point may lie outside the ordinary ones by this share of their extent.
+MARGIN = 0.5
 SQUARE_NAMES = {"square", "carre", "cuadro", "cuadricula", "quadrat", "quadrato", "quadrado"}
 
 
@@ -37,19 +42,125 @@ def note_locations(layer: gpd.GeoDataFrame, *, name_missing: bool) -> None:
         note("local_grid")
     if name_missing and (missing := np.isnan(middles[:, 0])).any():
         note("no_location", rows=name_rows(layer, missing))
-    if (far := far_locations(middles, layer.crs)).any():
-        places = dict.fromkeys(f"({x:.10g}, {y:.10g})" for x, y in bounds[far, :2])
-        note("far_locations", rows=name_rows(layer, far), places=list(places))
+    if layer.crs is not None and is_off_area(middles, layer.crs):
+        note("outside_crs", crs=crs_name(layer.crs))
+    far = far_locations(middles, layer.crs)
+    mistyped = _explained(middles, far, layer.crs)
+    for code, rows in (("far_locations", mistyped), ("lone_locations", far & ~mistyped)):
+        if rows.any():
+            places = dict.fromkeys(f"({x:.10g}, {y:.10g})" for x, y in bounds[rows, :2])
+            note(code, rows=name_rows(layer, rows), places=list(places))
 
 
 def far_locations(points: Floats, crs: CRS | None) -> Booleans:
     """`far_outliers` for a layer's own coordinates. Neighbors across 180° are near."""
-    known = points[~np.isnan(points[:, 0]), 0]
-    if crs is None or not crs.is_geographic or not len(known):
+    if crs is None or not crs.is_geographic or np.isnan(points[:, 0]).all():
         return far_outliers(points)
-    usual = np.quantile(known[:: len(known) // SAMPLE + 1], 0.5, method="lower")
+    return far_outliers(_unwrapped(points, _usual_longitude(points)))
+
+
+def _usual_longitude(points: Floats) -> float:
+    known = points[~np.isnan(points[:, 0]), 0]
+    return float(np.quantile(known[:: len(known) // SAMPLE + 1], 0.5, method="lower"))
+
+
+def _unwrapped(points: Floats, usual: float) -> Floats:
+    """Longitude and latitude, with each longitude within 180° of the usual one."""
     turns = np.round((points[:, 0] - usual) / 360)
-    return far_outliers(np.column_stack([points[:, 0] - 360 * turns, points[:, 1]]))
+    return np.column_stack([points[:, 0] - 360 * turns, points[:, 1]])
+
+
+def looks_mistyped(points: Floats, crs: CRS | None) -> Booleans:
+    """Mark those `far_locations` that a slip would explain. The others are lone sites.
+
+    A slip is a filler such as (0, 0), a lost or extra digit or decimal mark, a flipped sign, or
+    swapped axes. It explains a point if undoing it puts the point among the ordinary ones. A point
+    far north or south of its projected CRS's area of use counts as mistyped too.
+
+    Parameters
+    ----------
+    points
+        The layer's own x, y and perhaps z, of shape (n, d). Rows with NaN are ignored.
+    """
+    return _explained(points, far_locations(points, crs), crs)
+
+
+def _explained(points: Floats, far: Booleans, crs: CRS | None) -> Booleans:
+    if not far.any():
+        return far
+    in_degrees = crs is not None and crs.is_geographic
+    ordinary = points[~far]
+    if in_degrees:
+        points, ordinary = points[:, :2], _unwrapped(ordinary, _usual_longitude(ordinary))
+    low, high = np.nanmin(ordinary, axis=0), np.nanmax(ordinary, axis=0)
+    middle, reach = (low + high) / 2, (high - low) * (0.5 + MARGIN)
+
+    def are_ordinary(cells: Floats) -> Booleans:
+        offsets = cells - middle
+        if in_degrees:
+            wrapped = (offsets[:, 0] + 180) % 360 - 180
+            offsets[:, 0] = np.where(np.abs(cells[:, 0]) <= 360, wrapped, np.inf)
+        return np.abs(offsets) <= reach
+
+    typed = points[far]
+    mended = np.isin(np.abs(typed), FILLERS)
+    for cells in _readings(typed, 1 if in_degrees else MOST_DIGITS):
+        mended |= are_ordinary(cells)
+    swapped = np.column_stack([typed[:, 1::-1], typed[:, 2:]])
+    explained = far.copy()
+    explained[far] = mended.all(axis=1) | (are_ordinary(swapped) | are_ordinary(-swapped)).all(
+        axis=1
+    )
+    if crs is not None and crs.is_projected and not is_off_area(ordinary, crs):
+        explained[far] |= outside_area(typed[:, :2], crs)[:, 1]
+    return explained
+
+
+def _readings(typed: Floats, most_shift: int) -> Iterator[Floats]:
+    """The numbers as they are, and what each slip could have made them from. NaN if it cannot."""
+    yield typed
+    yield -typed
+    for shift in range(1, most_shift + 1):
+        yield typed * 10.0**shift
+        yield typed / 10.0**shift
+    size, sign = np.abs(typed), np.where(typed < 0, -1, 1)
+    for place in 10.0 ** np.arange(MOST_DIGITS + 1):
+        before, after = np.divmod(size, place)
+        yield np.where(before > 0, sign * (before // 10 * place + after), np.nan)
+        can_precede = (size >= place / 10) | (place == 1)
+        for digit in range(10):
+            yield np.where(can_precede, sign * ((before * 10 + digit) * place + after), np.nan)
+
+
+def _middle(points: Floats) -> Floats:
+    """The median x and y of some of the rows that have them. NaN if none has."""
+    known = np.flatnonzero(np.isfinite(points[:, 0]))
+    some = points[known[:: len(known) // SAMPLE + 1], :2]
+    return np.median(some, axis=0) if len(some) else np.full(2, np.nan)
+
+
+def is_off_area(points: Floats, crs: CRS) -> bool:
+    """Whether most points lie well outside the area that a projected CRS is made for."""
+    if not crs.is_projected or np.isnan(middle := _middle(points)).any():
+        return False
+    return bool(outside_area(middle[None], crs).any())
+
+
+def check_axis_order(points: Floats, crs: CRS | None, remedy: str, *, is_declared: bool) -> None:
+    """Refuse coordinates that lie outside their CRS's area, and within it once they are swapped.
+
+    Near the equator, a layer that a GIS carried far east of its UTM zone looks the same. So where
+    the CRS is the layer's own and not `is_declared` by the user, the latitude must be wrong too.
+    """
+    if crs is None or not is_off_area(points, crs):
+        return
+    middle = _middle(points)
+    typed, swapped = outside_area(np.array([middle, middle[::-1]]), crs)
+    if not swapped.any() and (is_declared or typed[1]):
+        raise LocationError(
+            f"The coordinates lie outside the area of use of {crs_name(crs)}, and within it if x "
+            f"and y are swapped. Here x is always the easting: {remedy}. Or correct crs."
+        )
 
 
 def check_degrees(table: pd.DataFrame, bounds: Floats, crs: CRS | None) -> None:
@@ -77,27 +188,6 @@ def check_degrees(table: pd.DataFrame, bounds: Floats, crs: CRS | None) -> None:
     )
 
 
-def check_one_zone(table: pd.DataFrame, eastings: Floats) -> None:
-    """Refuse UTM coordinates from several zones, which share no grid."""
-    for label, column in table.items():
-        name = set(words(label))
-        if not name & {"zone", "zona", "huso", "utmzone"}:
-            continue
-        cells = [
-            ZONE.fullmatch(folded(cell)) for cell in column[~np.isnan(eastings)].dropna().unique()
-        ]
-        zones = sorted({int(cell[1]) for cell in cells if cell})
-        if len(zones) < 2 or not all(cells) or not 1e5 < np.nanmedian(eastings) < 9e5:
-            continue
-        # A bare "zone" may be part of a site, but then its eastings lie close together.
-        if name & {"utm", "utmzone"} or np.nanmax(eastings) - np.nanmin(eastings) > 3e5:
-            raise OddCoordinates(
-                f"Column {label!r} gives the UTM zones {listed(zones)}, whose coordinates cannot "
-                "be compared. Convert them to longitude and latitude. If they are all on one "
-                f"grid, give {HOW_TO_DECLARE}."
-            )
-
-
 def check_one_grid(table: pd.DataFrame, points: Floats) -> None:
     """Refuse x and y that start again in each excavation square, so that all squares overlap."""
     for label, column in table.items():
@@ -123,7 +213,7 @@ NATIONAL_GRID = 10_000
 
 
 def far_outliers(points: Floats) -> Booleans:
-    """Mark the points that lie so far from all others that they are probably mistakes.
+    """Mark the points that lie far from all others: mistakes, or lone sites.
 
     Distinct points are ranked by their distance from the median point. The few beyond a jump,
     where that distance more than triples, are far; small tables need a wider one. Three or more far

@@ -7,32 +7,45 @@ from typing import Any, Literal, Self
 import geopandas as gpd
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 from pyproj import CRS, Transformer
+from pyproj.exceptions import ProjError
 
 from archclust.core import Floats
 from archclust.data.coordinates.crs import align
+from archclust.data.coordinates.map_projections import (
+    distortion,
+    horizontal,
+    inverse_of,
+    radians_per_unit,
+)
+from archclust.data.coordinates.plausibility import NATIONAL_GRID, is_off_area, looks_mistyped
+from archclust.data.coordinates.shapes import Shapes, centroids
 from archclust.data.readers.reading import read_file
 from archclust.errors import InputError
 
-Shapes = NDArray[Any]
-
 #: The mean radius of the Earth, in metres.
 EARTH_RADIUS = 6_371_008.8
-#: Projections of the whole world, whose "metres" stretch with latitude.
-_WORLD_PROJECTIONS = ("Popular Visualisation", "Mercator", "Equidistant Cylindrical")
+#: A map's own metres are kept while they are within this share of the ground's. A sphere is no
+#: closer to the Earth's shape.
+MOST_DISTORTION = 0.005
+#: A map's scale is taken at about this many points, and at the outermost ones.
+PROBES = 20
 
 
-def _is_world_projection(crs: CRS) -> bool:
-    operation = crs.coordinate_operation
-    return operation is not None and operation.method_name.startswith(_WORLD_PROJECTIONS)
+def _is_distorted(points: Floats, crs: CRS) -> bool:
+    """Whether a projected CRS's metres are not the ground's, where these points lie."""
 
+    def holds_at(points: Floats) -> bool:
+        outermost = points[[*points.argmin(axis=0), *points.argmax(axis=0)]]
+        probes = np.vstack([outermost, points[:: len(points) // PROBES + 1]])
+        return distortion(probes, crs) <= MOST_DISTORTION
 
-def _horizontal(crs: CRS) -> CRS:
-    """The map part of a CRS, without its heights or its shift to another datum."""
-    if crs.is_compound:
-        return _horizontal(crs.sub_crs_list[0])
-    return _horizontal(crs.source_crs) if crs.is_bound and crs.source_crs else crs
+    if holds_at(points):
+        return False
+    points = points[~looks_mistyped(points, crs)]
+    # A GIS puts its project's CRS on a site grid too, whose origin then lies in some far ocean.
+    is_site_grid = np.abs(points).max() < NATIONAL_GRID and is_off_area(points, crs)
+    return not (is_site_grid or holds_at(points))
 
 
 def _unit_vectors(longitude: Floats, latitude: Floats) -> Floats:
@@ -52,7 +65,8 @@ class Projection:
     Attributes
     ----------
     kind
-        "projected" (metres), "globe" (metres) or "local" (the grid's own units).
+        "projected" (a map's metres, where they are true), "globe" (metres; also for a map that
+        distorts them) or "local" (the grid's own units).
     scale, z_scale
         Ground units in one unit of the layer; on the globe `scale` is radians.
     origin
@@ -68,7 +82,7 @@ class Projection:
 
     @classmethod
     def fit(cls, geometry: gpd.GeoSeries, use_z: bool = False) -> Self:
-        """Choose the case from the CRS, and the origin from at most about 2,000 shapes."""
+        """Choose the case and the origin from the CRS and at most about 2,000 shapes."""
         projection = cls._of_crs(geometry.crs, use_z)
         shapes = np.asarray(geometry.array)
         shapes = shapes[~shapely.is_missing(shapes)]
@@ -76,23 +90,21 @@ class Projection:
         anchors = anchors[np.isfinite(anchors).all(axis=1)]
         if not len(anchors):
             return projection
+        if projection.kind == "projected" and _is_distorted(anchors, geometry.crs):
+            projection = replace(projection, kind="globe", scale=radians_per_unit(geometry.crs))
         if projection.kind != "globe":
             return replace(projection, origin=tuple(np.median(anchors, axis=0)))
-        x, y, z = _unit_vectors(*projection._radians(anchors)).mean(axis=0)
+        x, y, z = np.nanmean(_unit_vectors(*projection._radians(anchors)), axis=0)
         return replace(projection, origin=(np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))))
 
     @classmethod
     def _of_crs(cls, crs: CRS | None, use_z: bool) -> Self:
-        flat = None if crs is None else _horizontal(crs)
+        flat = None if crs is None else horizontal(crs)
         if crs is None or flat is None or not (flat.is_geographic or flat.is_projected):
             return cls("local", crs, use_z=use_z)
         factors = [axis.unit_conversion_factor for axis in crs.axis_info]
         z_scale = factors[2] if len(factors) > 2 else 1.0 if flat.is_geographic else factors[0]
-        if flat.is_geographic:
-            return cls("globe", crs, factors[0], z_scale, use_z)
-        if _is_world_projection(flat):
-            return cls("globe", crs, np.radians(1.0), z_scale, use_z)
-        return cls("projected", crs, factors[0], z_scale, use_z)
+        return cls("globe" if flat.is_geographic else "projected", crs, factors[0], z_scale, use_z)
 
     @property
     def unit(self) -> str:
@@ -166,8 +178,7 @@ class Projection:
         others = np.flatnonzero(~is_point & ~shapely.is_missing(shapes))
         others = others[~shapely.is_empty(shapes[others])]
         if len(others):
-            centroids = shapely.centroid(self._joined_across_180(shapes[others]))
-            anchors[others, :2] = shapely.get_coordinates(centroids)
+            anchors[others, :2] = centroids(self._joined_across_180(shapes[others]))
             vertices, owner = shapely.get_coordinates(
                 shapes[others], include_z=True, return_index=True
             )
@@ -196,12 +207,15 @@ class Projection:
         return longitude, latitude
 
     def _through_degrees(self, xy: Floats, direction: str) -> Floats:
-        """Undo or redo a world projection. Longitude and latitude pass unchanged."""
+        """Undo or redo a map projection, with NaN off the map. Longitude and latitude pass."""
         if self.crs is None or self.crs.is_geographic:
             return xy
-        transformer = Transformer.from_crs(self.crs, self.crs.geodetic_crs, always_xy=True)
+        inverse = inverse_of(self.crs)
+        assert inverse is not None  # Without one, no distortion is found.
         x, y = xy.T.copy()
-        return np.column_stack(transformer.transform(x, y, direction=direction))
+        moved = np.column_stack(inverse.transform(x, y, direction=direction))
+        moved[np.isinf(moved)] = np.nan
+        return moved
 
     def _axes(self) -> Floats:
         """East, north and up at the origin, as rows."""
@@ -223,7 +237,10 @@ def anchors(geometry: gpd.GeoSeries) -> Floats:
 
 def longitudes_and_latitudes(coordinates: Floats, crs: CRS | None) -> Floats:
     """Rows of x and y in WGS 84. Those that the projection cannot place are not finite."""
-    transformer = Transformer.from_crs(crs, 4326, always_xy=True)
+    try:
+        transformer = Transformer.from_crs(crs, 4326, always_xy=True)
+    except ProjError:
+        return np.full((len(coordinates), 2), np.nan)
     return np.column_stack(transformer.transform(*coordinates.T.copy()))
 
 

@@ -1,7 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
+from pyproj import CRS
 
-from archclust.data.coordinates.plausibility import far_outliers
+import archclust as ac
+from archclust.data.coordinates.plausibility import far_locations, far_outliers, looks_mistyped
 
 SITE = np.array([512_000.0, 4_165_000.0])
 
@@ -42,3 +45,46 @@ def test_tails_are_ordinary(size):
 @pytest.mark.parametrize("points", [np.empty((0, 2)), np.ones((9, 2)), [[0, 0], [0, 1], [9, 9]]])
 def test_degenerate_input(points):
     assert far_outliers(np.array(points, float)).tolist() == [False] * len(points)
+
+
+REGION = np.random.default_rng(0).uniform((34.8, 31.4), (35.7, 31.7), (40, 2))
+
+
+@pytest.mark.parametrize(
+    ("point", "is_mistyped"),
+    [
+        ((45.6, 31.3), False),
+        ((12.5, 41.9), False),
+        ((0, 0), True),
+        ((35.2, 0), True),
+        ((3.52, 31.5), True),
+        ((5.2, 31.5), True),
+        ((335.2, 31.5), True),
+        ((-35.2, 31.5), True),
+        ((-35.2, -31.5), True),
+        ((31.5, 35.2), True),
+    ],
+)
+def test_only_what_a_slip_explains_looks_mistyped(point, is_mistyped):
+    points = np.vstack([REGION, [np.nan] * 2, point])
+    assert np.flatnonzero(far_locations(points, CRS(4326))).tolist() == [41]
+    assert looks_mistyped(points, CRS(4326)).tolist() == [False] * 41 + [is_mistyped]
+    notes = ac.cluster(pd.DataFrame(points, columns=["lon", "lat"]), k=2).notes
+    (far,) = [one for one in notes if one.rows == [41]]
+    assert ("mistyped" in far) == is_mistyped
+
+
+@pytest.mark.parametrize(
+    ("point", "is_mistyped"),
+    [
+        ((530_000, 4_190_000, 10), False),
+        ((52_010, 4_165_020, 10), True),
+        ((512_010, 41_665_020, 10), True),
+        ((51_201_034, 416_502_078, 10), True),
+        ((512_010, 4_165_020, 10_250), True),
+    ],
+)
+def test_slips_on_a_national_grid(point, is_mistyped):
+    main = np.random.default_rng(0).normal([*SITE, 10], [50, 50, 1], (60, 3))
+    assert far_locations(points := np.vstack([main, point]), CRS(32634))[-1]
+    assert looks_mistyped(points, CRS(32634)).tolist() == [False] * 60 + [is_mistyped]

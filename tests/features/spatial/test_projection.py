@@ -3,10 +3,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from pyproj import CRS, Geod
 from sklearn.metrics.pairwise import haversine_distances
 
 import archclust as ac
-from archclust.features.spatial.projection import EARTH_RADIUS, Projection
+from archclust.features.spatial.projection import EARTH_RADIUS, Projection, longitudes_and_latitudes
 
 
 def layer(points, crs=None):
@@ -58,3 +59,48 @@ def test_coordinate_columns_are_location_and_are_not_rescaled():
         assert (result.settings.kind, result.objective) == ("location", 1)
         assert result.centers.loc[2].to_dict() == {"East": 100, "North": 0.5}
         assert result.rms_radius.tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("crs", "place"),
+    [
+        *((crs, (18.07, 59.33)) for crs in (6933, "ESRI:54030", "ESRI:54009", 3034, 3413, 32626)),
+        (3035, (-9, 39)),
+        (27572, (3, 30)),
+        ("+proj=cea +lat_ts=30 +units=ft", (18.07, 59.33)),
+        (3395, (179.995, 1)),
+    ],
+)
+def test_distances_are_the_grounds_whatever_the_projection_is_called(crs, place):
+    others = [Geod(ellps="WGS84").fwd(*place, bearing, 1000)[:2] for bearing in (90, 0)]
+    sites = layer([place, *others], 4326).to_crs(crs)
+    assert ac.distances(sites).condensed == pytest.approx([1000, 1000, 1414.2], rel=0.006)
+    projection = Projection.fit(sites.geometry)
+    back = projection.coordinates(projection.places(sites.geometry))
+    np.testing.assert_allclose(back, shapely.get_coordinates(sites.geometry), rtol=0, atol=0.5)
+
+
+@pytest.mark.parametrize(
+    ("crs", "corner"),
+    [
+        (2218, (500_000, 7_800_000)),
+        (3052, (500_000, 500_000)),
+        (2048, (50_000, 3_750_000)),
+        (5513, (1_050_000, 740_000)),
+        (7405, (412_000, 156_000)),
+        (2154, (0, 0)),
+    ],
+)
+def test_true_grids_site_grids_and_those_without_a_formula_keep_their_metres(crs, corner):
+    sites = layer(np.add(corner, [(0, 0), (30, 40)]), crs)
+    assert ac.distances(sites).condensed.tolist() == [50]
+
+
+def test_a_crs_without_a_formula_has_no_longitudes():
+    assert np.isnan(longitudes_and_latitudes(np.array([[5e5, 5e5]]), CRS(3052))).all()
+
+
+def test_a_mistyped_point_does_not_decide_the_scale():
+    points = np.random.default_rng(0).normal((512_000, 4_165_000), 50, (30, 2))
+    points[0, 0] *= 10
+    assert Projection.fit(layer(points, 32634).geometry).kind == "projected"
