@@ -1,6 +1,6 @@
 """Blank cells that may mean "none", and values below a detection limit."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -91,30 +91,33 @@ def with_detection_limits(
     The ratios to a stand-in value would split the rows by whether it was detected, so such a column
     is dropped. That is not done if the user has picked its steps, or too few columns would remain.
     """
-    variables, values, mostly = list(variables), values.copy(), []
+    variables, values, mostly, zeros = list(variables), values.copy(), [], {}
     for column, variable in enumerate(variables):
         if variable.role != "number":
             continue
         lowest, below = _detection(table, variable.name, values[:, column], options)
         if column in on_logs:
-            below |= (zeros := values[:, column] == 0)
+            below |= (is_zero := values[:, column] == 0)
             if not np.isnan(lowest):
                 variables[column] = replace(variable, detection_limit=lowest)
                 replace_zeros(values[:, column], lowest, options.below_detection)
-                if zeros.any() and options.below_detection != "zero":
-                    note("zeros_undetected", column=variable.name, count=zeros.sum(), limit=lowest)
+                zeros[variable.name] = is_zero.sum()
         if 2 * below.sum() > (below | ~np.isnan(values[:, column])).sum():
             mostly.append(column)
-    if not mostly:
-        return variables, values
-    names = [variables[column].name for column in mostly]
-    keeps_all = isinstance(options.without, list | tuple) and not options.without
-    is_picked = keeps_all or isinstance(options.transform, dict)
-    if is_picked or not set(mostly) <= set(on_logs) or len(on_logs) - len(mostly) < 2:
-        note("mostly_undetected", names=names, without=str(names))
-        return variables, values
-    note("undetected_dropped", names=names, without=str(names))
-    return [v for v in variables if v.name not in names], np.delete(values, mostly, axis=1)
+    if names := [variables[column].name for column in mostly]:
+        keeps_all = isinstance(options.without, list | tuple) and not options.without
+        is_picked = keeps_all or isinstance(options.transform, Mapping)
+        if is_picked or not set(mostly) <= set(on_logs) or len(on_logs) - len(mostly) < 2:
+            note("mostly_undetected", names=names, without=str(names))
+        else:
+            note("undetected_dropped", names=names, without=str(names))
+            variables = [variable for variable in variables if variable.name not in names]
+            values = np.delete(values, mostly, axis=1)
+    for variable in variables:
+        if count := zeros.get(variable.name):
+            limit = variable.detection_limit
+            note("zeros_undetected", column=variable.name, count=count, limit=limit)
+    return variables, values
 
 
 def _detection(

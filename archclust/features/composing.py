@@ -84,8 +84,6 @@ def _note_plan(plan: Plan, variables: Sequence[Variable], default: str) -> None:
             raise InputError(f"transform names {listed(unused)}, which by lacks.")
         if rest := [v.name for v in variables if v.name not in plan and not v.is_category]:
             note("default_transform", names=rest, transform=default)
-    elif plan == ("dummies",) and (numbers := [v.name for v in variables if v.role == "number"]):
-        note("unscaled_numbers", names=numbers)
 
 
 def _blocks(
@@ -99,6 +97,8 @@ def _blocks(
             raise InputError("mds works on whole rows. Give the transforms as a list.")
     else:
         before, of_categories = plan or default, shared
+        if plan == ("dummies",):  # That says nothing of the numbers.
+            before = (*default, "dummies")
         if "dummies" in before:
             at = before.index("dummies")
             before, shared, of_categories = before[:at], before[at + 1 :], ("dummies",)

@@ -106,9 +106,11 @@ def select(table: pd.DataFrame, options: DataOptions) -> Selection:
     attributes = [name for name in names if name not in axes]
     if options.kind == "location" or options.location_weight is not None:
         is_location = bool(axes)
+    elif attributes:
+        is_location = bool(axes) and not options.given("kind", "transform", "metric")
     else:
         is_plain = options.kind is None and options.is_neutral("transform")
-        is_location = is_plain and not attributes and options.metric in (None, *OF_LOCATION)
+        is_location = is_plain and options.metric in (None, *OF_LOCATION)
     if is_location:
         table = _located_by(table, axes, options)
         return Selection(table, attributes, True, options.use_z or len(axes) == 3)

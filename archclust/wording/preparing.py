@@ -18,10 +18,8 @@ WARNINGS = {
     "they may form a cluster; jaccard sets them aside.",
     "not_in_matrix": "The matrix lacks {rows}: .status says why.",
     "not_in_neighborhoods": "Not counted, for want of a place or {name}: {rows}.",
-    "unscaled_numbers": "{names} kept their own units, and may outweigh the categories. "
-    'transform=["zscore", "dummies"] scales them.',
-    "coordinates_as_numbers": "{names} were used like any other numbers. If they are coordinates, "
-    "give location_weight, so that they count as distance on the ground.",
+    "coordinates_as_numbers": "The kind, transform or metric was applied to {names} too. If they "
+    "are coordinates, give location_weight, so that they count as ground distance.",
 }
 
 CHOICES = {

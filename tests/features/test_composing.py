@@ -93,3 +93,13 @@ def test_a_share_that_is_constant_is_not_scaled_up(scaling):
     table = SIZES.assign(d=SIZES.sum(axis=1) / 3)
     points = ac.distances(table, by="a:d", transform=["percent", scaling]).prepared.space.points
     assert np.abs(points[:, 3]).max() < 1e-12
+
+
+def test_dummies_alone_leave_the_numbers_their_default():
+    table = SIZES.assign(stone=list("pqr") * 4)
+    alone, scaled, raw = (
+        ac.distances(table, by="a:stone", transform=[*before, "dummies"]).prepared.space.points
+        for before in ([], ["zscore"], ["none"])
+    )
+    np.testing.assert_array_equal(alone, scaled)
+    np.testing.assert_array_equal(raw[:, :3], SIZES)

@@ -20,9 +20,20 @@ def test_coordinate_columns_are_the_location_that_is_weighed(by, weight, labels)
     assert result.settings.by == ["length", "geometry"]
 
 
-def test_coordinates_among_attributes_are_pointed_out():
-    notes = ac.cluster(PITS, by=["x", "y", "length"], k=2).notes
-    assert any("location_weight" in note for note in notes)
+def test_coordinates_among_attributes_are_location_unless_they_are_to_be_transformed():
+    result = ac.cluster(PITS, by=["x", "y", "length"], k=2)
+    assert result.settings == ac.cluster(PITS, by=["length", "geometry"], k=2).settings
+    result = ac.cluster(PITS, by=["x", "y", "length"], transform="zscore", k=2)
+    assert (len(result.settings.by), result.notes[0].code) == (3, "coordinates_as_numbers")
+
+
+@pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
+@pytest.mark.parametrize("place", [{}, {"x": np.arange(20.0), "y": 3.5}])
+def test_a_wide_file_is_read_and_clustered_without_a_warning(tmp_path, place):
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(1, (20, 120))).add_prefix("t")
+    counts.assign(**place).to_csv(tmp_path / "wide.csv", index=False)
+    result = ac.cluster(ac.read(tmp_path / "wide.csv"), by="t0:t119", k=2)
+    assert (result.centers.shape, result.projection is not None) == ((2, 120), bool(place))
 
 
 def test_coordinates_are_not_rescaled_under_another_metric():

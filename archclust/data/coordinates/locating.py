@@ -2,6 +2,7 @@
 
 import gc
 import re
+import warnings
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -298,7 +299,9 @@ def with_geometry(table: pd.DataFrame, shapes: Any, crs: Any) -> gpd.GeoDataFram
         name = unused_name("geometry_text", plain.columns)
         plain = plain.rename(columns={"geometry": name})
         note("geometry_renamed", name=name)
-    plain["geometry"] = gpd.array.GeometryArray(np.asarray(shapes, object), crs=crs)
+    # A wide table is read as one block for each column, and pandas warns when one more is added.
+    with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
+        plain["geometry"] = gpd.array.GeometryArray(np.asarray(shapes, object), crs=crs)
     return gpd.GeoDataFrame(plain, copy=False)
 
 
