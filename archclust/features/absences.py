@@ -93,7 +93,7 @@ def with_detection_limits(
     """
     variables, values, mostly, zeros = list(variables), values.copy(), [], {}
     for column, variable in enumerate(variables):
-        if variable.role != "number":
+        if variable.role != "number" and column not in on_logs:
             continue
         lowest, below = _detection(table, variable.name, values[:, column], options)
         if column in on_logs:

@@ -94,6 +94,10 @@ def test_a_column_that_is_mostly_undetected_is_named_and_not_used(cell):
     assert ac.cluster(table, **kept.settings).settings == kept.settings
 
 
+def test_a_column_that_was_never_detected_is_not_used():
+    assert ac.cluster(undetected(range(40)), k=2, **HALF).settings.by == ["Rb", "Sr", "Zr"]
+
+
 def test_a_column_that_costs_most_rows_is_named():
     result = ac.cluster(undetected(range(5, 35), np.nan), by="Rb:Ni", k=2)
     assert codes(result)[0] == "costly_columns"

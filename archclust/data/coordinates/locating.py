@@ -347,32 +347,34 @@ def coordinate_columns(table: pd.DataFrame) -> tuple[Any, ...]:
     rows = rows[~shapely.is_empty(shapes[rows])]
     if not len(rows) or (shapely.get_type_id(shapes[rows]) != 0).any():
         return ()
-    sample = pd.DataFrame(table.iloc[rows]).drop(columns=geometry_name(table))
-    sample = sample.loc[:, ~sample.columns.duplicated(keep=False)]
+    repeated = table.columns.duplicated(keep=False)
+    labels = [label for label in table.columns[~repeated] if label != geometry_name(table)]
+    by_name = sorted(labels, key=lambda label: named_axis(label) is None)
     found: list[Any] = []
     for axis in shapely.get_coordinates(shapes[rows], include_z=True).T:
         known = ~np.isnan(axis)
-        labels = sorted(sample.columns.drop(found), key=lambda label: named_axis(label) is None)
-        label = next((c for c in labels if _holds(sample.loc[known, [c]], c, axis[known])), None)
+        free = [label for label in by_name if label not in found] if known.any() else []
+        label = next((c for c in free if _holds(table[c].iloc[rows[known]], axis[known])), None)
         if label is None:
             break
         found.append(label)
     if len(found) == 2:  # a layer of flat points may keep its heights in a column
-        found += [pair.z for pair in usual_pairs(sample.columns) if list(pair[:2]) == found]
+        found += [pair.z for pair in usual_pairs(labels) if list(pair[:2]) == found]
     return tuple(label for label in found if label is not None) if len(found) >= 2 else ()
 
 
-def _holds(table: pd.DataFrame, label: Hashable, axis: Floats) -> bool:
-    if not holds_numbers(table[label]):
-        filled = table[label].dropna().iloc[:5]
+def _holds(column: pd.Series, axis: Floats) -> bool:
+    if not holds_numbers(column):
+        filled = column.dropna().iloc[:5]
         if not any(re.match(r"\W*[NSEW]?\W*\d", str(cell)) for cell in filled):
             return False  # Words, which would take long to fail as numbers.
+    in_degrees = bool((np.abs(axis) <= 360).all())
     try:
         with collecting():
-            values = parsing.coordinate_values(table, label, (), bool((np.abs(axis) <= 360).all()))
+            values = parsing.coordinate_values(column.to_frame(), column.name, (), in_degrees)
     except InputError:
         return False
-    return bool(len(axis)) and np.allclose(values, axis, 1e-12, 1e-9)
+    return np.allclose(values, axis, 1e-12, 1e-9)
 
 
 def coordinate_pair(table: pd.DataFrame, names: Iterable[Hashable]) -> Pair | None:

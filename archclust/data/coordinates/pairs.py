@@ -64,6 +64,9 @@ def _doubt(table: pd.DataFrame, pair: Pair, *, is_alone: bool) -> str | None:
     is_length &= not {"deg", "degrees", "dd", "wgs", "gps", "e", "w"}.intersection(name)
     if not (is_length or (axis.family in ("compass", "letters") and len(name) == 1)):
         return None
+    first = table[pair.x].iloc[0]
+    if not is_length and isinstance(first, float) and first % 1 > 0:
+        return None  # The usual case, settled quickly.
     cells = _values(table, pair)
     values = cells[~np.isnan(cells)]
     if not len(values) or values.min() < 0 or values.max() > LARGEST_SIZE:

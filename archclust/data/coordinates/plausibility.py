@@ -134,8 +134,9 @@ def _readings(typed: Floats, most_shift: int) -> Iterator[Floats]:
 
 def _middle(points: Floats) -> Floats:
     """The median x and y of some of the rows that have them. NaN if none has."""
-    known = np.flatnonzero(np.isfinite(points[:, 0]))
-    some = points[known[:: len(known) // SAMPLE + 1], :2]
+    some = points[:: len(points) // SAMPLE + 1, :2]
+    some = some if np.isfinite(some[:, 0]).sum() > SAMPLE / 10 else points[:, :2]
+    some = some[np.isfinite(some[:, 0])]
     return np.median(some, axis=0) if len(some) else np.full(2, np.nan)
 
 

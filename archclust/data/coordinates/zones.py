@@ -1,7 +1,7 @@
 """Finding the column that shows UTM coordinates to come from several zones."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from archclust.data.spelling import folded, words
 from archclust.wording import listed
 
 SAMPLE = 50
+UTM_NAMES = {"utm", "utmzone"}
 ZONE_NAMES = {"zone", "zona", "huso", "fuso", "fuseau"}
 #: 36, 36N, "UTM zone 36 north" or EPSG:32636. The codes are those of WGS 84, ETRS89, ED50 and NAD.
 ZONE = re.compile(
@@ -26,8 +27,8 @@ BANDS = "cdefghjklmnpqrstuvwx"
 EASTINGS, SOUTHERN_EQUATOR, DEGREE = (1e5, 9e5), 1e7, 111_000
 #: Parts of one site lie closer together than this, whatever they are called.
 WIDEST_SITE = 20_000
-#: Bare numbers below this are far more often phases or groups than the zones of the Pacific.
-LEAST_BARE_ZONE = 10
+#: Bare, these are far more often phases or groups than the zones of the Pacific.
+SMALL_NUMBERS = set("123456789")
 
 
 def check_one_zone(table: pd.DataFrame, points: Floats, crs: CRS | None = None) -> None:
@@ -40,7 +41,7 @@ def check_one_zone(table: pd.DataFrame, points: Floats, crs: CRS | None = None) 
     if not len(some) or not EASTINGS[0] < np.median(points[some, 0]) < EASTINGS[1]:
         return
     for label, column in table.items():
-        if column.dtype.name == "geometry" or _zones(column.iloc[some]) is None:
+        if column.dtype.name == "geometry" or not _may_be_zones(label, column.array[some]):
             continue
         zones = _zones(column.iloc[placed])
         if zones is not None and _are_several(label, zones, points[placed], crs):
@@ -58,8 +59,18 @@ def check_one_zone(table: pd.DataFrame, points: Floats, crs: CRS | None = None) 
             )
 
 
+def _may_be_zones(label: Hashable, cells: Iterable[object]) -> bool:
+    """A quick look at some cells, which most columns fail at their first."""
+    is_named = bool(set(words(label)) & (ZONE_NAMES | UTM_NAMES))
+    for text in map(folded, cells):
+        is_small = not is_named and text in SMALL_NUMBERS
+        if is_small or not (text in NOT_MEASURED or text == "none" or ZONE.fullmatch(text)):
+            return False
+    return True
+
+
 def _zones(column: pd.Series) -> pd.DataFrame | None:
-    """Each row's zone, its band, and whether the cell says that it is UTM. None for other cells."""
+    """Each row's zone and band, and whether its cell says UTM. None without several."""
     codes, cells = pd.factorize(column.astype("string") if column.dtype == object else column)
     found = {}
     for code, cell in enumerate(cells):
@@ -67,6 +78,8 @@ def _zones(column: pd.Series) -> pd.DataFrame | None:
             found[code] = (int(match["zone"]), match["band"] or "", bool(match["said"]), cell)
         elif text not in NOT_MEASURED:
             return None
+    if len(found) < 2:
+        return None
     columns = ["zone", "band", "said", "typed"]
     return pd.DataFrame(found.values(), list(found), columns).reindex(codes)
 
@@ -74,18 +87,16 @@ def _zones(column: pd.Series) -> pd.DataFrame | None:
 def _are_several(label: Hashable, zones: pd.DataFrame, points: Floats, crs: CRS | None) -> bool:
     known = zones["zone"].notna().to_numpy()
     zones, points = zones[known], points[known]
-    if zones["typed"].nunique() < 2:
-        return False
     name = set(words(label))
-    said = bool(name & {"utm", "utmzone"}) or zones["said"].all()
+    said = bool(name & UTM_NAMES) or zones["said"].all()
     named = bool(name & ZONE_NAMES)
     banded = _bands_fit(zones["band"], points[:, 1])
     extent = np.ptp(points, axis=0)
     if zones["zone"].nunique() == 1:  # Northings start again at the equator.
         return (said or named or banded) and extent[1] > 0.9 * SOUTHERN_EQUATOR
-    if _start_again(zones["zone"].to_numpy(), points):
-        is_bare = not (said or named or banded)
-        return not is_bare or (crs is None and zones["zone"].min() >= LEAST_BARE_ZONE)
+    is_bare = not (said or named or banded)
+    if _start_again(zones["zone"].to_numpy(), points, every_row=is_bare):
+        return not is_bare or crs is None
     # A "zone" may be part of a site or a survey, and 12N a trench.
     is_wide = extent[0] > 3 * DEGREE if named and not banded else extent.max() > WIDEST_SITE
     return crs is None and (said or ((named or banded) and is_wide))
@@ -104,11 +115,18 @@ def _bands_fit(bands: pd.Series, northings: Floats) -> bool:
     return True
 
 
-def _start_again(zones: Floats, points: Floats) -> bool:
-    """Whether some zone's rows lie far to the west of the zone before, as on no one grid."""
-    middles = pd.DataFrame(points).groupby(zones).median()
+def _start_again(zones: Floats, points: Floats, *, every_row: bool) -> bool:
+    """Whether a zone's rows lie far to the west of the zone before, as on no one grid.
+
+    Numbers that may be anything must show that in `every_row`, and not only in their medians.
+    """
+    eastings = pd.Series(points[:, 0]).groupby(zones)
+    middles = eastings.median()
     # Half a zone is 3 degrees wide. The northing does not say in which hemisphere it is.
-    north = middles[1].mean()
+    north = float(np.median(points[:, 1]))
     half_width = 3 * DEGREE * np.cos(np.radians(min(north, SOUTHERN_EQUATOR - north) / DEGREE))
-    are_next = np.diff(middles.index) == 1
-    return bool(are_next.all() and (np.diff(middles[0]) < -half_width).any())
+    falls = (np.diff(middles.index) == 1) & (np.diff(middles) < -half_width)
+    if not every_row:
+        return bool(falls.any())
+    are_apart = eastings.max().to_numpy()[1:] < eastings.min().to_numpy()[:-1]
+    return bool((falls & are_apart).all())

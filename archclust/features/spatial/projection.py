@@ -15,8 +15,7 @@ from archclust.data.coordinates.crs import align
 from archclust.data.coordinates.map_projections import (
     distortion,
     horizontal,
-    inverse_of,
-    radians_per_unit,
+    map_facts,
 )
 from archclust.data.coordinates.plausibility import NATIONAL_GRID, is_off_area, looks_mistyped
 from archclust.data.coordinates.shapes import Shapes, centroids
@@ -90,8 +89,9 @@ class Projection:
         anchors = anchors[np.isfinite(anchors).all(axis=1)]
         if not len(anchors):
             return projection
-        if projection.kind == "projected" and _is_distorted(anchors, geometry.crs):
-            projection = replace(projection, kind="globe", scale=radians_per_unit(geometry.crs))
+        facts = map_facts(geometry.crs) if projection.kind == "projected" else None
+        if facts and _is_distorted(anchors, geometry.crs):
+            projection = replace(projection, kind="globe", scale=facts.radians)
         if projection.kind != "globe":
             return replace(projection, origin=tuple(np.median(anchors, axis=0)))
         x, y, z = np.nanmean(_unit_vectors(*projection._radians(anchors)), axis=0)
@@ -210,10 +210,10 @@ class Projection:
         """Undo or redo a map projection, with NaN off the map. Longitude and latitude pass."""
         if self.crs is None or self.crs.is_geographic:
             return xy
-        inverse = inverse_of(self.crs)
-        assert inverse is not None  # Without one, no distortion is found.
+        facts = map_facts(self.crs)
+        assert facts is not None  # Without them, a map is never taken to the globe.
         x, y = xy.T.copy()
-        moved = np.column_stack(inverse.transform(x, y, direction=direction))
+        moved = np.column_stack(facts.inverse.transform(x, y, direction=direction))
         moved[np.isinf(moved)] = np.nan
         return moved
 

@@ -48,6 +48,7 @@ def test_a_crs_vouches_only_for_eastings_that_run_on():
     [
         sites("phase", [1, 2]),
         sites("length", [36, 41]),
+        sites("length", [36, 37]).assign(length=[36, 37, 38, 39]),
         sites("sheet", ["11C", "12D"], [500_000, 560_000] * 2),
         sites("trench", ["12N", "13N"], [500_000, 500_020] * 2),
         sites("UTM", ["36N", "36R"]),
