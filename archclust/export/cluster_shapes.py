@@ -28,6 +28,9 @@ THIN_MARGIN = 0.005
 LONGEST_STEP = 50_000.0
 #: Mercator's projection never reaches the poles.
 LAST_PROJECTED_LATITUDE = 89.5
+#: A concave hull is drawn on a grid of this many steps, around at least this many points. It keeps
+#: edges up to this share of the longest, and is used if it has under this share of the area.
+CONCAVE_STEPS, CONCAVE_POINTS, CONCAVE_RATIO, CONCAVE_AREA = 200, 25, 0.3, 0.6
 
 
 def center_points(result: Clustering) -> gpd.GeoDataFrame | None:
@@ -49,6 +52,9 @@ def center_points(result: Clustering) -> gpd.GeoDataFrame | None:
 
 def outlines(result: Clustering) -> gpd.GeoDataFrame | None:
     """Each cluster's convex hull; for contiguous regions and grid cells, their merged shapes.
+
+    A concentration that is far from convex, such as a ring, is followed. Where location was
+    clustered, outlines end at the boundary.
 
     A hull of one point, or of points on a line, is widened a little, so that all are polygons.
     """
@@ -74,6 +80,12 @@ def outlines(result: Clustering) -> gpd.GeoDataFrame | None:
             polygons[present] = from_degrees(hulls, projection, _western_edge(result, projection))
         else:
             polygons[present] = _hulls(paths, _margin(paths))
+            if result.method.parts_by_valleys:
+                polygons[present] = list(map(_following, paths, polygons[present]))
+    if result.boundary is not None and result.recipe.is_location:
+        inside = shapely.intersection(polygons, result.boundary.union_all())
+        has_area = shapely.area(inside) > 0
+        polygons[has_area] = shapely.buffer(inside[has_area], 0)  # Without stray lines.
     return _layer(result, polygons)
 
 
@@ -159,6 +171,17 @@ def _hulls(paths: Shapes, margin: float) -> Shapes:
     thin = shapely.area(hulls) <= 1e-6 * _spans(hulls) ** 2
     hulls[thin] = shapely.buffer(hulls[thin], margin, quad_segs=4)
     return hulls
+
+
+def _following(path: shapely.Geometry, hull: shapely.Geometry) -> shapely.Geometry:
+    """A concave hull (Duckham et al. 2008), where it has far less area than the convex one."""
+    step = float(_spans(np.array([hull]))[0]) / CONCAVE_STEPS
+    cells = pd.unique((shapely.get_coordinates(path) / step).round() @ [1, 1j])
+    if len(cells) < CONCAVE_POINTS:
+        return hull
+    points = shapely.multipoints(np.column_stack([cells.real, cells.imag]) * step)
+    concave = shapely.concave_hull(points, CONCAVE_RATIO, allow_holes=True).buffer(step, 2)
+    return concave if concave.area < CONCAVE_AREA * hull.area else hull
 
 
 def _hulls_on_globe(paths: gpd.GeoSeries, middles: Floats, projection: Projection) -> Shapes:

@@ -65,8 +65,8 @@ def headline(result: Clustering) -> str:
     if result.test.shows_only_correlation:
         return f"The columns are correlated ({unbroken}), which does not show groups."
     line = f"{VERDICTS[result.test.verdict]} ({unbroken})."
-    if result.test.verdict != "none" and not result.test.k_determined:
-        return f"{line} Their number is not determined."
+    if not result.test.k_determined:
+        return f"No natural number of groups. {line}"
     if result.test.verdict != "none" and result.test.best_k != result.k:
         return f"{line} The test favors {result.test.best_k}, not {result.k}."
     return line

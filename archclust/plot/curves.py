@@ -137,7 +137,7 @@ def _about(test: RandomizationTest, chosen: int) -> str:
     if not _falls_below(test):
         about += ". The evidence is not in the upper curve"
     if not test.k_determined:
-        return f"{about}. It does not settle on one k"
+        return f"{about}. There is no natural number"
     return about if chosen == test.best_k else f"{about}. It favors {test.best_k} clusters"
 
 

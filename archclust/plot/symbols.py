@@ -124,7 +124,7 @@ def cluster_entries(
     ]
     if listed < result.k:
         entries.append(remark(f"and {result.k - listed:,} more ({sizes[listed:].sum():,})"))
-    for code, name in ((NOISE, "Noise"), (LEFT_OUT, "Left out")):
+    for code, name in ((NOISE, result.unclustered.capitalize()), (LEFT_OUT, "Left out")):
         if codes is not None and (count := np.count_nonzero(codes == code)):
             entries.append(key(f"{name} ({count:,})", **symbol(code)))
     return entries

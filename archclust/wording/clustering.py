@@ -73,8 +73,7 @@ FINDINGS = {
     "cluster {pairs:6}.",
     "structured": "The data differ from those ({p:p}).",
     "no_natural_number": "There is no natural number of {noun}s.",
-    "background": "The background, outside every concentration, holds {count:# row}; a given k "
-    "divides all the rows into regions.",
+    "background": "The background, outside every concentration, holds {count:# row}.",
     "not_separated": "{claim} ({p:p}), but no clear valley in density separates the {noun}s: they "
     "may be real, or slices of a continuous gradient.",
     "broken_stick": "The broken-stick rule counts {k} zones.",
@@ -89,7 +88,8 @@ FINDINGS = {
     "way to divide the rows.",
     "k_by_variation": "The {k} clusters are only one way to divide the rows: a further one would "
     "account for under 5% of the variation.",
-    "one_peak": "Nothing parts them into several {noun}s. Give k to divide them anyway.",
+    "one_peak": "Nothing parts them into several {noun}s. ",
+    "divide_anyway": "A given k divides all the rows, whatever the evidence.",
     "k_given": "The division into {k:# cluster} was the analyst's choice.",
     "k_not_tried": "The test tried at most {largest} clusters, not {k:,}.",
     "islands": "There are {count:,} clusters: unlinked islands stay apart.",

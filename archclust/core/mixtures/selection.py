@@ -1,6 +1,7 @@
 """Choose a mixture for measurements: its covariance structure, its tails and its components."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 import numpy as np
 
@@ -28,6 +29,7 @@ PATIENCE = 3
 MOST_COMPONENTS = 60
 #: The table has at least this many rows for each component.
 ROWS_PER_COMPONENT = 4
+_BY_ICL = attrgetter("icl")
 
 
 def _least_rows(model: Model, size: int) -> int:
@@ -109,29 +111,44 @@ class Search:
         """The fit with just `k` components, if there is one."""
         return next((found for found in self.growing(model, k) if found.k == k), None)
 
-    def best(self, model: Model, k: int | None = None) -> Mixture | None:
-        """The best fit by ICL."""
+    def rivals(self, model: Model, k: int | None, leader: Mixture | None) -> list[Mixture]:
+        """A model's fits, until at its present gain it could no longer catch the leader."""
         if k:
-            return self.with_k(k, model)
-        return max(self.growing(model), key=lambda found: found.icl, default=None)
+            return [*filter(None, [self.with_k(k, model)])]
+        fits: list[Mixture] = []
+        for found in self.growing(model):
+            fits.append(found)
+            if leader and len(fits) > PATIENCE:
+                gain = (found.bic - fits[-1 - PATIENCE].bic) / PATIENCE
+                if found.bic + max(gain, 0) * (max(leader.k - found.k, 0) + PATIENCE) < leader.icl:
+                    break
+        return fits
 
 
 def rough_mixture(points: Floats, floors: Floats) -> Mixture:
     """The best with one structure: t components of a shared covariance, full if the rows allow."""
     search, (rows, size) = Search(points, floors), points.shape
     is_full = rows > 3 * size and size <= MOST_FULL_COLUMNS
-    found = search.best(Model(FULL if is_full else DIAGONAL, is_shared=True, degrees=DEGREES))
-    assert found is not None
-    return found
+    model = Model(FULL if is_full else DIAGONAL, is_shared=True, degrees=DEGREES)
+    return max(search.growing(model), key=_BY_ICL)
 
 
 def best_mixture(points: Floats, floors: Floats, k: int | None = None) -> Mixture | None:
-    """The best by ICL. Every structure is tried with t components, the best two with Gaussians."""
+    """The best by ICL. Every structure is tried with t components, the best two with Gaussians.
+
+    ICL prefers one component to two that overlap. This is asked where groups are known to exist,
+    so then BIC decides.
+    """
     search = Search(points, floors)
-    tailed = [search.best(model._replace(degrees=DEGREES), k) for model in STRUCTURES]
-    fits = sorted(filter(None, tailed), key=lambda found: -found.icl)[:2]
-    fits += filter(None, [search.best(one.model._replace(degrees=np.inf), k) for one in fits])
-    return max(fits, key=lambda found: found.icl, default=None)
+    fits: list[Mixture] = []
+    for model in STRUCTURES:
+        leader = max(fits, key=_BY_ICL, default=None)
+        fits += search.rivals(model._replace(degrees=DEGREES), k, leader)
+    fits.sort(key=_BY_ICL, reverse=True)
+    for model in list(dict.fromkeys(found.model for found in fits))[:2]:
+        fits += search.rivals(model._replace(degrees=np.inf), k, fits[0])
+    best = max(fits, key=_BY_ICL, default=None)
+    return max(fits, key=lambda found: found.bic) if best and best.k == 1 else best
 
 
 def groups(points: Floats, mixture: Mixture) -> Integers:

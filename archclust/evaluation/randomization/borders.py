@@ -22,6 +22,8 @@ _ROWS_PER_CLUSTER, _ROWS = 30, (600, 2000)
 _NULL_TABLES = 19
 #: A deep valley holds at most this share of the rows of an equal stretch about either cluster.
 _DEEP = 0.5
+#: Each row is linked to this many nearest rows.
+_LINKS = 7
 
 
 class Border(NamedTuple):
@@ -56,6 +58,19 @@ def _counts(positions: Floats, is_second: Integers) -> tuple[int, int]:
     return middle, min(left, right)
 
 
+def _halving_cuts(squares: Floats, links: Integers, codes: Integers) -> Floats:
+    """For each cluster, the links that are cut by halving it across its length."""
+    is_far_half = np.zeros(len(codes), bool)
+    for code in range(codes.max() + 1):
+        own = squares[np.ix_(*[rows := np.flatnonzero(codes == code)] * 2)]
+        along = own[own.sum(axis=1).argmax()]
+        for _ in range(3):  # Toward the principal axis, from the outermost row.
+            along = own @ np.sign(np.median(along) - along)
+        is_far_half[rows] = along > np.median(along)
+    is_cut = (codes[links] == codes[:, None]) & (is_far_half[links] != is_far_half[:, None])
+    return np.bincount(codes, is_cut.sum(axis=1))
+
+
 def _spanning_tree(apart: Floats) -> list[tuple[int, int]]:
     """The pairs of clusters that are neighbors, from one at an end outward."""
     joined, pairs = [int(apart.max(axis=1).argmax())], []
@@ -82,6 +97,9 @@ def borders(space: Space, labels: Integers, whiten: bool = False) -> list[Border
 
     A row's place on the line between two clusters is the difference of its mean squared distances
     to them. Its own cluster is taken without it, or many columns would open valleys by themselves.
+
+    The two arms of a horseshoe show a valley on that line although they meet. So a valley is no
+    deeper than the share of links across it, beside those through the middle of a cluster.
     """
     rows = np.flatnonzero(labels != NOISE)
     most = int(np.clip(_ROWS_PER_CLUSTER * labels.max(), *_ROWS))
@@ -96,13 +114,19 @@ def borders(space: Space, labels: Integers, whiten: bool = False) -> list[Border
     squares, members = distances.square(space.source, 1) ** 2, np.eye(len(groups))[codes]
     means = squares @ members / np.maximum(sizes - members, 1)
     between = mean_distances(squares, codes)
-    found = []
+    count = min(_LINKS, len(rows) - 1)
+    links = np.argpartition(squares + np.diag(np.full(len(rows), np.inf)), count - 1)[:, :count]
+    # A cluster with too few rows for its own links says nothing by having some outside.
+    crossing = members.T @ members[links].sum(axis=1) * (sizes > count)[:, None]
+    halving, found = np.where(sizes > count, _halving_cuts(squares, links, codes), np.inf), []
     for one, other in _spanning_tree(
         between - (between.diagonal() + np.c_[between.diagonal()]) / 2
     ):
         pair = (codes == one) | (codes == other)
-        counts = _counts(means[pair, one] - means[pair, other], 1 * (codes[pair] == other))
-        found.append(Border(int(groups[one]), int(groups[other]), *counts))
+        middle, peak = _counts(means[pair, one] - means[pair, other], 1 * (codes[pair] == other))
+        across = 2 * min(crossing[one, other], crossing[other, one])
+        middle = max(middle, round(peak * across / max(halving[[one, other]].mean(), 1)))
+        found.append(Border(int(groups[one]), int(groups[other]), middle, peak))
     return found
 
 
@@ -114,10 +138,12 @@ def has_clear_valley(found: list[Border], procedure: Procedure, draw: Draw) -> b
     """Whether a valley is significant, and clearer than any in the null tables.
 
     The null tables keep the valleys that are no evidence: those of categories, rounding and
-    stacked finds.
+    stacked finds. A mixture allows for those itself.
     """
     if (clearest := _clearest(found)) > SIGNIFICANCE:
         return False
+    if procedure.method.find:
+        return True
     at_k = replace(procedure, ks=np.array([1, min(len(found) + 1, procedure.ks[-1])]))
     spaces, seeds = at_k.null_tables(draw, (procedure.options.seed, 2), _NULL_TABLES)
     nulls = zip(spaces.tables(), at_k.labels(spaces, seeds)[:, -1], strict=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from archclust.core import Integers
 from archclust.core.mixtures.levels import NEAR_BEST, near_best
-from archclust.evaluation.randomization.borders import borders
+from archclust.evaluation.randomization.borders import Border, borders
 from archclust.evaluation.randomization.statistics import Procedure, mean_silhouette
 from archclust.features.recording import even_sample
 from archclust.features.space import Space
@@ -21,6 +21,9 @@ ROWS_PER_GROUP = 4
 _THOROUGH_ROWS, _THOROUGH_STARTS = 6000, (10, 200)
 #: At an elbow, the step to k lowers the log dispersion this many times as much as any later one.
 _ELBOW = 2.5
+#: The p-value below which the valleys of a division, taken together, are no accident,
+#: although that division was picked from many.
+_SURE = 1e-4
 #: Where there is no natural number, a cluster is added while it explains this share of the whole.
 WORTHWHILE = 0.05
 
@@ -88,10 +91,12 @@ def choose_k(procedure: Procedure, may_grow: bool) -> Choice:
     for at in good[::-1]:
         if at in elbows or widths[at] >= max(widths[at - 1 : at + 2]):
             found = borders(space, labels[at])
-            is_deep = [border.is_deep for border in found]
-            if 2 * sum(is_deep) > len(found) and not any(border.touches for border in found):
+            if not found or any(border.touches for border in found):
+                continue
+            pooled = Border(0, 0, *np.sum([border[2:] for border in found], axis=0))
+            if pooled.p_value < _SURE and all(one.is_deep and one.peak > 2 for one in found):
                 return Choice(int(ks[at]), "k_by_valleys")
-    if elbows:
-        return Choice(int(ks[elbows[-1]]), "k_by_elbow")
+            if at in elbows:
+                return Choice(int(ks[at]), "k_by_elbow")
     useful = np.flatnonzero(-np.diff(left) >= WORTHWHILE)
     return Choice(int(ks[useful.max(initial=0) + 1]), "k_by_variation")

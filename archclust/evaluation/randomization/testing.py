@@ -144,7 +144,7 @@ def favored(
         if (k := np.count_nonzero(np.bincount(fit.labels + 1)[1:])) < 2:
             return Choice(1, "one_peak"), fit
         found = [] if method.parts_by_valleys else borders(prepared.space, fit.labels, whiten=True)
-        is_natural = not found or not all(border.touches for border in found)
+        is_natural = not found or any(border.is_deep for border in found)
         return Choice(int(k), "k_by_model" if is_natural else "k_by_model_alone"), fit
     if prepared.in_sequence:
         tree = method.run(prepared, 1, replace(options, height=None)).tree
@@ -153,7 +153,7 @@ def favored(
     return number.choose_k(evidence.procedure, evidence.may_grow), None
 
 
-def _delivered(evidence: Evidence, result: Clustering, is_given: bool) -> Delivered:
+def _delivered(evidence: Evidence, choice: Choice, result: Clustering, is_given: bool) -> Delivered:
     space, method = result.prepared.space, result.method
     delivered = Delivered(
         k=result.k,
@@ -168,7 +168,8 @@ def _delivered(evidence: Evidence, result: Clustering, is_given: bool) -> Delive
         return delivered._replace(has_valley=True)
     found = borders(space, result.codes, whiten=method.is_probabilistic)
     touching = [(min(one[:2]) + 1, max(one[:2]) + 1) for one in found if one.touches]
-    has_valley = has_clear_valley(found, evidence.procedure, evidence.draw)
+    # Slices of a gradient are cut where the rows happen to be sparse.
+    has_valley = choice.is_determined and has_clear_valley(found, evidence.procedure, evidence.draw)
     return delivered._replace(has_valley=has_valley, touching=tuple(sorted(touching)))
 
 
@@ -192,7 +193,7 @@ def conclude(
     evidence: Evidence, choice: Choice, result: Clustering, is_given: bool = False
 ) -> RandomizationTest:
     """What the evidence says of the clusters of a result."""
-    delivered = _delivered(evidence, result, is_given)
+    delivered = _delivered(evidence, choice, result, is_given)
     if evidence.has_groups and not delivered.is_given:
         choice = Choice(result.k, "one_peak" if result.k < 2 else choice.rule)
     return RandomizationTest(

@@ -153,6 +153,8 @@ def findings(evidence: Evidence, choice: Choice, delivered: Delivered) -> Iterat
         yield from _nothing_found(evidence, delivered)
     if delivered.background:
         yield Note.of("background", count=delivered.background)
+    if evidence.has_groups and (delivered.k < 2 or 2 * delivered.background > delivered.rows):
+        yield Note.of("divide_anyway")
     largest = int(evidence.procedure.ks[-1])
     if delivered.is_given and delivered.k > largest and evidence.procedure.method.takes_k:
         yield Note.of("k_not_tried", k=delivered.k, largest=largest)

@@ -23,9 +23,11 @@ DETAILS = {
 #: Settings that are objects, which a result only marks as "given".
 GIVEN_APART = ("boundary", "initial_centers")
 PERCOLATION_KEYWORDS = ("min_size", "metric", "use_z", "boundary")
+#: The notes that belong to the method, and the findings that only advise.
+OF_THE_MODEL = ("mixture_model", "components_joined", "divided_by_kmeans", "small_branches")
+ADVICE = ("give_k", "divide_anyway")
 FILLS = {"median": "their column's median", "zero": "zero"}
-CONCLUSIONS = {
-    "none": "There was no evidence of groups ({}).",
+).",
     "groups_or_gradient": "The data divided better than the randomized tables ({}), though no "
     "clear valley in density separated the groups.",
     "correlated": "The data differed from their shuffled columns ({}), which shows correlation but "
@@ -112,25 +114,24 @@ def _clustering(result: Clustering) -> list[str]:
     ]
     sentence = f"The method was {method.description} ({reference})"
     sentence = sentence.replace(") (", "; ") + (f", with {listed(details)}." if details else ".")
+    sentences = [sentence, *(note for note in result.notes if note.code in OF_THE_MODEL)]
     if not method.takes_k or "height" in settings:
-        return [sentence, f"It gave {counted(result.k, 'cluster')}."]
-    chooser = "followed from the test" if settings.get("k") == "auto" else "was set by the analyst"
-    return [sentence, f"The number of clusters, {result.k}, {chooser}."]
+        return [*sentences, f"It gave {counted(result.k, 'cluster')}."]
+    if settings.get("k") == "auto":
+        return [*sentences, f"It gave {counted(result.k, 'cluster')}, a number that was not set."]
+    return [*sentences, f"The number of clusters, {result.k}, was set by the analyst."]
 
 
 def _test(result: Clustering) -> list[str]:
     test = result.test
     if test is None:
         return ["The groups were not tested against randomized data."]
-    conclusion = CONCLUSIONS["correlated" if test.shows_only_correlation else test.verdict]
-    tried = ""
-    if len(test.curve) > 1:
-        tried = f", and one p-value covers every k tried, up to {test.curve.index.max()}"
-    sentences = [test.findings[0], f"Each randomized table went through the same steps{tried}."]
-    sentences.append(conclusion.format(p_text(test.p_value)))
-    if not test.k_determined:
-        sentences.append("The test did not determine their number.")
-    return sentences
+    steps = "Each randomized table went through the same steps"
+    if result.method.find:
+        steps = "The data and each randomized table were divided by k-means"
+    design = next(finding for finding in test.findings if finding.code == "design")
+    rest = [one for one in test.findings if one is not design and one.code not in ADVICE]
+    return [design, f"{steps}, and one p-value covers all that was tried.", *rest]
 
 
 def _criteria(comparisons: Sequence[Comparison]) -> list[str]:

@@ -257,7 +257,10 @@ def left_out(result: Clustering) -> Table | None:
     """The rows that are in no cluster, by reason."""
     counts = result.status.value_counts(sort=False).drop("clustered", errors="ignore")
     name = id_column(result.table) if counts.any() else None
-    reasons = {"noise": "noise: too far from any dense group"}
+    reasons = {
+        "noise": "noise: too far from any dense group",
+        "background": "background: in no concentration",
+    }
     body = [
         [
             Cell(reasons.get(reason, reason)),

@@ -164,7 +164,7 @@ def cluster_scheme(result: Clustering, shown: Integers) -> Json:
             legends.markers(result.k),
         )
     )
-    classes.append(_class("Noise", legends.NOISE_COLOR, ".", behind=True))
+    classes.append(_class(result.unclustered.capitalize(), legends.NOISE_COLOR, ".", behind=True))
     classes.append(_class("Left out", legends.NOISE_COLOR, hollow=True, behind=True))
     codes = result.row_codes
     return _scheme("Clusters", classes, np.where(codes < 0, result.k - codes - 1, codes), shown)
@@ -272,7 +272,7 @@ def popup_columns(
     names = [name for name in dict.fromkeys([id_column(table), *asked]) if name is not None]
     columns = [_encoded(name, table[name].iloc[shown]) for name in names]
     status = result.status.iloc[shown]
-    if (is_left_out := ~status.isin(["clustered", "noise"])).any():
+    if (is_left_out := ~status.isin(["clustered", "noise", "background"])).any():
         columns.insert(0, _encoded("Reason", status.where(is_left_out)))
     room, omitted = ANALYSED_BUDGET, 0
     for name, column in _analysed(result, shown):
