@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from archclust.analyses.automatic import answer
+from archclust.core import distances
 from archclust.errors import InputError
 from archclust.evaluation.randomization.testing import Untestable, conclude, favored, weigh
 from archclust.features.distance_matrix import Distances, prepare_distances
@@ -16,7 +17,7 @@ from archclust.features.preparation import prepare, with_boundary
 from archclust.features.prepared import Prepared, starting_centers
 from archclust.features.recipe import Block
 from archclust.methods import check_method, default_method
-from archclust.methods.fitting import check_k
+from archclust.methods.fitting import Fit, check_k
 from archclust.methods.mixtures import columns_for_logs
 from archclust.notes import Note
 from archclust.options import (
@@ -34,6 +35,8 @@ _OF_KMEANS = ("starts", "algorithm", "initial_centers", "max_iterations", "ks")
 #: Many rows share a place where under this share of the first so many are distinct.
 _MOST_DISTINCT, _INSPECTED_ROWS = 0.8, 20_000
 _MIXING = np.array([1.0, np.pi, np.e])
+#: Ties between medoids are sought up to this many rows times clusters.
+_MOST_CELLS = 5_000_000
 
 
 class _Count(NamedTuple):
@@ -128,7 +131,7 @@ def cluster(
     count, is_tested = _count(k, prepared, options, entry.takes_k)
     if entry.find and (on_logs := _on_logs(prepared, data_options)):
         prepared, data_options = on_logs
-    prepared = _noting_shared_places(prepared, bool(entry.find))
+    prepared = _noting_shared_places(prepared, bool(entry.find)) if entry.takes_k else prepared
 
     evidence = None
     if is_tested and entry.takes_k:
@@ -145,7 +148,7 @@ def cluster(
         fit = entry.run(prepared, count, options)
     asked = k if evidence else count
     settings = record_settings(prepared, data_options, options, fit, asked, test_options)
-    result = assemble(prepared, fit, settings, options)
+    result = assemble(_noting_ties(prepared, fit), fit, settings, options)
     return replace(result, test=conclude(evidence, choice, result)) if evidence else result
 
 
@@ -183,6 +186,19 @@ def _noting_shared_places(prepared: Prepared, counts_places: bool) -> Prepared:
     ):
         return prepared
     return prepared.noting(Note.of("places_counted_once" if counts_places else "shared_places"))
+
+
+def _noting_ties(prepared: Prepared, fit: Fit) -> Prepared:
+    """Name the rows whose medoid was a toss-up."""
+    if fit.medoids is None or not len(prepared) < len(prepared) * len(fit.medoids) <= _MOST_CELLS:
+        return prepared
+    apart = distances.between(prepared.space.source, fit.medoids, np.arange(len(prepared)))
+    tied = np.flatnonzero((apart <= apart.min(axis=0) * (1 + 1e-12)).sum(axis=0) > 1)
+    return (
+        prepared.noting(Note.of("tied_medoids", rows=prepared.name(tied)))
+        if len(tied)
+        else prepared
+    )
 
 
 def _prepare(data: Any, data_options: DataOptions) -> Prepared:

@@ -25,8 +25,7 @@ def knee_distance(rows: Floats, is_matrix: bool, min_size: int) -> float:
         reach = KDTree(rows).query(rows, [min_size])[0][:, 0]
     reach = np.sort(reach)[: max(round(0.99 * len(reach)), 2)]
     knee = reach[np.argmax(np.linspace(reach[0], reach[-1], len(reach)) - reach)]
-    # A hair more, so that rounding does not decide between equal distances on a grid.
-    return float(max(knee * (1 + 1e-9), 1e-12))
+    return float(max(knee, 1e-12))
 
 
 def _require_room(spots: Floats, eps: float) -> None:

@@ -9,6 +9,8 @@ from archclust.core import Booleans, Floats, Integers
 _LEAST_ORIGINALS, _ORIGINAL_SHARE, _ISOLATED_UNITS = 8, 0.8, 3
 #: A floor holds this many times the rows of the average value, in a column of this many values.
 _FLOOR_ROWS, _FLOOR_VALUES = 3, 10
+#: Places lie on a grid where there are this many, and this share are one step from the next.
+_LEAST_SQUARES, _ON_LATTICE = 9, 0.8
 
 
 def recording_unit(cells: Floats) -> float:
@@ -47,6 +49,17 @@ def originals(values: Floats, numeric: Booleans) -> tuple[Integers, Integers] | 
     steps = numbers / [recording_unit(cells) or 1e-12 for cells in numbers.T]
     apart = np.median(KDTree(steps).query(steps, [2], p=np.inf)[0])
     return (first_rows, of_row.ravel()) if apart > _ISOLATED_UNITS else None
+
+
+def lattice_step(spots: Floats) -> float:
+    """The side of the squares by which distinct places were recorded, or 0 if they were not."""
+    from scipy.spatial import KDTree
+
+    if len(spots) < _LEAST_SQUARES:
+        return 0.0
+    steps = KDTree(spots).query(spots, [2])[0]
+    usual = float(np.median(steps))
+    return usual if np.isclose(steps, usual, rtol=0.02).mean() >= _ON_LATTICE else 0.0
 
 
 def even_sample(values: Floats, most: int) -> Integers:

@@ -12,7 +12,7 @@ from archclust.errors import InputError, choose
 from archclust.features.prepared import Prepared
 from archclust.features.space import Space
 from archclust.features.transforms import METRICS
-from archclust.methods import fitting, mixtures
+from archclust.methods import density, fitting, mixtures
 from archclust.methods.fitting import Fit
 from archclust.options import MethodOptions
 from archclust.wording import listed
@@ -226,12 +226,12 @@ METHODS = {
         refuses=_needs_presence,
     ),
     "dbscan": Method(
-        "DBSCAN", "Ester et al. 1996", fitting.fit_dbscan, None, ("eps", "min_size"), chains=True
+        "DBSCAN", "Ester et al. 1996", density.fit_dbscan, None, ("eps", "min_size"), chains=True
     ),
     "hdbscan": Method(
         "HDBSCAN",
         "Campello et al. 2013",
-        fitting.fit_hdbscan,
+        density.fit_hdbscan,
         None,
         ("min_size",),
         chains=True,

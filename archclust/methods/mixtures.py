@@ -22,8 +22,7 @@ SEARCH_ROWS, SCALE_ROWS, PLACE_ROWS = 1500, 400, 4000
 #: Added to every variance of gmm, as a share of the column's own.
 _FLOOR = 1e-4
 _BLOCK_ROWS = 20_000
-#: Finds were recorded by square where this share of the spots are one step from the next.
-_ON_LATTICE = 0.8
+
 _SHAPES = {em.SPHERICAL: "spherical", em.DIAGONAL: "diagonal", em.FULL: "full"}
 
 
@@ -117,19 +116,14 @@ def find_groups(prepared: Prepared, k: int | None) -> Fit:
     return Fit(_likeliest(mixture, groups, points[:, kept]), notes=(described, *joined))
 
 
-def unstacked(points: Floats) -> Floats:
+def _unstacked(points: Floats) -> Floats:
     """Finds recorded by square are spread over it. Other rows that share a spot count once."""
-    from scipy.spatial import KDTree
-
     distinct = spots(points)[0]
-    if len(distinct) == len(points) or len(distinct) < concentrations.LEAST_ROWS:
+    if len(distinct) == len(points) or not (
+        step := recording.lattice_step(spots(points[:, :2])[0])
+    ):
         return distinct
-    flat = spots(distinct[:, :2])[0]
-    steps = KDTree(flat).query(flat, [2])[0]
-    if len(flat) < 9 or np.isclose(steps, steps.min(), rtol=0.02).mean() < _ON_LATTICE:
-        return distinct
-    widths = [steps.min(), steps.min()]
-    widths += [np.diff(np.unique(cells)).min(initial=steps.min()) for cells in distinct.T[2:]]
+    widths = [step, step, *(np.diff(np.unique(z)).min(initial=step) for z in distinct.T[2:])]
     return points + np.random.default_rng(0).uniform(-0.5, 0.5, points.shape) * widths
 
 
@@ -140,7 +134,7 @@ def _in_units(prepared: Prepared) -> tuple[Floats, Floats, float]:
     points = on_plane(projection, prepared.rows.places)
     if points.shape[1] == 3 and not np.ptp(points[:, 2]):
         points = points[:, :2]
-    sample = unstacked(points[recording.even_sample(points, PLACE_ROWS)])
+    sample = _unstacked(points[recording.even_sample(points, PLACE_ROWS)])
     middle, unit = sample.mean(axis=0), float(np.sqrt(sample.var(axis=0).mean())) or 1.0
     log_density = Ground.of(sample, prepared.boundary, projection).log_density
     log_density += points.shape[1] * np.log(unit)

@@ -5,6 +5,8 @@ WARNINGS = {
     "max_iterations.",
     "tied_cut": "The cut into {k} groups is tied: merges above and below it have the same height, "
     "so another division is just as good. The order of the rows decided.",
+    "tied_medoids": "{rows:# row is/rows are} equally near two medoids, and could as well be in "
+    "another cluster: {rows}.",
     "check_outliers": "Check the far outliers for typing errors. A given k clusters them like the "
     "rest.",
     "kept_out_of_test": "Kept {rows:# row} out of the test ({reason}): {rows}.",
@@ -24,6 +26,7 @@ CHOICES = {
     "dbscan_core": "A row with {size} rows (min_size) within {eps:.4g} (eps) is in a cluster's "
     "core.",
     "hdbscan_size": "Groups of fewer than {size} rows (min_size) count as noise.",
+    "spots_counted_once": "Rows on one spot counted as one. With a given min_size, each row counts.",
     "percolation": "Rows within {radius:,g} {unit} of each other are linked. Groups of fewer than "
     "{size:# row} count as noise.",
     "known_groups": "The groups are those of {name}, not found by clustering: {key:30}.",

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from archclust.core import Booleans, Floats
-from archclust.data.coordinates.plausibility import far_locations
+from archclust.data.coordinates.plausibility import far_locations, looks_mistyped
 from archclust.errors import InputError
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Block, Recipe, Rows
@@ -36,13 +36,16 @@ def outside_boundary(prepared: Prepared, projection: Projection) -> Booleans:
     return ~shapely.intersects_xy(area, *projection.to_plane(prepared.rows.places).T)
 
 
+def _as_written(prepared: Prepared, projection: Projection) -> Floats:
+    return projection.coordinates(prepared.rows.places).round(7)  # (0, 0) must stay itself.
+
+
 def outlying_locations(prepared: Prepared) -> Booleans:
     """Locations far from all others, unless the boundary vouches for them."""
     projection = prepared.recipe.projection
     if projection is None or prepared.recipe.neighborhoods:
         return np.zeros(len(prepared), bool)
-    coordinates = projection.coordinates(prepared.rows.places).round(7)  # (0, 0) must stay itself.
-    outliers = far_locations(coordinates, projection.crs)
+    outliers = far_locations(_as_written(prepared, projection), projection.crs)
     if outliers.any() and prepared.boundary is not None:
         outliers &= outside_boundary(prepared, projection)
     return outliers
@@ -96,8 +99,14 @@ def without_outliers(prepared: Prepared, outliers: Booleans) -> Prepared:
 
 
 def without_far_locations(prepared: Prepared) -> Prepared:
-    """Leave out locations that are far from all others."""
-    return without_outliers(prepared, outlying_locations(prepared))
+    """Leave out locations far from all others: as outliers if a slip explains them, else as lone."""
+    projection = prepared.recipe.projection
+    if projection is None or not (far := outlying_locations(prepared)).any():
+        return prepared
+    mistyped = far & looks_mistyped(_as_written(prepared, projection), projection.crs)
+    prepared = without_outliers(prepared, mistyped)
+    lone = np.flatnonzero(far[~mistyped])
+    return prepared.without(lone, "lone site") if len(lone) else prepared
 
 
 def _kept_out(prepared: Prepared) -> tuple[Booleans, list[Note]]:
@@ -106,7 +115,7 @@ def _kept_out(prepared: Prepared) -> tuple[Booleans, list[Note]]:
     if projection is None or not prepared.recipe.is_location:
         out = outlying_values(prepared)
     elif prepared.boundary is None:
-        out = outlying_locations(prepared)
+        out, reason = outlying_locations(prepared), "far from all others"
     else:
         out, reason = outside_boundary(prepared, projection), "outside the boundary"
     if out.mean() > 0.5:

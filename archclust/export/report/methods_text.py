@@ -6,7 +6,7 @@ from archclust import __version__
 from archclust.evaluation.criteria.comparison import Comparison
 from archclust.features.transforms import METRICS, TRANSFORMS
 from archclust.result import Clustering
-from archclust.wording import counted, listed, p_text
+from archclust.wording import counted, listed
 
 MOST_NAMES = 12
 #: Settings that are told in a few words each, after the method.
@@ -27,14 +27,6 @@ PERCOLATION_KEYWORDS = ("min_size", "metric", "use_z", "boundary")
 OF_THE_MODEL = ("mixture_model", "components_joined", "divided_by_kmeans", "small_branches")
 ADVICE = ("give_k", "divide_anyway")
 FILLS = {"median": "their column's median", "zero": "zero"}
-).",
-    "groups_or_gradient": "The data divided better than the randomized tables ({}), though no "
-    "clear valley in density separated the groups.",
-    "correlated": "The data differed from their shuffled columns ({}), which shows correlation but "
-    "not groups.",
-    "separated": "The data divided better than the randomized tables ({}), with at least one "
-    "valley in density between groups.",
-}
 
 
 def methods_paragraph(result: Clustering, comparisons: Sequence[Comparison]) -> str:
