@@ -1,6 +1,6 @@
 """A printed map's projection, and its coordinates, graticule, scale bar and north arrow."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
 from functools import partial
 from itertools import pairwise
 from typing import Any, Literal, Self
@@ -13,10 +13,18 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
+from pyproj import Transformer
 
 from archclust.core import Floats
 from archclust.export.cluster_shapes import in_degrees
-from archclust.features.spatial.projection import EARTH_RADIUS, Projection, Shapes, flat_boundary
+from archclust.export.orientation import Orientation, has_degrees
+from archclust.features.spatial.projection import (
+    EARTH_RADIUS,
+    Projection,
+    Shapes,
+    flat_boundary,
+    longitudes_and_latitudes,
+)
 from archclust.plot import canvas
 
 #: Data that reach farther than this from their middle, in metres, need a map of the world.
@@ -28,16 +36,21 @@ _NEEDLE = np.array([[0, 1], [0.45, -1], [0, -0.55], [-0.45, -1], [0, 1]])
 
 @dataclass(frozen=True)
 class PrintProjection:
-    """A "grid" has the layer's coordinates, a "region" the ground's plane, a "world" degrees."""
+    """A "grid" has the layer's coordinates, a "region" the ground's plane, a "world" degrees.
+
+    A grid keeps its numbers. They are put in the `orientation`'s order, and the axes along which
+    they grow to the west or the south are reversed.
+    """
 
     projection: Projection
     kind: Literal["grid", "region", "world"]
+    orientation: Orientation = field(default_factory=Orientation)
 
     @classmethod
-    def fit(cls, projection: Projection, near: Floats) -> Self:
+    def fit(cls, projection: Projection, near: Floats, orientation: Orientation) -> Self:
         """The projection for these points of the ground's plane."""
         if projection.kind != "globe":
-            return cls(projection, "grid")
+            return cls(projection, "grid", orientation)
         return cls(projection, "world" if np.hypot(*near.T).max() > WIDEST_REGION else "region")
 
     def points(self, plane: Floats) -> Floats:
@@ -45,14 +58,15 @@ class PrintProjection:
         if self.kind == "region":
             return plane
         projection = in_degrees(self.projection) if self.kind == "world" else self.projection
-        return projection.coordinates(projection.from_plane(plane))
+        return projection.coordinates(projection.from_plane(plane))[:, self.orientation.order]
 
     def shapes(self, geometry: gpd.GeoSeries) -> Shapes:
         """Shapes in the layer's CRS, on the map."""
         if self.kind == "region":
             return self.projection.flatten(geometry)
         if self.kind == "grid":
-            return np.asarray(geometry.array)
+            order = self.orientation.order
+            return shapely.transform(np.asarray(geometry.array), lambda xy: xy[:, order])
         shapes = np.asarray(geometry.to_crs(4326).array)
         east = shapely.bounds(shapes)[:, 0] >= 180
         return np.where(east, shapely.transform(shapes, lambda xy: xy - [360, 0]), shapes)
@@ -77,10 +91,17 @@ class PrintProjection:
         """What its two coordinates are called."""
         if self.kind != "grid":
             return "East of the middle (m)", "North of the middle (m)"
+        directions, (across, up) = astuple(self.orientation), self.orientation.order
         if self.projection.kind == "local":
-            return "x", "y"
-        unit = {1.0: " (m)", 0.3048: " (ft)", 1000.0: " (km)"}.get(round(self.unit, 4), "")
-        return f"Easting{unit}", f"Northing{unit}"
+            is_usual = self.orientation == Orientation()
+            names = [
+                axis if is_usual else f"{axis} (to the {direction})"
+                for axis, direction in zip("xy", directions, strict=True)
+            ]
+        else:
+            unit = {1.0: " (m)", 0.3048: " (ft)", 1000.0: " (km)"}.get(round(self.unit, 4), "")
+            names = [f"{direction.capitalize()}ing{unit}" for direction in directions]
+        return names[across], names[up]
 
 
 def label_coordinates(axis: Any, length: float) -> None:
@@ -112,16 +133,20 @@ def decorate(ax: Axes, view: PrintProjection) -> None:
             label_coordinates(axis, length)
             axis.set_label_text(name)
     _scale_bar(ax, view)
-    _north_arrow(ax, view.projection)
+    _north_arrow(ax, view)
+
+
+def _inch(ax: Axes) -> Floats:
+    """The change in x for an inch to the right, and in y for an inch upward."""
+    return np.diff([ax.get_xlim(), ax.get_ylim()]).ravel() / canvas.inches(ax)
 
 
 def _scale_bar(ax: Axes, view: PrintProjection) -> None:
-    (left, right), bottom = ax.get_xlim(), ax.get_ylim()[0]
-    inch = (right - left) / canvas.inches(ax)[0]
-    length = canvas.round_down(0.3 * (right - left) * view.unit)
+    (left, right), bottom, (across, up) = ax.get_xlim(), ax.get_ylim()[0], _inch(ax)
+    length = canvas.round_down(0.3 * abs(right - left) * view.unit)
     parts = 5 if f"{length:e}".startswith("5") else 2
-    edges = left + 0.16 * inch + np.linspace(0, length / view.unit, parts + 1)
-    low, high = bottom + 0.1 * inch, bottom + 0.145 * inch
+    edges = left + 0.16 * across + np.linspace(0, np.sign(across) * length / view.unit, parts + 1)
+    low, high = bottom + 0.1 * up, bottom + 0.145 * up
     boxes = [canvas.box(start, end, low, high) for start, end in pairwise(edges)]
     ax.add_collection(
         PolyCollection(
@@ -138,7 +163,7 @@ def _scale_bar(ax: Axes, view: PrintProjection) -> None:
     for x, text in ((edges[0], "0"), (edges[-1], label)):
         ax.text(
             x,
-            high + 0.025 * inch,
+            high + 0.025 * up,
             text,
             size=canvas.SMALL,
             color=canvas.INK,
@@ -147,21 +172,30 @@ def _scale_bar(ax: Axes, view: PrintProjection) -> None:
         )
 
 
-def _north_arrow(ax: Axes, projection: Projection) -> None:
-    """Grid north on a plane; on the globe, true north at the arrow's own place."""
-    (left, right), bottom = ax.get_xlim(), ax.get_ylim()[0]
-    inch = (right - left) / canvas.inches(ax)[0]
-    place = np.array([[right - 0.18 * inch, bottom + 0.19 * inch]])
-    turn = 0.0
-    if projection.kind == "globe":
-        here = _degrees(projection, place)
-        ((east, north),) = _on_plane(projection, here + np.array([0, 1e-4])) - place
-        turn = np.arctan2(-east, north)
-    needle = MarkerStyle(Affine2D().rotate(turn).transform(_NEEDLE))
+def _north_arrow(ax: Axes, view: PrintProjection) -> None:
+    """True north at the arrow's own place, or the grid's north where that is unknown."""
+    right, bottom, inch = ax.get_xlim()[1], ax.get_ylim()[0], _inch(ax)
+    place = np.array([[right, bottom]]) + inch * [-0.18, 0.19]
+    step = _step_north(view, place)
+    across, up = (0.0, 1.0) if step is None else step / inch
+    needle = MarkerStyle(Affine2D().rotate(np.arctan2(-across, up)).transform(_NEEDLE))
     ax.plot(*place.T, marker=needle, markersize=16, markeredgewidth=0, color=canvas.INK, zorder=5)
-    name = "Grid N" if projection.kind == "local" else "N"
-    x, y = place[0] - [0.11 * inch, 0]
+    x, y = place[0] - [0.11 * inch[0], 0]
+    name = "Grid N" if step is None else "N"
     ax.text(x, y, name, size=canvas.SMALL, color=canvas.INK, ha="right", va="center")
+
+
+def _step_north(view: PrintProjection, place: Floats) -> Floats | None:
+    """A short step to the north from a place on the map, if the map lies on the globe."""
+    projection, order, northward = view.projection, view.orientation.order, np.array([0, 1e-4])
+    if view.kind == "region":
+        return (_on_plane(projection, _degrees(projection, place) + northward) - place)[0]
+    if not has_degrees(projection.crs):
+        return None
+    here = longitudes_and_latitudes(place[:, order], projection.crs)
+    to_grid = Transformer.from_crs(4326, projection.crs, always_xy=True).transform
+    ends = np.column_stack(to_grid(*np.vstack([here, here + northward]).T))[:, order]
+    return ends[1] - ends[0] if np.isfinite(ends).all() else None
 
 
 def _degrees(projection: Projection, plane: Floats) -> Floats:

@@ -16,6 +16,7 @@ from archclust.errors import choose
 from archclust.export import cluster_shapes as layers
 from archclust.export import legends
 from archclust.export.masking import mask_note, masked
+from archclust.export.orientation import Orientation
 from archclust.features.spatial.projection import Projection, Shapes
 from archclust.options import documented
 from archclust.plot import canvas, map_decorations, symbols
@@ -78,7 +79,7 @@ def plan(
     located = np.flatnonzero(np.isfinite(plane).all(axis=1))
     near = symbols.is_near(plane[located])
     shown, outliers = located[near], located[~near]
-    view = PrintProjection.fit(projection, plane[shown])
+    view = PrintProjection.fit(projection, plane[shown], Orientation.of(result))
     points = view.points(plane)
     is_point = shapely.get_type_id(geometry.array)[shown] == shapely.GeometryType.POINT
     shaped = _distinct(shown[~is_point], points, codes)
@@ -96,9 +97,7 @@ def plan(
     width, height = np.ptp(corners, axis=0) / np.max(np.ptp(corners, axis=0) / [WIDTH, HEIGHT])
 
     with canvas.drawing(ax, max(width, 2.4), max(height, 1.2) + map_decorations.STRIP_INCHES) as ax:
-        per_inch = canvas.set_equal_view(
-            ax, corners, map_decorations.STRIP_INCHES * (view.kind != "world")
-        )
+        per_inch = _set_oriented_view(ax, corners, view)
         entries = symbols.cluster_entries(result, codes[located])
         entries += draw_boundary(ax, boundary)
         draw_shapes(ax, drawn, codes[shaped], per_inch)
@@ -107,7 +106,7 @@ def plan(
         entries += draw_circles(ax, rings)
         if by_location and view.kind != "world" and not result.names:
             number_clusters(ax, points[shown], codes[shown], per_inch)
-        entries += symbols.point_to_outliers(ax, points[outliers], codes[outliers])
+        entries += _point_to_outliers(ax, points[outliers], codes[outliers], view)
         if len(drawn) <= MOST_WITH_SYMBOLS:
             points[shaped] = shapely.get_coordinates(shapely.point_on_surface(drawn))
             marked = np.append(shown[is_point], shaped)
@@ -147,11 +146,14 @@ def section(
     places = replace(projection, use_z=True).places(geometry)
     located = np.isfinite(places).all(axis=1)
     places, codes = places[located], result.row_codes[located]
-    view = PrintProjection(projection, "region" if projection.kind == "globe" else "grid")
+    view = PrintProjection(projection, "region")
+    if projection.kind != "globe":
+        view = PrintProjection(projection, "grid", Orientation.of(result))
     flat, heights = view.points(projection.to_plane(places)), places[:, -1:] / projection.z_scale
     near = symbols.is_near(flat) & symbols.is_near(heights)
     side = int(np.ptp(flat[near], axis=0).argmax())
-    side = side if along is None else choose({"x": 0, "y": 1}, along, "coordinate")
+    if along is not None:
+        side = view.orientation.order[choose({"x": 0, "y": 1}, along, "coordinate")]
     points = np.column_stack([flat[:, side], heights])
     low, high = points[near].min(axis=0), points[near].max(axis=0)
     room = np.where(high > low, 0.05 * (high - low), 1.0)
@@ -162,7 +164,7 @@ def section(
         canvas.frame(ax)
         map_decorations.label_coordinates(ax.xaxis, canvas.inches(ax)[0])
         canvas.plain_numbers(ax.yaxis, 5)
-        ax.set(xlabel=view.axis_names[side], ylabel="z")
+        ax.set(xlabel=view.axis_names[side], ylabel="z" if mask is None else "z (coarsened)")
         entries = symbols.cluster_entries(result, codes)
         entries += symbols.point_to_outliers(ax, points[~near], codes[~near])
         entries += symbols.absent(len(geometry) - len(codes), "with no height")
@@ -198,6 +200,27 @@ def _corners(points: Floats, rows: Shapes, others: list[Shapes], cell: float) ->
             corners = np.array([both.min(axis=0), both.max(axis=0)])
     room = max(0.04 * np.ptp(corners, axis=0).max(), cell / 2) or 1.0
     return corners + np.array([[-room], [room]])
+
+
+def _set_oriented_view(ax: Axes, corners: Floats, view: PrintProjection) -> float:
+    """Fill the axes, with north up and east to the right. Returns the units in an inch."""
+    foot = map_decorations.STRIP_INCHES * (view.kind != "world")
+    per_inch = canvas.set_equal_view(ax, corners, foot)
+    middle, limits = corners.mean(axis=0), np.array([ax.get_xlim(), ax.get_ylim()]).T
+    xlim, ylim = (middle + (limits - middle) * view.orientation.signs).T
+    ax.set(xlim=tuple(xlim), ylim=tuple(ylim))
+    return per_inch
+
+
+def _point_to_outliers(
+    ax: Axes, points: Floats, codes: Integers, view: PrintProjection
+) -> list[symbols.Entry]:
+    """Arrowheads are placed on the frame, which knows nothing of reversed axes."""
+    limits = np.array([ax.get_xlim(), ax.get_ylim()]).T
+    middle = limits.mean(axis=0)
+    beyond = (np.abs(points - middle) > np.ptp(limits, axis=0) / 2).any(axis=1, keepdims=True)
+    as_seen = middle + (points - middle) * view.orientation.signs
+    return symbols.point_to_outliers(ax, np.where(beyond, as_seen, points), codes)
 
 
 def _set_stretched_view(ax: Axes, corners: Floats, height_unit: float) -> float:

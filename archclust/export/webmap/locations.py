@@ -1,6 +1,6 @@
 """Which rows a web map draws, and where. A spot is one distinct point, line or polygon."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -10,8 +10,10 @@ import pandas as pd
 import shapely
 
 from archclust.core import Booleans, Floats, Integers
+from archclust.data.coordinates.locating import coordinate_columns
 from archclust.data.coordinates.plausibility import far_outliers
 from archclust.errors import InputError
+from archclust.export.orientation import Orientation, has_degrees
 from archclust.features.spatial.projection import (
     EARTH_RADIUS,
     Projection,
@@ -39,22 +41,27 @@ class WebProjection:
     Attributes
     ----------
     kind
-        "degrees" of WGS 84, running on past 180° so that no region is cut; the "local" grid's own
-        units; or metres on a "polar" plane, where Mercator's projection does not reach.
+        "degrees" of WGS 84, running on past 180° so that no region is cut; the units of a "local"
+        grid, or of any that has no degrees; or metres on a "polar" plane, where Mercator's
+        projection does not reach.
     middle
         The longitude on which a map in degrees is centered.
+    orientation
+        The way a local grid's coordinates grow. On the map they grow east and north.
     """
 
     kind: Literal["degrees", "local", "polar"]
     projection: Projection
     middle: float = 0.0
+    orientation: Orientation = field(default_factory=Orientation)
 
     @classmethod
-    def fit(cls, projection: Projection, coordinates: Floats) -> Self:
+    def fit(cls, projection: Projection, coordinates: Floats, orientation: Orientation) -> Self:
         """Choose the frame for some of the layer's x and y."""
         projection = replace(projection, use_z=False)
-        if projection.kind == "local":
-            return cls("local", projection)
+        if not has_degrees(projection.crs):
+            kind: Literal["polar", "local"] = "polar" if projection.kind == "globe" else "local"
+            return cls(kind, projection, orientation=orientation)
         degrees = longitudes_and_latitudes(coordinates, projection.crs)
         degrees = degrees[np.isfinite(degrees).all(axis=1)]
         if not len(degrees) or (np.abs(degrees[:, 1]) > LAST_LATITUDE).mean() > 0.05:
@@ -70,7 +77,7 @@ class WebProjection:
     def points(self, coordinates: Floats) -> Floats:
         """Rows of the layer's x and y, on the map."""
         if self.kind == "local":
-            return coordinates
+            return coordinates[:, self.orientation.order] * self.orientation.signs
         if self.kind == "polar":
             layer = gpd.GeoSeries(shapely.points(coordinates))
             return self.projection.to_plane(self.projection.places(layer))
@@ -104,6 +111,8 @@ class Spots:
         For each spot, in the frame: where its symbol goes, and its shape, which a point lacks.
     notes
         What became of the other rows.
+    axes
+        The columns that hold the rows' coordinates.
     """
 
     frame: WebProjection
@@ -112,6 +121,7 @@ class Spots:
     points: Floats
     shapes: Shapes
     notes: list[str]
+    axes: list[str]
 
     @classmethod
     def of(cls, result: Clustering, most_rows: int) -> Self:
@@ -128,7 +138,7 @@ class Spots:
             )
         of_row, shapes = _distinct(layer[rows])
         corners = shapely.bounds(shapes)[:, :2]
-        frame = WebProjection.fit(result.projection, corners)
+        frame = WebProjection.fit(result.projection, corners, Orientation.of(result))
         points, is_point = frame.points(corners), _is_point(shapes)
         shapes[is_point] = None
         shapes = frame.shapes(shapes)
@@ -140,7 +150,8 @@ class Spots:
         if absent := len(layer) - len(located) + int((~placed).sum()):
             notes.append(f"Not drawn, for want of a location: {counted(absent, 'row')}.")
         of_row, kept = pd.factorize(of_row[placed])
-        return cls(frame, rows[placed], of_row, points[kept], shapes[kept], notes)
+        axes = list(map(str, coordinate_columns(result.table)))
+        return cls(frame, rows[placed], of_row, points[kept], shapes[kept], notes, axes)
 
     @property
     def has_stacks(self) -> bool:
@@ -190,6 +201,9 @@ class Spots:
             "outliers": f"Far from the rest: {counted(outliers, 'row')}." if outliers else "",
             "frame": self.frame.kind,
             "unit": self.frame.projection.unit,
+            "scale": self.frame.projection.scale if self.frame.kind == "local" else 1.0,
+            "signs": self.frame.orientation.signs.tolist(),
+            "coarsened": [] if mask is None else self.axes,
         }
 
     def _corners(self, chosen: Booleans) -> Floats:

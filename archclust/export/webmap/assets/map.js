@@ -75,8 +75,8 @@ function archclustMap(map, data) {
   // A map in a hidden tab or notebook cell has no size yet.
   const start = () => (map.getSize().x ? frame(map, data.view.first) : map.once("resize", start));
   start();
-  if (data.view.frame !== "polar") new Grid(data.view.frame === "local", { renderer }).addTo(map);
-  scaleBar(map, data.view.unit);
+  if (data.view.frame !== "polar") new Grid(data.view, { renderer }).addTo(map);
+  scaleBar(map, data.view);
   map.attributionControl.setPrefix(false);
   draw();
 }

@@ -14,9 +14,11 @@ function degrees(value, negative, positive) {
 // Lines of the local grid, or of longitude and latitude where the view is regional.
 const Grid = Painting.extend({
   options: { interactive: false },
-  initialize(isLocal, options) {
+  initialize({ frame, signs }, options) {
     L.setOptions(this, options);
-    this.isLocal = isLocal;
+    this.isLocal = frame === "local";
+    // A grid that grows to the west or south is drawn reversed, but labelled with its own numbers.
+    this.own = (value, side) => grouped(value * signs[side] + 0);
   },
 
   paint(context, { min, max }) {
@@ -39,13 +41,13 @@ const Grid = Painting.extend({
     context.font = "10px system-ui, sans-serif";
     for (const east of ticks(view.getWest(), view.getEast())) {
       const { x } = map.latLngToLayerPoint([view.getCenter().lat, east]);
-      const label = this.isLocal ? grouped(east) : degrees(L.Util.wrapNum(east, [-180, 180]), "W", "E");
+      const label = this.isLocal ? this.own(east, 0) : degrees(L.Util.wrapNum(east, [-180, 180]), "W", "E");
       rule(x, min.y, 1, max.y - min.y, x > corner.x + 30 ? label : "", x + 4, corner.y - 5);
     }
     for (const north of ticks(view.getSouth(), view.getNorth())) {
       if (!this.isLocal && Math.abs(north) > 85) continue;
       const { y } = map.latLngToLayerPoint([north, view.getCenter().lng]);
-      const label = this.isLocal ? grouped(north) : degrees(north, "S", "N");
+      const label = this.isLocal ? this.own(north, 1) : degrees(north, "S", "N");
       const isClear = y < corner.y - 56 && y > corner.y - map.getSize().y + 96;
       rule(min.x, y, max.x - min.x, 1, isClear ? label : "", corner.x + 5, y - 4);
     }
@@ -53,7 +55,7 @@ const Grid = Painting.extend({
 });
 
 // Leaflet's own bar knows neither grid units nor lengths below a metre.
-function scaleBar(map, unit) {
+function scaleBar(map, { unit, scale }) {
   const bar = element("div", { className: "ac-scale" });
   const words = (length) => {
     if (unit !== "m") return `${grouped(length)} ${length === 1 ? unit.replace(/s$/, "") : unit}`;
@@ -63,7 +65,7 @@ function scaleBar(map, unit) {
   const update = () => {
     const middle = map.getSize().divideBy(2);
     const ends = [middle, middle.add([10, 0])].map((end) => map.containerPointToLatLng(end));
-    const perPixel = map.distance(...ends) / 10;
+    const perPixel = (scale * map.distance(...ends)) / 10;
     if (!(perPixel > 0)) return;
     const length = roundLength(perPixel * 170);
     bar.style.width = `${length / perPixel}px`;

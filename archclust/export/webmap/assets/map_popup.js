@@ -5,12 +5,16 @@ function cell(column, row) {
   return column.levels ? column.levels[value] : value;
 }
 
+function heading(data, { name }) {
+  return data.view.coarsened.includes(name) ? `${name} (coarsened)` : name;
+}
+
 function rowTable(data, finds, row) {
   const cluster = finds.clusters.classes[finds.clusters.codes[row]];
   const lines = [
     ["Row", grouped(data.row_numbers ? data.row_numbers[row] : row + 1)],
     ["Membership", data.membership?.[row] == null ? null : `${data.membership[row]}%`],
-    ...data.columns.map((column) => [column.name, cell(column, row)]),
+    ...data.columns.map((column) => [heading(data, column), cell(column, row)]),
   ].filter(([, value]) => value != null);
   const line = ([name, value]) =>
     element("tr", {}, element("th", {}, name), element("td", {}, String(value)));
