@@ -1,23 +1,23 @@
 """Putting files in place whole or not at all, and never over an input."""
 
+import errno
 import os
-import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import pandas as pd
-
-from archclust.data.readers.reading import inputs_read, peeking, read_table, remember_output
+from archclust.data.readers.reading import inputs_read, remember_output
 from archclust.errors import InputError
 from archclust.export.files.geopackage import copy_other_layers
+from archclust.export.files.scratch import OLD, PREFIX, scratch_folder
 
 Pathish = str | os.PathLike[str]
 #: The other files of a Shapefile. An index left from an older one would hide features.
 SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
+_NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
-def check_target(path: Pathish, *, overwrite: bool, inputs: Iterable[Pathish] = ()) -> Path:
+def check_target(path: Pathish, *, overwrite: bool, inputs: Collection[Pathish] = ()) -> Path:
     """Return the path if a file may be written there, or say why not.
 
     Besides `inputs`, every file that `read` has read in this process is protected.
@@ -36,7 +36,7 @@ def atomic(path: Pathish, *, overwrite: bool) -> Iterator[Path]:
     Files written beside it, such as the parts of a Shapefile, move with it.
     """
     path = check_target(path, overwrite=overwrite)
-    with _explained(path), _scratch(path.parent) as scratch:
+    with _explained(path), scratch_folder(path.parent) as scratch:
         yield scratch / path.name
         _check_files(_parts(path), overwrite, ())
         _move_in(scratch, path.parent, [part.name for part in _parts(path)])
@@ -44,14 +44,19 @@ def atomic(path: Pathish, *, overwrite: bool) -> Iterator[Path]:
 
 @contextmanager
 def atomic_folder(
-    folder: Pathish, names: Collection[str], *, overwrite: bool, inputs: Iterable[Pathish] = ()
+    folder: Pathish,
+    names: Collection[str],
+    *,
+    overwrite: bool,
+    inputs: Collection[Pathish] = (),
+    is_stale: Callable[[str], bool] = lambda name: True,
 ) -> Iterator[Path]:
     """Yield a scratch folder, and move its files into `folder` on success.
 
-    `names` are all the files that a run may write. Those that this run did not write are removed,
-    so that none of an earlier run is taken for its own. Nothing else is touched: where a
-    GeoPackage has layers of the user's, the scratch folder starts with a copy that holds just
-    those, so write there with ``overwrite=True``. On failure not even a new folder is left.
+    `names` are all the files that may be written or removed. One that was not written is removed
+    if it `is_stale`. Nothing else is touched: where a GeoPackage has layers of the user's, the
+    scratch folder starts with a copy that holds just those, so write there with
+    ``overwrite=True``. On failure not even a new folder is left.
     """
     folder = Path(folder).expanduser()
     targets = [folder / name for name in names]
@@ -59,14 +64,20 @@ def atomic_folder(
         existing = next(parent for parent in (folder, *folder.parents) if os.path.lexists(parent))
         _check_folder(existing)
         _check_files(targets, overwrite, inputs)
-        with _scratch(existing) as scratch:
+        with scratch_folder(existing) as scratch:
             for target in targets:
                 if target.suffix == ".gpkg":
                     copy_other_layers(target, scratch / target.name)
             yield scratch
             _check_files(targets, overwrite, ())
             folder.mkdir(parents=True, exist_ok=True)
-            _move_in(scratch, folder, names)
+            replaced = [
+                part.name
+                for target in targets
+                if (scratch / target.name).exists() or is_stale(target.name)
+                for part in _parts(target)
+            ]
+            _move_in(scratch, folder, dict.fromkeys(replaced))
 
 
 def _parts(path: Path) -> list[Path]:
@@ -83,15 +94,14 @@ def _check_folder(folder: Path) -> None:
         raise InputError(f"The folder {folder} cannot be written to. Choose another.")
 
 
-def _check_files(paths: list[Path], overwrite: bool, inputs: Iterable[Pathish]) -> None:
-    sources = [Path(source).expanduser() for source in (*inputs, *inputs_read())]
+def _check_files(paths: list[Path], overwrite: bool, inputs: Collection[Pathish]) -> None:
     present = [path for path in paths if path.exists()]
     for path in present:
         if not path.is_file():
             what = "a folder" if path.is_dir() else "not an ordinary file"
             raise InputError(f"{path} is {what}. Give the name of a file to write.")
-        if any(source.exists() and path.samefile(source) for source in sources):
-            raise _input_in_the_way(path)
+        if is_input(path, inputs):
+            raise input_in_the_way(path)
     if present and not overwrite:
         raise InputError(
             f"{present[0]} already exists. Choose another name, or replace it with overwrite=True "
@@ -102,25 +112,14 @@ def _check_files(paths: list[Path], overwrite: bool, inputs: Iterable[Pathish]) 
             raise InputError(f"{path} is read-only. Choose another name.")
 
 
-def check_not_source(path: Path, table: pd.DataFrame) -> None:
-    """Refuse a file that holds the table itself, which another library may have read from it."""
-    if not path.exists():
-        return
-    try:
-        with peeking(path):
-            found = read_table(path)
-    except InputError:
-        return
-    theirs, ours = set(found.columns) - {"geometry"}, set(table.columns) - {"geometry"}
-    if {"cluster", "status"} <= theirs and not theirs <= ours:
-        return  # An earlier result.
-    if len(found) >= len(table) and (theirs <= ours or ours <= theirs):
-        for name, cells in table.head(100).items():
-            if name in theirs and cells.astype(str).isin(found[name].astype(str)).all():
-                raise _input_in_the_way(path)
+def is_input(path: Path, inputs: Collection[Pathish]) -> bool:
+    """Whether an existing file is one of `inputs`, or has been read in this process."""
+    sources = (Path(source).expanduser() for source in (*inputs, *inputs_read()))
+    return any(source.exists() and path.samefile(source) for source in sources)
 
 
-def _input_in_the_way(path: Path) -> InputError:
+def input_in_the_way(path: Path) -> InputError:
+    """The refusal to replace an input."""
     return InputError(f"{path} is an input, and an input is never replaced. Choose another name.")
 
 
@@ -131,24 +130,21 @@ def _explained(path: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
+        is_scratch = any(part.startswith(PREFIX) for part in path.parts)
+        is_full = error.errno in _NO_ROOM
+        advice = "Make room on the disk" if is_full else "Close any program that has it open"
         raise InputError(
-            f"{path} could not be written: {error.strerror or error}. Close any program that has "
-            "it open, or choose another place."
+            f"{path.name if is_scratch else path} could not be written: "
+            f"{error.strerror or error}. {advice}, or choose another place."
         ) from error
-
-
-@contextmanager
-def _scratch(parent: Path) -> Iterator[Path]:
-    """A hidden folder on the target's own disk, from which a rename is atomic."""
-    with tempfile.TemporaryDirectory(prefix=".archclust-", dir=parent.absolute()) as name:
-        yield Path(name)
 
 
 def _move_in(scratch: Path, folder: Path, replaced: Collection[str]) -> None:
     """Put the files of `scratch` in the place of those named. If one move fails, all go back."""
     written = sorted(scratch.iterdir())
     old = [folder / name for name in replaced if (folder / name).exists()]
-    aside = Path(tempfile.mkdtemp(dir=scratch))
+    aside = scratch.with_name(OLD)
+    aside.mkdir()
     moves = [(path, folder / path.name) for path in written]
     if len(written) != 1 or old != [moves[0][1]]:
         moves = [(path, aside / path.name) for path in old] + moves

@@ -14,6 +14,7 @@ import shapely
 from archclust.data.columns import geometry_name
 from archclust.errors import InputError
 from archclust.export import cluster_shapes, legends
+from archclust.export.files.completeness import cut_short
 from archclust.export.files.members import flat_table, free_names
 from archclust.export.files.vectors import with_field_names, write_layer
 from archclust.notes import collecting
@@ -29,12 +30,27 @@ def write_geopackage(
 ) -> None:
     """Write the table, and a result's shapes, beside the other layers of the `earlier` file."""
     layers = {path.stem: table} if result is None else {"members": table, **_shapes(result)}
+    if result is not None:
+        _check_names_free(earlier, layers)
     copy_other_layers(earlier, path, layers, keep_clusters=result is None)
 
     for name, layer in layers.items():
         _write(layer, path, name, "" if result is None else OWN_LAYER)
         if result is not None and geometry_name(layer) is not None:
-            add_style(path, name, layer_style(result, name, layer))
+            try:
+                add_style(path, name, layer_style(result, name, layer))
+            except sqlite3.Error as error:
+                raise cut_short(path, error) from error
+
+
+def _check_names_free(path: Path, wanted: Collection[str]) -> None:
+    """Refuse to put a clustering's layer in the place of an unrelated one of the same name."""
+    for name, columns in other_layers(path).items():
+        if name.lower() in wanted and name != path.stem and "cluster" not in columns:
+            raise InputError(
+                f"{path.name} has a layer {name!r} of your own, and the clusters need that name. "
+                "Rename the layer, or write somewhere else."
+            )
 
 
 def _shapes(result: Clustering) -> dict[str, pd.DataFrame]:
@@ -107,24 +123,45 @@ def copy_other_layers(
     journal = source.with_name(source.name + "-wal")
     if journal.exists() and journal.stat().st_size:
         raise InputError(f"{source} is being edited in another program. Close it there first.")
+    with _keeping(source), _opened(source) as old:
+        layers = _layers(old)
+        dropped = [
+            name
+            for name, description in layers.items()
+            if name.lower() in map(str.lower, replaced)
+            or (description == OWN_LAYER and not keep_clusters)
+        ]
+        if set(layers) <= {*dropped, STYLES_TABLE}:
+            return
+        with _opened(target) as new:
+            old.backup(new)
+            for name in dropped:
+                _drop(new, name)
+            new.commit()
+            new.execute("VACUUM")  # Dropped locations would linger in the file's free pages.
+
+
+def other_layers(path: Path) -> dict[str, list[str]]:
+    """The layers of a GeoPackage that no clustering wrote, each with its columns."""
+    if not path.is_file():
+        return {}
+    query = "SELECT name FROM pragma_table_info(?)"
+    with _keeping(path), _opened(path) as database:
+        return {
+            name: [column for (column,) in database.execute(query, [name])]
+            for name, description in _layers(database).items()
+            if description != OWN_LAYER and name != STYLES_TABLE
+        }
+
+
+@contextmanager
+def _keeping(path: Path) -> Iterator[None]:
     try:
-        with _opened(source) as old:
-            layers = _layers(old)
-            dropped = [
-                name
-                for name, description in layers.items()
-                if name.lower() in map(str.lower, replaced)
-                or (description == OWN_LAYER and not keep_clusters)
-            ]
-            if set(layers) <= {*dropped, STYLES_TABLE}:
-                return
-            with _opened(target) as new:
-                old.backup(new)
-                for name in dropped:
-                    _drop(new, name)
+        yield
     except sqlite3.Error as error:
         raise InputError(
-            f"The layers of {source} could not be kept: {error}. Choose another name."
+            f"The layers of {path} could not be kept: {error}. Make room if the disk is full, or "
+            "choose another name."
         ) from error
 
 

@@ -143,14 +143,15 @@ def _plain(column: pd.Series) -> pd.Series:
     if isinstance(dtype, gpd.array.GeometryDtype):
         return gpd.GeoSeries(column).to_wkt(rounding_precision=-1)
     if dtype.kind in "biuf" and not isinstance(dtype, pd.ArrowDtype | pd.SparseDtype):
-        if dtype.kind == "u" and (column >= 2**63).any():
-            return as_texts(column)
+        if dtype.kind == "u":  # GDAL has no unsigned type, and would make floats of them.
+            return as_texts(column) if (column >= 2**63).any() else column.astype("Int64")
         return column.astype("float32") if dtype == np.float16 else column
     cells = column.astype(object)
     sort = types.infer_dtype(cells.dropna())
     if sort == "string":
         return cells
-    if sort in _DTYPES and (sort == "floating" or cells.dropna().abs().max() < 2**53):
+    largest = 2**63 if sort == "integer" else 2**53  # Beyond it, the dtype would change digits.
+    if sort in _DTYPES and (sort == "floating" or cells.dropna().abs().max() < largest):
         return cells.where(cells.notna(), None).astype(_DTYPES[sort])
     return as_texts(cells)
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from io import BytesIO
 from math import isinf
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from archclust.progress import task
 XLSX_ROWS, XLSX_COLUMNS, XLSX_LETTERS = 1_048_575, 16_384, 32_767
 #: Spreadsheets keep 15 digits, and count days from 1900, whose February they get wrong.
 XLSX_LARGEST, XLSX_FIRST_DAY = 10**15, datetime(1900, 3, 1)
+#: A workbook must have a date. With a fixed one, the same table gives the same file.
+XLSX_CREATED = datetime(2000, 1, 1)
 BLOCK_ROWS = 20_000
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
@@ -47,22 +50,36 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_xlsx(table: pd.DataFrame, path: Path) -> None:
-    """One sheet, written row by row so that memory stays flat."""
+    """One sheet, written row by row so that only the compressed file is held in memory."""
     import xlsxwriter
 
     table = _geometry_as_columns(table)
     _check_fits_sheet(table)
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "use_zip64": True}
-    with (
-        path.open("wb") as file,
-        xlsxwriter.Workbook(file, options) as book,
-        task("Writing", len(table)) as advance,
-    ):
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, table.shape[1] - 1, 13)
-        for column, name in enumerate(table.columns):
-            _write_cell(sheet, 0, column, name)
+    archive = _Archive()
+    try:
+        # Its working files hold the cells, so they go where they are cleared up with the rest.
+        with xlsxwriter.Workbook(archive, {**options, "tmpdir": path.parent}) as book:
+            book.set_properties({"created": XLSX_CREATED})
+            _fill(book.add_worksheet(), table)
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None  # the OSError behind it
+    path.write_bytes(archive.getbuffer())
+
+
+class _Archive(BytesIO):
+    """Stays open, since after a failure XlsxWriter's zip file writes to it when it is collected."""
+
+    def close(self) -> None:
+        pass
+
+
+def _fill(sheet: Any, table: pd.DataFrame) -> None:
+    sheet.freeze_panes(1, 0)
+    sheet.set_column(0, table.shape[1] - 1, 13)
+    for column, name in enumerate(table.columns):
+        _write_cell(sheet, 0, column, name)
+    with task("Writing", len(table)) as advance:
         for start in range(0, len(table), BLOCK_ROWS):
             block = table.iloc[start : start + BLOCK_ROWS].astype(object)
             for row, cells in enumerate(block.where(block.notna(), None).to_numpy(), start + 1):

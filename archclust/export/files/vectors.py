@@ -17,8 +17,10 @@ from archclust.data.columns import geometry_name, id_column, name_rows
 from archclust.data.readers.layers import note_gdal, plain_path
 from archclust.data.spelling import as_text
 from archclust.errors import InputError
+from archclust.export.files.completeness import IS_WHOLE, cut_short
 from archclust.export.files.members import as_texts, free_names, is_text, note_renaming, renamed
 from archclust.export.legends import NOISE_COLOR
+from archclust.export.orientation import has_degrees
 from archclust.notes import collecting, note
 
 SHAPEFILE_NAME_BYTES, SHAPEFILE_TEXT_BYTES, SHAPEFILE_COLUMNS = 10, 254, 255
@@ -34,7 +36,7 @@ def write_layer(
     layer: str | None = None,
     dataset_options: dict[str, str] | None = None,
 ) -> None:
-    """Write one layer with GDAL."""
+    """Write one layer with GDAL, which on a full disk may stop short without saying so."""
     import pyogrio
 
     with (
@@ -53,8 +55,11 @@ def write_layer(
                 layer_options=layer_options,
                 dataset_options=dataset_options,
             )
+            is_whole = IS_WHOLE[driver](safe, layer, len(table))
         except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-            raise InputError(f"{path.name} could not be written: {error}") from error
+            raise cut_short(path, error) from error
+    if not is_whole:
+        raise cut_short(path, "part of it is missing")
     note_gdal(warning.message for warning in caught if warning.category is RuntimeWarning)
 
 
@@ -82,6 +87,11 @@ def in_longitude_latitude(table: pd.DataFrame, format_name: str) -> Any:
         )
     if table.crs.equals("EPSG:4326", ignore_axis_order=True):
         return table
+    if not has_degrees(table.crs):
+        raise InputError(
+            f"{format_name} holds only longitude and latitude, and {table.crs.name} cannot be "
+            "converted to them. Write a .gpkg or .shp file."
+        )
     moved = table.to_crs(4326)
     if (lost := np.isinf(shapely.bounds(moved.geometry.to_numpy())).any(axis=1)).any():
         raise InputError(
@@ -118,7 +128,8 @@ def write_shapefile(table: pd.DataFrame, path: Path) -> None:
     fields = table.columns != table.active_geometry_name
     reason = f"A Shapefile's names have at most {SHAPEFILE_NAME_BYTES} bytes, and ignore case"
     note_renaming(before[fields], table.columns[fields], reason)
-    write_layer(table, path, "ESRI Shapefile", {"RESIZE": "YES"})
+    # Not with RESIZE, which would give a table that was cut short the length of a whole one.
+    write_layer(table, path, "ESRI Shapefile", {})
 
 
 def _unfit_as_text(table: pd.DataFrame) -> pd.DataFrame:

@@ -12,9 +12,10 @@ import pandas as pd
 from archclust import __version__
 from archclust.errors import InputError
 from archclust.evaluation.criteria.comparison import Comparison
-from archclust.export.files.atomic import Pathish, atomic, check_not_source
+from archclust.export.files.atomic import Pathish, atomic, input_in_the_way
 from archclust.export.files.geopackage import write_geopackage
 from archclust.export.files.members import flat_table, members
+from archclust.export.files.sources import holds_table
 from archclust.export.files.spreadsheets import write_csv, write_xlsx
 from archclust.export.files.vectors import write_geojson, write_kml, write_shapefile
 from archclust.export.legends import colors
@@ -109,8 +110,9 @@ def _write(result: Writable, path: Pathish, overwrite: bool) -> None:
         path = path.with_suffix(suffix)
     clustering = result if isinstance(result, Clustering) else None
     with atomic(path, overwrite=overwrite) as scratch:
-        if clustering and suffix != ".gpkg":  # A GeoPackage keeps the layers that it has.
-            check_not_source(path, clustering.table)
+        # A GeoPackage keeps the layers that it has.
+        if clustering and suffix != ".gpkg" and holds_table(path, clustering.table):
+            raise input_in_the_way(path)
         if clustering and suffix == ".json":
             write_summary(summary(clustering), scratch)
             return
