@@ -12,8 +12,8 @@ CHOICES = {
     "rows_compared": "Compared {used:,} of {total:,} rows, not: {others}.",
     "comparison_sample": "The {what} is of a random sample of {size:,} rows, in which small "
     "clusters were kept whole.",
-    "maybe_codes": "{name} was compared as a number. If its values are codes, make it a category "
-    'first: astype("category").',
+    "maybe_codes": '{name} was compared as a number. If its values are codes, put "code" in its '
+    'name, or in Python use astype("category").',
     "no_block": "With no {name}, {count:# row} counted as independent unless they share a "
     "location.",
     "blocks": "Rows with the same {name} are not independent, so the {total:,} rows were tested "

@@ -1,5 +1,6 @@
 """Read what the clusters are to be compared with, and see whether it helped to make them."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -9,9 +10,9 @@ import pandas as pd
 
 from archclust.core import Booleans, Floats
 from archclust.data import cells
-from archclust.data.columns import geometry_name, match_column, name_rows
+from archclust.data.columns import geometry_name, is_unit_name, match_column, name_rows
 from archclust.data.coordinates.locating import coordinate_columns, require_location
-from archclust.data.spelling import folded
+from archclust.data.spelling import folded, words
 from archclust.errors import InputError
 from archclust.features.spatial.projection import Projection
 from archclust.notes import note
@@ -22,10 +23,19 @@ CriterionKind = Literal["category", "number", "date_range", "geometry", "cluster
 
 #: Whole numbers with no more values than this may be codes for categories.
 _FEW_VALUES = 12
+_CODE_WORDS = frozenset({"code", "id", "type", "class", "group", "category"})
 _INSPECTED_ROWS = 2000
 #: Fewer rows, or fewer distinct numbers, may follow a clustered column exactly by chance.
 _LEAST_ROWS = 12
 _LEAST_VALUES = 6
+#: The error of a radiocarbon age is seldom more than this share of it.
+_LARGEST_ERROR = 0.2
+_LAST_YEAR = 2100
+_ERROR_NAME = re.compile(r"\b(?:s ?d|std|stdev|dev|deviation|err\w*|sigma|uncertainty|pm|fehler)\b")
+_END_WORDS = frozenset(
+    {"start", "begin", "from", "early", "earliest", "oldest", "max", "upper", "tpq"}
+    | {"end", "stop", "to", "until", "late", "latest", "youngest", "min", "lower", "taq"}
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +122,15 @@ def _column(
     columns = (name,) if table is result.table else ()
     held = cells.cell_type(table[name], missing_values)
     is_labels = name == "cluster" and held != "empty"
-    if is_labels or held in ("category", "flag"):
+    values, could_be_codes = np.empty(0), False
+    if not is_labels and held not in ("category", "flag"):
+        values = cells.numbers(table, name, missing_values=missing_values)
+        could_be_codes = _are_few_and_whole(values)
+    # Trench 3 is not the mean of trenches 2 and 4.
+    are_codes = could_be_codes and (
+        is_unit_name(name) or bool(_CODE_WORDS.intersection(words(name)))
+    )
+    if is_labels or are_codes or held in ("category", "flag"):
         if held == "flag" and not cells.holds_numbers(table[name]):
             flags = cells.numbers(table, name, missing_values=missing_values)
             found = pd.Categorical.from_codes(
@@ -123,11 +141,14 @@ def _column(
         codes = np.where(found.codes < 0, np.nan, found.codes)[:, None]
         kind: CriterionKind = "clustering" if is_labels and not columns else "category"
         return Criterion(str(name), kind, columns, codes, (*found.categories,))
-    values = cells.numbers(table, name, missing_values=missing_values)
-    distinct = pd.unique(values[~np.isnan(values)])
-    if 2 < len(distinct) <= _FEW_VALUES and not (distinct % 1).any() and np.ptp(distinct) < 100:
+    if could_be_codes:
         note("maybe_codes", name=name)
     return Criterion(str(name), "number", columns, values[:, None])
+
+
+def _are_few_and_whole(values: Floats) -> bool:
+    distinct = pd.unique(values[~np.isnan(values)])
+    return 2 < len(distinct) <= _FEW_VALUES and not (distinct % 1).any() and np.ptp(distinct) < 100
 
 
 def _date_range(
@@ -141,6 +162,7 @@ def _date_range(
     table = result.table
     names = tuple(match_column(table, end) for end in ends)
     start, end = (cells.numbers(table, n, missing_values=missing_values) for n in names)
+    _refuse_age_and_error(names, start, end)
     # Years BP run backward, so the usual direction of the table is the right one.
     odd = min(start > end, start < end, key=np.count_nonzero)
     if odd.any():
@@ -149,6 +171,34 @@ def _date_range(
     spans[odd] = np.nan
     name = f"{names[0]}..{names[1]}"
     return Criterion(name, "date_range", names, spans)
+
+
+def _refuse_age_and_error(names: tuple[Any, ...], first: Floats, second: Floats) -> None:
+    """A radiocarbon age and its error look like a range that ends just before the present."""
+    known = ~np.isnan(first + second)
+    first, second = first[known], second[known]
+    if not len(first):
+        return
+    for age, error, (age_name, error_name) in (
+        (first, second, names),
+        (second, first, names[::-1]),
+    ):
+        is_named = bool(_ERROR_NAME.search(" ".join(words(error_name)))) or "±" in str(error_name)
+        if is_named and error is second:
+            is_error = (error >= 0).all() and np.median(error) < np.median(np.abs(age)) / 2
+        else:
+            is_small = np.mean((error >= 0) & (error < age * _LARGEST_ERROR)) >= 0.9
+            is_end = bool(_END_WORDS.intersection(words(error_name)))
+            # Small numbers before larger ones may be years AD, unless those lie in the future.
+            could_be_years = error is first and not is_named and np.median(age) < _LAST_YEAR
+            is_error = is_small and not is_end and not could_be_years
+        if is_error:
+            raise InputError(
+                f"{age_name!r} and {error_name!r} look like a radiocarbon age and its error, which "
+                "are not the start and end of a date range. Calibrate the dates and compare with "
+                f"the ends of the calibrated ranges, or compare with {age_name!r} alone. If they "
+                'are a range after all, name the columns "start" and "end".'
+            )
 
 
 def _geometry(result: Clustering) -> Criterion:
