@@ -3,49 +3,67 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from inspect import signature
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from archclust import plot
 from archclust.analyses.clustering import cluster
 from archclust.analyses.location_weights import weight_curve
-from archclust.cli.arguments import Given, input_paths, pick, read_input, split, typed_command
+from archclust.cli.arguments import Given, pick, read_input, typed_command
+from archclust.cli.folders import closing_lines, finish, output_folder, result_files
 from archclust.data.columns import match_columns
+from archclust.data.coordinates.locating import coordinate_columns
 from archclust.data.readers.reading import read_file, read_table
-from archclust.errors import InputError, choose
+from archclust.errors import InputError
 from archclust.evaluation.criteria.comparison import Comparison, comparisons_for
 from archclust.evaluation.randomization.testing import tested
 from archclust.evaluation.stability import stability
-from archclust.export.files.atomic import atomic_folder
-from archclust.export.files.writing import summary, write, write_summary
-from archclust.export.report.page import report
+from archclust.export.censoring import Censor
+from archclust.export.files.writing import summary, write
+from archclust.export.masking import labelled, mask_note, masked
+from archclust.export.report.page import _discreet, report
+from archclust.export.revealing import location_columns
 from archclust.export.webmap.explore import explore
 from archclust.features.distance_matrix import Distances
 from archclust.methods import METHODS
 from archclust.notes import Note, bulleted
 from archclust.result import Clustering
 
-_ALWAYS = ("clusters.gpkg", "members.csv", "map.html", "report.html", "result.json")
-_EXPORTS = {"shp": "shp shx dbf prj cpg", "geojson": "geojson", "kml": "kml", "xlsx": "xlsx"}
-_MASK_REMINDER = (
-    "Only the map, report and figures are masked. The other files hold exact locations."
-)
-_FIGURE_FORMATS = dict.fromkeys(("png", "svg", "pdf"))
-
 
 def run(given: Given) -> None:
+    counted = pick(given, ("unit", "category", "count"))
     with output_folder(given, *result_files(given)) as folder, _executor(given) as executor:
         table, given, uncounted = read_input(given)
         _check_columns(table, given)
         result = _clustered(table, given, executor)
         if uncounted is not None and len(uncounted):
+            if "mask" in given:
+                result, uncounted = _without_places(result, uncounted, counted.values())
             changes = write(uncounted, folder / "uncounted.csv")
             result = result.noting(*changes, Note.of("uncounted_file"))
-        lines = write_result(result, folder, given, executor)
-    show(lines)
+        lines, written = write_result(result, folder, given, executor)
+    show([*lines, *closing_lines(written, given)])
+
+
+def _without_places(
+    result: Clustering, uncounted: pd.DataFrame, counted: Iterable[str]
+) -> tuple[Clustering, pd.DataFrame]:
+    """Only the uncounted rows' numbers, the columns counted, and the reason.
+
+    They may be too few to show which other columns follow their places, their ids included.
+    """
+    revealing = location_columns(result.table, result.projection)
+    names = [name for name in match_columns(uncounted, list(counted)) if name not in revealing]
+    rows = pd.DataFrame(uncounted[[*names, uncounted.columns[-1]]])
+    rows = Censor.of_table(result.table, result.projection, revealing).table(rows)
+    ids = Censor(np.empty(0), pd.DataFrame(uncounted).drop(columns=rows.columns))
+    prepared = replace(result.prepared, notes=ids.notes(result.prepared.notes))
+    return replace(result, prepared=prepared), rows.set_axis((rows.index + 1).rename("row"))
 
 
 @contextmanager
@@ -101,71 +119,67 @@ def show(lines: Iterable[str]) -> None:
         print(line, flush=True)
 
 
-@contextmanager
-def output_folder(given: Given, *names: str) -> Iterator[Path]:
-    """A scratch folder whose files become the output, all or none."""
-    overwrite, inputs = "overwrite" in given, input_paths(given)
-    with atomic_folder(given["output"], names, overwrite=overwrite, inputs=inputs) as folder:
-        yield folder
-
-
-def figure_files(given: Given, *figures: str) -> list[str]:
-    """The files of these figures in the formats asked for."""
-    formats = split(given.get("figures", []))
-    for suffix in formats:
-        choose(_FIGURE_FORMATS, suffix, "figure format")
-    return [f"{figure}.{suffix}" for figure in figures for suffix in formats]
-
-
-def result_files(given: Given) -> list[str]:
-    """Every file that `write_result` may write with these options."""
-    names = [*_ALWAYS, *figure_files(given, *plot.FIGURES)]
-    compared = len(split(given.get("compare", [])))
-    names += figure_files(given, *(f"criterion_{number + 1}" for number in range(compared)))
-    for suffix in split(given.get("export", [])):
-        names += [f"members.{part}" for part in choose(_EXPORTS, suffix, "export format").split()]
-    return [*names, "stability.csv", "weight_curve.csv", "tree.csv", "uncounted.csv"]
-
-
 def write_result(
     result: Clustering, folder: Path, given: Given, executor: Executor | None = None
-) -> list[str]:
-    """Test and compare a clustering, write its files, and return the lines of its summary."""
-    result = result if "no_test" in given else tested(result, executor)
+) -> tuple[list[str], list[str]]:
+    """Test and compare a clustering, and write its files. Returns its summary, and their names."""
     compared, how = given.get("compare", []), pick(given, ("block", "missing_values"))
     result, comparisons = comparisons_for(result, compared, **how)
+    result = result if "no_test" in given else tested(result, executor)
+    mask, shown, told = given.get("mask"), result, comparisons
+    if mask is not None:
+        shown = masked(result, mask)
+        result, told = _discreet(result, comparisons)
+        result = result.noting(*_mask_notes(result, shown, mask))
 
+    members = shown if mask is None else labelled(shown, mask)
     names = ["members.csv", *(f"members.{suffix}" for suffix in given.get("export", []))]
     for name in names if result.projection is None else [*names, "clusters.gpkg"]:
-        result = result.noting(*write(result, folder / name, overwrite=True))
+        result = result.noting(*write(members, folder / name, overwrite=True))
     for name, table in _tables(result, given, executor):
         write(table.reset_index(), folder / name)
-    shown = pick(given, ("popup", "mask", "tiles"))
+    looks = pick(given, ("popup", "mask", "tiles"))
     if result.projection is not None:
-        explore(result, compare=compared, **shown).save(folder / "map.html")
-    shown |= {"title": given.get("title") or given["input"].name, "command": typed_command(given)}
-    report(result, folder / "report.html", compare=comparisons, test=False, **shown)
-    write_summary(summary(result, comparisons), folder / "result.json")
-    _write_figures(result, comparisons, folder, given)
-    return [
-        result.summary(),
-        result.test.sentence if result.test else "These clusters were not tested.",
-        *(comparison.sentence for comparison in comparisons),
-        *bulleted(result.notes),
-        *([_MASK_REMINDER] if "mask" in given else []),
-        written(folder, given),
+        explore(result, compare=compared, **looks).save(folder / "map.html")
+    looks |= {"title": given.get("title") or given["input"].name, "command": typed_command(given)}
+    report(result, folder / "report.html", compare=told, test=False, **looks)
+    _write_figures(result, shown, comparisons, folder, given)
+    shown = masked(result, mask)  # with the notes on writing
+    lines = [
+        shown.summary(),
+        shown.test.sentence if shown.test else "These clusters were not tested.",
+        *(comparison.sentence for comparison in told),
+        *bulleted(shown.notes),
     ]
+    return lines, finish(folder, "result.json", summary(shown, told))
+
+
+def _mask_notes(result: Clustering, shown: Clustering, mask: float) -> Iterator[Note]:
+    if result.projection is not None:
+        yield Note.of("masked", how=mask_note(result, mask))
+    names = [name for name in result.table.columns if name not in shown.table]
+    if result.merges is not None and _used_location(result):
+        names.append("the heights in tree.csv")
+    if names:
+        yield Note.of("withheld_from_files", names=names)
+
+
+def _used_location(result: Clustering) -> bool:
+    """Whether the distances between rows may be, in part, those on the ground."""
+    recipe, axes = result.recipe, coordinate_columns(result.table)
+    has_axes = any(variable.name in axes for variable in recipe.variables)
+    return recipe.is_matrix or recipe.projection is not None or has_axes
 
 
 def _write_figures(
-    result: Clustering, comparisons: list[Comparison], folder: Path, given: Given
+    result: Clustering, shown: Clustering, comparisons: list[Comparison], folder: Path, given: Given
 ) -> None:
     for suffix in given.get("figures", []):
         render = partial(plot.render, result=result, format=suffix, mask=given.get("mask"))
         for name in plot.applicable(result):
             (folder / f"{name}.{suffix}").write_bytes(render(name))
         for number, comparison in enumerate(comparisons, 1):
-            if comparison.kind != "geometry":
+            if comparison.kind != "geometry" and set(comparison.columns) <= set(shown.table):
                 picture = render("criterion", comparison=comparison)
                 (folder / f"criterion_{number}.{suffix}").write_bytes(picture)
 
@@ -174,13 +188,10 @@ def _tables(
     result: Clustering, given: Given, executor: Executor | None
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     if result.merges is not None:
-        yield "tree.csv", result.merges
+        # Exact distances between sites would lead from one that is known to its neighbors.
+        is_withheld = "mask" in given and _used_location(result)
+        yield "tree.csv", result.merges.assign(height=np.nan) if is_withheld else result.merges
     if result.recipe.location_weight is not None and result.k > 1:
         yield "weight_curve.csv", weight_curve(result)
     if "stability" in given and result.k > 1:
         yield "stability.csv", stability(result, executor=executor)
-
-
-def written(folder: Path, given: Given) -> str:
-    """The line that says what is in the output folder."""
-    return f"Wrote {', '.join(sorted(path.name for path in folder.iterdir()))} to {given['output']}"

@@ -2,7 +2,7 @@
 
 import shutil
 import textwrap
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 import geopandas as gpd
@@ -20,7 +20,8 @@ from archclust.cli.arguments import (
     split,
     with_missing_values,
 )
-from archclust.cli.run import figure_files, output_folder, result_files, show, write_result, written
+from archclust.cli.folders import closing_lines, figure_files, finish, output_folder, result_files
+from archclust.cli.run import show, write_result
 from archclust.data.cells import (
     MissingValues,
     categories,
@@ -35,8 +36,10 @@ from archclust.data.coordinates.plausibility import LocationError, note_location
 from archclust.data.numerals import Cell
 from archclust.data.readers.reading import FileOptions, read_file, read_table
 from archclust.errors import InputError
+from archclust.export.censoring import Censor
 from archclust.export.files.atomic import Pathish, atomic_folder, check_target
-from archclust.export.files.writing import check_format, write
+from archclust.export.files.writing import FORMAT, check_format, versions, write
+from archclust.export.revealing import location_columns
 from archclust.features.distance_matrix import Distances
 from archclust.features.preparation import prepare
 from archclust.notes import Level, Note, arranged, bulleted, carried, carrying, collecting
@@ -102,7 +105,12 @@ def _draw(name: str, subject: object, folder: Path, given: Given) -> None:
 
 
 def similarity(given: Given) -> None:
-    names = ["similarity.csv", "p_values.csv", *figure_files(given, "similarity")]
+    names = [
+        "similarity.csv",
+        "p_values.csv",
+        "similarity.json",
+        *figure_files(given, "similarity"),
+    ]
     with output_folder(given, *names) as folder:
         table, given, _ = read_input(given)
         keywords = pick(given, ("missing", "missing_values", "replicates", "seed"))
@@ -111,22 +119,31 @@ def similarity(given: Given) -> None:
             if square is not None:
                 write(square.reset_index(allow_duplicates=True), folder / name)
         _draw("similarity", found, folder, given)
-        lines = [*bulleted(found.notes), written(folder, given)]
-    show(lines)
+        written = finish(folder, "similarity.json", _summary(found.notes))
+    show([*bulleted(found.notes), *closing_lines(written, given)])
+
+
+def _summary(notes: Iterable[Note]) -> dict[str, object]:
+    return {"format": FORMAT, "notes": list(notes), "versions": versions()}
 
 
 def percolation(given: Given) -> None:
-    names = ["percolation.csv", *figure_files(given, "percolation"), *result_files(given)]
+    names = ["percolation.csv", "percolation.json", *figure_files(given, "percolation")]
+    names += result_files(given)
     with output_folder(given, *dict.fromkeys(names)) as folder:
         table, given, _ = read_input(given)
         radii = [number(text, "radii") for text in given.get("radii", [])]
         found = ac.percolation(table, radii=radii or None, **pick(given, ("min_size", "use_z")))
         write(found.curve.reset_index(), folder / "percolation.csv")
         _draw("percolation", found, folder, given)
-        lines = [*bulleted(found.notes), written(folder, given)]
         if "radius" in given:
-            lines = write_result(found.at(given["radius"]), folder, given)
-    show(lines)
+            lines, written = write_result(found.at(given["radius"]), folder, given)
+        else:
+            notes, sites = found.notes, (found.prepared.table, found.prepared.recipe.projection)
+            if "mask" in given:
+                notes = Censor.of_table(*sites, location_columns(*sites)).notes(notes)
+            lines, written = bulleted(notes), finish(folder, "percolation.json", _summary(notes))
+    show([*lines, *closing_lines(written, given)])
 
 
 PROBLEMS = {Cell.ODD: "odd", Cell.BELOW_LIMIT: "below detection", Cell.AMBIGUOUS: "ambiguous"}

@@ -115,3 +115,22 @@ def test_a_second_pair_is_withheld_in_any_language(sites):
     few = sites.head(5).rename(columns={"a": "Longitud", "b": "Latitud"})
     few = few.drop(columns=["x", "y", "z"])
     assert not {"Longitud", "Latitud"} & set(masked(ac.cluster(few, k=2), 1000).table)
+
+
+@pytest.mark.parametrize(
+    "place", ["O 159 346", "205115/602256", "8G3QQ6F4+X9", "https://osm.org/go/x", "///a.pit.here"]
+)
+def test_codes_and_links_in_a_remark_are_censored(sites, place):
+    table = masked(ac.cluster(sites.assign(remark=f"at {place} in 1987"), k=3), 1000).table
+    assert set(table["remark"]) == {"at … in 1987"}
+
+
+def test_references_are_withheld_as_ids_and_as_the_index(sites, map_json):
+    references = [f"{x // 10:.0f}.{y // 10:.0f}x" for x, y in zip(sites.x, sites.y, strict=True)]
+    table = sites[["length", "geometry"]].assign(id=references)
+    table.loc[2, "length"] = None
+    for one in (table, table.set_index("id")):
+        result = ac.cluster(one, by="length", k=2, method="ward")
+        shown = ac.plot.render("dendrogram", result, "svg", mask=1000).decode()
+        shown += str(map_json(ac.explore(result, mask=1000))) + str(masked(result, 1000).notes)
+        assert not [reference for reference in references if reference in shown]
