@@ -1,12 +1,15 @@
 """The decorators that compile kernels with Numba."""
 
+import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 
 from archclust.progress import announce
 
@@ -17,12 +20,41 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 ZERO = cast(int, np.int64(0))
 
 
+@cache
+def _fingerprint() -> str:
+    """Of the version, and of every file from which a kernel can take a helper or a constant."""
+    package, digest = Path(__file__).parents[2], hashlib.sha256()
+    # The version is in the package's __init__.py.
+    for path in sorted([*package.glob("__init__.py"), *package.glob("core/**/*.py")]):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+class _InstalledCache(caching.FunctionCache):
+    """A cache that belongs to the installed code. Numba's own looks only at the kernel's file."""
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        # In the files' names, so that an index can never lead to code of another version.
+        name = f"{self._impl.filename_base}.{_fingerprint()}"
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = caching.IndexDataCacheFile(self.cache_path, name, stamp)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        kernel_name = self._impl.filename_base.partition("-")[0]
+        with suppress(OSError):  # A full disk costs only the cache.
+            super().save_overload(sig, data)
+            for path in Path(self.cache_path).glob(f"{kernel_name}-*.nb[ic]"):
+                if _fingerprint() not in path.name:
+                    path.unlink()
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    options.update(nogil=True, error_model="numpy")
-    try:
-        return cast(Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:  # No folder is writable, so compile anew in each process.
-        return cast(Function, numba.njit(function, **options))
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
+    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
+        with suppress(RuntimeError):  # No folder is writable, so compile anew in each process.
+            compiled._cache = _InstalledCache(function)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
