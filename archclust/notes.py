@@ -154,6 +154,11 @@ def carried(table: Any) -> tuple[Note, ...]:
     return arranged(getattr(table, "attrs", {}).get(_ATTRIBUTE, ()), Level.ROUTINE)
 
 
+def carried_note(table: Any, code: str) -> Note | None:
+    """The note of this code that came with a table, if there is one."""
+    return next((one for one in table.attrs.get(_ATTRIBUTE, ()) if one.code == code), None)
+
+
 def carrying(table: "pd.DataFrame", notes: Iterable[Note]) -> "pd.DataFrame":
     """The table with these notes, so that a result made from it can tell them."""
     table.attrs[_ATTRIBUTE] = arranged(notes, Level.ROUTINE)

@@ -91,6 +91,12 @@ READING = {
     "missing_values": Option(NAMES, 'Cells that count as missing, such as -999, besides "n.d.", '
         '"?" and the like.', "Cells that count as missing, with commas between"),
     "decimal": Option(NAME, 'The decimal mark, "." or ",", where 1,234 can be read in two ways.'),
+    "transpose": Option(FLAG, "The samples are the file's columns, as in Tilia: make them rows."),
+    "summary_rows": Option(NAME, "Rows that look like totals, means, units or remarks. By default "
+        "those that the file proves to be such are left out.",
+        table="data.readers.summary_rows:CHOICES"),
+    "as_typed": Option(FLAG, "Take cells as they are: NA is a category, 9999 a value, spellings "
+        "stay apart, and a merged cell belongs to its first row."),
 }
 JOINING = {
     "sites": Option(LAYER, "A table or layer of sites to join to the rows.", "Layer of the units"),
@@ -255,6 +261,21 @@ def documented(function: Function) -> Function:
             lines += ["", *choices] if choices else []
     function.__doc__ = text.replace("\n\nReturns\n", "\n".join(lines) + "\n\nReturns\n", 1)
     return function
+
+
+class FileOptions(NamedTuple):
+    """How to read a file, as far as the user has said."""
+
+    layer: str | int | None = None
+    header: int | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    transpose: bool = False
+    summary_rows: str | None = None
+    as_typed: bool = False
+    crs_given: bool = False
+    #: With a CRS in degrees: the x and y that were named, if any.
+    degrees: tuple[Hashable, ...] | None = None
 
 
 class _Options:

@@ -138,8 +138,9 @@ def _read(given: Given, name: str, **keywords: Any) -> pd.DataFrame:
 def _joined(given: Given) -> pd.DataFrame:
     """Coordinate options describe the input if they fit it, and otherwise the sites."""
     coordinates = pick(given, _COORDINATES)
-    own = pick(given, ("layer", "header", "encoding", "missing_values", "decimal"))
-    of_sites = pick(given, ("encoding", "missing_values")) | {"layer": given.get("sites_layer")}
+    own = pick(given, options.READING.keys() - _COORDINATES)
+    of_sites = pick(given, ("encoding", "missing_values", "summary_rows", "as_typed"))
+    of_sites["layer"] = given.get("sites_layer")
     rows = read_file(given["input"], tolerated=LocationError, **own)
     named = [folded(name) for name in pick(given, "xy").values()]
     columns = set(map(folded, rows))

@@ -10,13 +10,13 @@ import shapely
 from numpy.typing import NDArray
 
 from archclust.core import Booleans, Floats, Integers
-from archclust.data.cells import MissingValues, categories, distinct_cells, numbers
+from archclust.data.cells import MissingValues, categories, keyed_cells, numbers
 from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
 from archclust.data.coordinates.locating import locate_if_possible
 from archclust.data.joins import STATUS
 from archclust.data.spelling import folded
 from archclust.errors import InputError
-from archclust.notes import carried, carrying, collecting, note, warn
+from archclust.notes import carried, carried_note, carrying, collecting, note, warn
 
 MOST_CELLS = 100_000_000
 
@@ -84,6 +84,7 @@ def count_assemblages(
     if geometry_name(table) is None:
         with collecting():
             table = locate_if_possible(table, missing_values=missing_values)
+        table = carrying(table.copy(deep=False), earlier)
     unit, category = match_column(table, unit), match_column(table, category)
     count = None if count is None else match_column(table, count)
     if len({unit, category, count}) < 3:
@@ -141,6 +142,12 @@ def _uncounted(table: pd.DataFrame, missing: dict[Hashable, Booleans]) -> pd.Dat
 def _amounts(table: pd.DataFrame, count: Hashable | None, missing_values: MissingValues) -> Floats:
     if count is None:
         return np.ones(len(table))
+    if (merged := carried_note(table, "merged_numbers")) and count in merged.facts.get("names", ()):
+        raise InputError(
+            f"Column {count!r} has a number in a cell that is merged over several rows, and each "
+            "would count it again. Give each row its own count, or read the file with as_typed, "
+            "which counts it for the first row only."
+        )
     amounts = numbers(table, count, missing_values=missing_values)
     if (negative := amounts < 0).any():
         raise InputError(
@@ -185,7 +192,7 @@ def _constant_columns(
 
 
 def _constant(column: pd.Series, codes: Integers) -> bool:
-    cells = distinct_cells(column)
+    cells = keyed_cells(column)
     values = pd.factorize(np.array(cells.texts, dtype=object))[0][cells.codes]
     one = np.zeros(codes.max() + 1, dtype=np.intp)
     one[codes] = values

@@ -4,7 +4,8 @@ A column keeps its odd cells as they were typed, and is parsed here each time it
 """
 
 import re
-from collections.abc import Hashable, Iterable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ from archclust.core import Booleans, Floats, Integers
 from archclust.data import numerals
 from archclust.data.columns import match_column, name_rows
 from archclust.data.numerals import Cell
-from archclust.data.spelling import as_text, folded, natural_order
+from archclust.data.spelling import as_text, category_key, folded, natural_order
 from archclust.errors import InputError, choose
-from archclust.notes import note
+from archclust.notes import carried_note, note
 from archclust.wording import listed
 
 CellType = Literal["number", "category", "flag", "date", "empty"]
@@ -37,8 +38,10 @@ NO |= {"falsch", "faux", "falso"}
 TICKS = frozenset({"x", "×", "+", "✓", "✔", "•", "●"})
 UNTICKED = frozenset({"", "-", "–", "—", "−", "."})
 # A number with a reservation: no value can be taken from it, but it belongs in a number column.
-HEDGED = re.compile(r"([(\[~≈>≥*]|ca?\.?|about)? ?[-+]?\d[\d.,]* ?([)\]+*?-]|(±|\+/?-) ?[\d.,]+)?")
-MISSING_CODES = (-99, -999, -9999, -99999)
+# Circa is in small letters: C101 and C.101 are contexts.
+HEDGED = re.compile(
+    r"([(\[~≈>≥*]|c\.|ca[. ]|[Aa]bout)? ?[-+]?\d[\d.,]* ?([)\]+*?-]|(±|\+/?-) ?[\d.,]+)?"
+)
 SAMPLE = 2000
 _AS_YEARS = "dates were read as decimal years"
 
@@ -166,7 +169,7 @@ def parse_cells(cells: Distinct) -> Parsed:
 def _are_categories(cells: Distinct, kinds: NDArray[np.int8]) -> bool:
     """Whether a column is of words, of ids such as 007, or of classes such as <5, 5-10 and >10."""
     counts, filled = cells.counts, kinds != Cell.MISSING
-    hedged = np.array([bool(HEDGED.fullmatch(text)) for text in cells.texts])
+    hedged = np.array([bool(HEDGED.fullmatch(" ".join(text.split()))) for text in cells.typed])
     worded = (kinds == Cell.ODD) & ~hedged
     if 2 * counts[worded].sum() >= counts[filled].sum() or any(
         map(numerals.PADDED.fullmatch, cells.texts)
@@ -230,7 +233,7 @@ def numbers(
             f"Column {label!r} is infinite in {name_rows(table, infinite)}. Correct the cells, "
             "or list 'inf' and '-inf' in missing_values to count them as missing."
         )
-    _note_missing_code(table, label, values)
+    _refuse_missing_code(table, label, values)
     return values
 
 
@@ -261,6 +264,8 @@ def _typed_numbers(
         raise InputError(f"Column {label!r} can be read in two ways: {quote(ambiguous)}. {doubt}")
     if remark:
         note("cells_read", column=label, how=remark)
+    if found == "number" and (twins := numerals.twin_spellings(cells.texts)):
+        note("cells_read", column=label, how=f"{listed(twins)} were read as the same number")
     if (marked := (kinds == Cell.MISSING) & np.array([bool(text) for text in cells.texts])).any():
         rows = name_rows(table, marked[cells.codes])
         note("missing_cells", column=label, cells=typed(marked), rows=rows)
@@ -273,7 +278,7 @@ def _typed_numbers(
         note("below_detection", column=label, rule=rule, count=cells.counts[below].sum())
         _replace_undetected(label, values, below, BELOW_DETECTION[rule])
     values = values[cells.codes]
-    _note_missing_code(table, label, values)
+    _refuse_missing_code(table, label, values)
     return values
 
 
@@ -290,10 +295,14 @@ def _replace_undetected(label: Hashable, values: Floats, below: Booleans, share:
     values[below] = np.nan_to_num(values[below]) * share
 
 
-def _note_missing_code(table: pd.DataFrame, label: Hashable, values: Floats) -> None:
-    least = np.fmin.reduce(values, initial=np.inf)
-    if least in MISSING_CODES and not ((values > least) & (values < least / 10)).any():
-        note("missing_code", column=label, value=least, rows=name_rows(table, values == least))
+def _refuse_missing_code(table: pd.DataFrame, label: Hashable, values: Floats) -> None:
+    code = numerals.far_off_nines(values)
+    if code is not None and not carried_note(table, "as_typed"):
+        raise InputError(
+            f"Column {label!r} is {as_text(code)} in {name_rows(table, values == code)}, far from "
+            f"its other values. If that means missing, list {as_text(code)} in missing_values. "
+            "If it is a true value, read the file with as_typed."
+        )
 
 
 def categories(
@@ -301,25 +310,24 @@ def categories(
 ) -> pd.Categorical:
     """Read a column as categories, whose names are text.
 
-    Spellings that differ only in case, spaces, Unicode form or a final period are one category,
-    named by the commonest. Only empty cells and `missing_values` are missing:
-    "None" and "NA" are categories.
+    Words that differ only in case, spaces, Unicode form or a final period are one category, named
+    by the commonest spelling. Short codes such as M1 and m1 stay apart. Only empty cells and
+    `missing_values` are missing: "None" and "NA" are categories.
     A pandas categorical keeps its order; other columns are sorted, numbers by their value.
     """
     label = match_column(table, name)
     column = table[label]
-    cells = distinct_cells(column, missing_values)
-    cells = cells._replace(texts=[_without_period(text) for text in cells.texts])
+    key = _trimmed if carried_note(table, "as_typed") else category_key
+    cells = keyed_cells(column, missing_values, key)
     spellings: dict[str, list[str]] = {}
     for code in np.argsort(-cells.counts, kind="stable"):
         if cells.texts[code]:
             spellings.setdefault(cells.texts[code], []).append(cells.typed[code])
-    names = {text: " ".join(typed[0].split()) for text, typed in spellings.items()}
+    names = {text: _trimmed(typed[0]) for text, typed in spellings.items()}
     ordered = False
     if isinstance(column.dtype, pd.CategoricalDtype):
         ordered = bool(column.dtype.ordered)
-        levels = distinct_cells(column.dtype.categories.to_series(), missing_values)
-        levels = levels._replace(texts=[_without_period(text) for text in levels.texts])
+        levels = keyed_cells(column.dtype.categories.to_series(), missing_values, key)
         if ordered:  # a level that no row has still sets its neighbors apart
             names = dict(zip(levels.texts, levels.typed, strict=True)) | names
         order = [text for text in dict.fromkeys(levels.texts) if text and text in names]
@@ -331,11 +339,23 @@ def categories(
     merged = [" = ".join(map(repr, typed)) for typed in spellings.values() if len(set(typed)) > 1]
     if merged:
         note("spellings_merged", column=label, spellings=merged)
+    alike = Counter(map(folded, order))
+    if key is category_key and len(alike) < len(order):
+        note("codes_apart", column=label, codes=[names[k] for k in order if alike[folded(k)] > 1])
     return pd.Categorical.from_codes(codes, [names[text] for text in order], ordered=ordered)
 
 
-def _without_period(text: str) -> str:
-    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
+def keyed_cells(
+    column: pd.Series, missing_values: MissingValues = (), key: Callable[[str], str] = category_key
+) -> Distinct:
+    """A column's distinct cells, whose texts are equal where they are of one category."""
+    cells = distinct_cells(column, missing_values)
+    pairs = zip(cells.texts, cells.typed, strict=True)
+    return cells._replace(texts=[text and key(typed) for text, typed in pairs])
+
+
+def _trimmed(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _category_order(text: str) -> tuple[float, list[str | int]]:

@@ -1,13 +1,15 @@
 """Finding columns by name, and naming rows in messages."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pandas.api.types import is_float_dtype, is_integer_dtype, is_string_dtype
+from pandas.api.types import is_float_dtype, is_hashable, is_integer_dtype, is_string_dtype
 
 from archclust.data.coordinates.axes import named_axis
 from archclust.data.numerals import is_numeral
@@ -15,6 +17,9 @@ from archclust.data.spelling import as_text, folded, words
 from archclust.errors import InputError
 from archclust.notes import NamedRows
 from archclust.wording import listed, suggestion
+
+#: The labels of a table by their folded names. It is filled when it is first needed.
+Spellings = dict[str, list[Any]]
 
 ID_WORDS = frozenset({"id", "uid", "uuid", "identifier", "catalog", "catalogue", "inventory"})
 ID_ENDINGS = frozenset({"no", "nr", "num", "number", "nummer", "numero", "name", "label", "code"})
@@ -25,6 +30,8 @@ UNIT_NAMES = frozenset(
 )
 LONGEST_ID = 60
 ROWS_NAMED = 5
+# In a table wider than this, ids without a usual name are looked for only in the first columns.
+WIDE = 100
 
 
 def geometry_name(table: pd.DataFrame) -> Hashable | None:
@@ -38,7 +45,11 @@ def match_column(table: pd.DataFrame, name: Hashable) -> Any:
 
     "geometry" stands for the active geometry column, whatever its name.
     """
-    labels = _candidates(table, name)
+    return _one_column(table, name, {})
+
+
+def _one_column(table: pd.DataFrame, name: Hashable, by_key: Spellings) -> Any:
+    labels = _candidates(table, name, by_key)
     if len(labels) == 1:
         return labels[0]
     if labels:
@@ -55,29 +66,32 @@ def match_column(table: pd.DataFrame, name: Hashable) -> Any:
 def match_columns(table: pd.DataFrame, names: Hashable | Iterable[Hashable]) -> list[Any]:
     """Find the labels of several columns, each once. "first:last" is a run of them."""
     wanted = [names] if isinstance(names, str) or not isinstance(names, Iterable) else names
-    labels = [label for name in wanted for label in _run(table, name)]
-    return list(dict.fromkeys(labels))
+    by_key: Spellings = {}
+    return list(dict.fromkeys(label for name in wanted for label in _run(table, name, by_key)))
 
 
-def _candidates(table: pd.DataFrame, name: object) -> list[Any]:
-    key = folded(name)
+def _candidates(table: pd.DataFrame, name: object, by_key: Spellings) -> list[Any]:
+    key, labels = folded(name), table.columns
     if key == "geometry" and (geometry := geometry_name(table)) is not None:
         return [geometry]
-    labels = table.columns.tolist()
-    exact = [label for label in labels if isinstance(name, Hashable) and label == name]
-    return exact or [label for label in labels if folded(label) == key]
+    if is_hashable(name) and name in labels:
+        at = labels.get_loc(name)
+        return (labels[at : at + 1] if isinstance(at, int | np.integer) else labels[at]).tolist()
+    for label in () if by_key else labels.tolist():
+        by_key.setdefault(folded(label), []).append(label)
+    return by_key.get(key, [])
 
 
-def _run(table: pd.DataFrame, name: Hashable) -> list[Any]:
-    if not isinstance(name, str) or ":" not in name or _candidates(table, name):
-        return [match_column(table, name)]
+def _run(table: pd.DataFrame, name: Hashable, by_key: Spellings) -> list[Any]:
+    if not isinstance(name, str) or ":" not in name or _candidates(table, name, by_key):
+        return [_one_column(table, name, by_key)]
     # The names at either end may hold colons of their own.
     splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == ":"]
-    ends = max(splits, key=lambda pair: sum(bool(_candidates(table, end)) for end in pair))
+    ends = max(splits, key=lambda pair: sum(bool(_candidates(table, end, by_key)) for end in pair))
     labels = table.columns.tolist()
-    first, last = sorted(labels.index(match_column(table, end)) for end in ends)
+    first, last = sorted(labels.index(_one_column(table, end, by_key)) for end in ends)
     run = [label for label in labels[first : last + 1] if label != geometry_name(table)]
-    return [match_column(table, label) for label in run]
+    return [_one_column(table, label, by_key) for label in run]
 
 
 def unused_name(name: str, taken: Iterable[Hashable]) -> str:
@@ -93,13 +107,23 @@ def id_column(table: pd.DataFrame) -> Any | None:
     That is one with a usual name for ids, or else the first of text, whose values do not repeat.
     A complete one comes before one with missing values.
     """
-    columns = [(label, column) for label, column in table.items() if label != geometry_name(table)]
-    columns = [pair for pair in columns if not named_axis(pair[0])]
-    columns.sort(key=lambda pair: (pair[1].iloc[:200].hasnans, -id_rank(pair[0])))
-    for label, column in columns:
-        if _could_be_ids(column, id_rank(label) > 0) and table.columns.tolist().count(label) == 1:
+    labels = [
+        one for one in _id_labels(tuple(table.columns.tolist())) if one != geometry_name(table)
+    ]
+    for label in sorted(labels, key=lambda label: table[label].iloc[:200].hasnans):
+        if _could_be_ids(table[label], id_rank(label) > 0):
             return label
     return None
+
+
+@lru_cache(maxsize=8)
+def _id_labels(labels: tuple[Hashable, ...]) -> list[Any]:
+    """The names that ids may have, the likeliest first. A wide table asks for each of its notes."""
+    counts = Counter(labels)
+    if len(labels) > WIDE:
+        labels = (*labels[:3], *filter(id_rank, labels[3:]))
+    usable = [label for label in labels if counts[label] == 1 and not named_axis(label)]
+    return sorted(usable, key=lambda label: -id_rank(label))
 
 
 def id_rank(label: Hashable) -> int:
@@ -113,6 +137,11 @@ def id_rank(label: Hashable) -> int:
 def is_unit_name(label: Hashable) -> bool:
     """Whether a name is that of a context, a layer or the like, whose numbers are labels."""
     return bool(UNIT_NAMES & {folded(label), folded(label).removesuffix("s")})
+
+
+def names_codes(label: Hashable) -> bool:
+    """Whether a column's name is that of an id, or of a part of an excavation."""
+    return id_rank(label) > 0 or is_unit_name(label)
 
 
 def _could_be_ids(column: pd.Series, usual_name: bool) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 import shapely
 
 from archclust.core import Booleans, Integers
-from archclust.data.cells import distinct_cells
+from archclust.data.cells import distinct_cells, keyed_cells
 from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
 from archclust.data.coordinates.crs import align
 from archclust.data.coordinates.locating import locate, locate_if_possible, require_location
@@ -144,7 +144,7 @@ def _check_repeats(sites: pd.DataFrame, label: Hashable, keys: pd.Index, wanted:
         if name == label:
             continue
         shapes = isinstance(column.array, gpd.array.GeometryArray)
-        cells = distinct_cells(gpd.GeoSeries(column).to_wkb(hex=True) if shapes else column)
+        cells = keyed_cells(gpd.GeoSeries(column).to_wkb(hex=True) if shapes else column)
         versions = (
             pd.Series(np.array(cells.texts, object)[cells.codes])
             .groupby(keys[rows].to_numpy())

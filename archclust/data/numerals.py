@@ -29,6 +29,9 @@ UNDETECTED = re.compile(
 UNIT = re.compile(r"(.*\d) ?(%|‰|°|[mck]?m[23]?|[mk]?g|ha|ppm|ft|bp)")
 PADDED = re.compile(r"0\d+|\d{16,}")  # ids, which a number would not keep
 TWOFOLD = re.compile(r"[<+−-]? ?[1-9]\d{0,2}[.,]\d{3}")
+WHOLE = re.compile(r"-?[0-9]+")
+#: What databases and instruments write for a missing number: 99, 999.9, 9999 and so on.
+NINES = frozenset(float("9" * n + end) for n in range(2, 10) for end in ("", ".9", ".99", ".999"))
 PLAIN = re.compile(r"-?\d+\.?\d*", re.ASCII)
 
 
@@ -87,23 +90,60 @@ def marks_shown(texts: Iterable[str]) -> set[str]:
     return marks
 
 
-def suggests_thousands(texts: Iterable[str]) -> bool:
-    """Whether numbers run like 276, 2.733, 766, 3.420: all whole, if the mark is for thousands."""
-    numerals = [text for text in texts if text[-1:].isdigit() and is_numeral(text)]
-    marked = [abs(as_number(t.replace(",", "."), ".")) for t in numerals if TWOFOLD.fullmatch(t)]
-    whole = [abs(int(text)) for text in numerals if re.fullmatch(r"-?[0-9]{1,3}", text)]
-    only_these = len(marked) + len(whole) == len(numerals)
+def suggests_thousands(texts: Iterable[str], *, strongly: bool = False) -> bool:
+    """Whether numbers run like 276, 2.733, 766, 3.420: all whole, if the mark is for thousands.
+
+    They do so `strongly` if one ends in 0: a program that writes 766 would not write 3.420.
+    """
+    whole, marked, padded = [], [], False
+    for text in texts:
+        if WHOLE.fullmatch(text):
+            whole.append(abs(float(text)))
+        elif not (text[-1:].isdigit() and is_numeral(text)):
+            continue
+        elif TWOFOLD.fullmatch(text):
+            marked.append(abs(as_number(text.replace(",", "."), ".")))
+            padded |= text.endswith("0")
+        else:
+            return False
     largest = max(whole, default=0)
-    # A program that writes 25 for 25.000 would not write 1.420.
-    telling = largest >= 100 or any(TWOFOLD.fullmatch(t) and t[-1] == "0" for t in numerals)
-    return only_these and telling and len(marked) > 1 and largest > 10 * min(marked)
+    telling = padded or (not strongly and (largest >= 100 or len(whole) > 2 * len(marked)))
+    return telling and largest > 10 * min(marked, default=np.inf)
+
+
+def twin_spellings(texts: Iterable[str]) -> list[str]:
+    """The first two numerals that differ only in their final zeros, as 1.1 and 1.10 do."""
+    seen: dict[str, str] = {}
+    for text in texts:
+        short = text.rstrip("0")
+        is_fraction = ("." in short or "," in short) and short[-1].isdigit()
+        if is_fraction and seen.setdefault(short, text) != text:
+            return [seen[short], text]
+    return []
+
+
+def far_off_nines(values: Floats) -> float | None:
+    """A run of nines, such as -999 or 9999, that lies far from a column's other values."""
+    ends = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    codes = [float(end) for end in ends if abs(end) in NINES]
+    others = values[~np.isnan(values) & ~np.isin(values, codes)] if codes else values[:0]
+    for code in codes if len(others) else ():
+        distance = np.abs(others - code).min()
+        if code < 0 and others.min() > code / 10:
+            return code
+        # A single 99 is too often a true count or percentage.
+        is_rare = abs(code) > 100 or (code == 99 and (values == code).sum() > 1)
+        if is_rare and len(others) > 2 and distance > max(np.ptp(others), abs(code) / 4):
+            return code
+    return None
 
 
 def read_numerals(texts: Sequence[str], decimal: str | None = None) -> Numerals:
     """Read the distinct, folded cells of one column.
 
     "1,234" and "1.234" have two readings. `decimal` settles which is meant, or else the column's
-    other cells do. Where there is no comma at all, a point is a decimal point.
+    other cells do. Where there is no comma at all, a point is a decimal point, but for a "1.250"
+    among whole numbers in the hundreds.
     """
     below = np.array([text.startswith(("<", "≤")) for text in texts], dtype=bool)
     bare, unit = _without_unit(
@@ -113,6 +153,9 @@ def read_numerals(texts: Sequence[str], decimal: str | None = None) -> Numerals:
     ambiguous = np.zeros(len(texts), dtype=bool)
     if decimal == "," or any("," in text for text in bare):
         values, ambiguous, decimal = _settle_marks(bare, values, decimal)
+    elif decimal is None and suggests_thousands(bare, strongly=True):
+        ambiguous = np.array(["." in text and is_numeral(text) for text in bare])
+        values[ambiguous] = np.nan
     kinds = np.where(below, Cell.BELOW_LIMIT, Cell.NUMBER).astype(np.int8)
     for position in np.flatnonzero(~np.isfinite(values)).tolist():
         kinds[position] = _word_kind(texts[position])

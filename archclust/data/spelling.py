@@ -7,6 +7,10 @@ from datetime import datetime, time
 import numpy as np
 
 INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+# All but raised and lowered digits, which tell an upper molar from a lower.
+ON_THE_LINE = re.compile("[^¹²³\u2070-\u209f]+")
+WORD = re.compile(r"[^\W\d_¹²³\u2070-\u209f]{3}|^(no|ja)$", re.IGNORECASE)
+LONGEST_CODE = 5
 
 
 def as_text(value: object) -> str:
@@ -26,6 +30,23 @@ def folded(value: object) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(INVISIBLE)
     return " ".join(text.casefold().split())
+
+
+def category_key(value: object) -> str:
+    """What the spellings of one category share: "Flint" and "flint. " do, M1, m1 and M¹ do not."""
+    text = as_text(value)
+    if not text.isascii():
+        text = ON_THE_LINE.sub(lambda part: unicodedata.normalize("NFKC", part[0]), text)
+        text = text.translate(INVISIBLE)
+    text = " ".join(text.split())
+    if text.endswith(".") and text[-2:-1].isalpha():
+        text = text[:-1]
+    if not WORD.search(text):
+        return text
+    return " ".join(
+        part if len(part) <= LONGEST_CODE and any(map(str.isdigit, part)) else part.casefold()
+        for part in text.split()
+    )
 
 
 def words(name: object) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -9,68 +10,64 @@ import pandas as pd
 from archclust.core import Floats
 from archclust.data import numerals
 from archclust.data.cells import Distinct, distinct_cells, parse_cells
-from archclust.data.columns import id_rank, is_unit_name
+from archclust.data.columns import id_rank, names_codes
+from archclust.data.coordinates.axes import named_axis
 from archclust.data.numerals import Cell
 from archclust.data.spelling import as_text, folded
 from archclust.errors import InputError
 from archclust.notes import note
+from archclust.options import FileOptions
 
-# What R, pandas and Excel write for a missing value. What people type is kept as typed.
-WRITTEN_MISSING = ["", "NA", "NaN", "nan", "#N/A"]
+# What R, pandas, Excel and databases write for a missing value. What people type is kept as typed.
+WRITTEN_MISSING = ["", "NA", "NaN", "nan", "#N/A", "<NA>", "NULL", "\\N"]
 SQUARE = re.compile(r"\d+e\d+")  # a grid square such as 10E4, and no power of ten
+FINAL_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
 HEAD = 200
 
 
-def names_codes(label: str) -> bool:
-    """Whether a column's name is that of an id, or of a part of an excavation."""
-    return id_rank(label) > 0 or is_unit_name(label)
-
-
-def are_codes(label: str, texts: list[str]) -> bool:
+def are_codes(label: str, texts: Collection[str]) -> bool:
     """Whether numerals are ids that numbers would not keep: 007, 10E4, or 1.1 beside 1.10."""
-    if any(map(numerals.PADDED.fullmatch, texts)):
+    if any(map(numerals.PADDED.fullmatch, texts)) or numerals.twin_spellings(texts):
         return True
-    if texts and all(map(SQUARE.fullmatch, texts)):
+    if texts and (any if names_codes(label) else all)(map(SQUARE.fullmatch, texts)):
         return True
-    if not names_codes(label):
-        return False
-    dotted = {text for text in texts if "." in text}
-    shortened = {text.rstrip("0") for text in dotted}
-    if id_rank(label) and any(not text.endswith(".") for text in shortened - dotted):
-        return True
-    return len(shortened) < len(dotted) or any(map(SQUARE.fullmatch, texts))
+    return id_rank(label) > 0 and any(map(FINAL_ZERO.fullmatch, texts))
 
 
-def with_numbers(table: pd.DataFrame, decimal: str | None, usual_mark: str | None) -> pd.DataFrame:
+def with_numbers(
+    table: pd.DataFrame, options: FileOptions | None = None, usual_mark: str | None = None
+) -> pd.DataFrame:
     """Convert the text columns that hold only numbers. Those with odd cells stay as typed.
 
-    `decimal` is the decimal mark that the user gave, and `usual_mark` the one that the file shows.
+    `usual_mark` is the decimal mark that the file shows.
     """
+    options = options or FileOptions()
     table, guesses = table.copy(deep=False), []
     for label, column in table.items():
         if not pd.api.types.is_string_dtype(column.dtype) or not _worth_parsing(column):
             continue
-        cells = distinct_cells(column)
-        if are_codes(label, [text for text in cells.texts if text]):
-            continue
-        mark, twofold = decimal, [text for text in cells.texts if numerals.TWOFOLD.fullmatch(text)]
+        cells, mark = distinct_cells(column), options.decimal
+        twofold = [text for text in cells.texts if numerals.TWOFOLD.fullmatch(text)]
         if twofold and parse_cells(cells).type != "number":
             continue
         if twofold and mark is None and not numerals.marks_shown(cells.texts):
+            if _holds_degrees(label, options):
+                continue  # 16,211 degrees have one reading, which is taken with the coordinates
             mark = _guess_mark(label, cells.texts, twofold[0], usual_mark)
             if mark and "," in twofold[0]:
                 guesses.append(f"{twofold[0]!r} in {label!r}")
         values, kinds, used, unit = numerals.read_numerals(cells.texts, mark)
         commas = column.dropna().str.contains(",").mean() if used == "," else 1
-        if commas < 0.5 and "," not in (decimal, usual_mark):
+        if unit or (commas < 0.5 and "," not in (mark, usual_mark)):
             continue  # a rare "1,2" may be a list of layers
         known = kinds == Cell.NUMBER
         missing = np.array(
             [not a or b in WRITTEN_MISSING for a, b in zip(cells.texts, cells.typed, strict=True)]
         )
-        if (known | missing).all() and known.any() and not unit:
+        is_codes = are_codes(label, [text for text in cells.texts if text])
+        if (known | missing).all() and known.any() and not is_codes:
             table[label] = whole_if_possible(pd.Series(values[cells.codes], table.index))
-        elif twofold and mark and not unit:
+        elif twofold and mark:
             table[label] = _settled(column, cells, np.where(known, values, np.nan))
     if guesses:
         meaning = "decimals" if usual_mark == "," else "thousands"
@@ -78,10 +75,18 @@ def with_numbers(table: pd.DataFrame, decimal: str | None, usual_mark: str | Non
     return table
 
 
+def _holds_degrees(label: str, options: FileOptions) -> bool:
+    axis = named_axis(label)
+    if options.degrees is None:
+        return axis is not None and axis.family == "degrees" and not options.crs_given
+    return folded(label) in map(folded, options.degrees) if options.degrees else axis is not None
+
+
 def _guess_mark(label: str, texts: list[str], example: str, usual_mark: str | None) -> str | None:
     """The decimal mark for a column whose numbers can all be read in two ways: the file's."""
     if "." in example:
-        doubtful = usual_mark == "," or (usual_mark is None and numerals.suggests_thousands(texts))
+        strongly = usual_mark == "."
+        doubtful = usual_mark == "," or numerals.suggests_thousands(texts, strongly=strongly)
     else:
         doubtful = usual_mark == "," and numerals.suggests_thousands(texts)
     if doubtful:
@@ -114,21 +119,32 @@ def _worth_parsing(column: pd.Series) -> bool:
     return not (filled.empty or filled.str.contains("[a-df-zA-DF-Z?<]").any())
 
 
-def without_mixed_columns(table: pd.DataFrame) -> pd.DataFrame:
-    """Spell out the columns that mix numbers, text and lists, since no layer can hold them."""
+def from_objects(table: pd.DataFrame) -> pd.DataFrame:
+    """Give columns of Python objects their types. Mixed ones become text, as layers need."""
 
     def spelled(cell: object) -> str:
         nested = isinstance(cell, list | dict)
         return json.dumps(cell, ensure_ascii=False) if nested else as_text(cell)
 
-    for label, column in table.items():
-        if column.dtype == object and pd.api.types.infer_dtype(column) not in ("boolean", "string"):
-            table[label] = column.map(spelled, na_action="ignore")
-    return table
+    def typed(column: pd.Series) -> pd.Series:
+        held = pd.api.types.infer_dtype(column)
+        if held == "integer" and column.dropna().abs().max() < 2**63:
+            return column.astype("Int64" if column.hasnans else np.int64)
+        if held in ("floating", "mixed-integer-float"):
+            return column.astype(float)
+        if held in ("boolean", "string"):
+            return column.infer_objects()
+        return column.map(spelled, na_action="ignore")
+
+    return pd.DataFrame({label: typed(column) for label, column in table.items()}, table.index)
 
 
 def whole_if_possible(column: pd.Series) -> pd.Series:
-    """Floats as integers, if all of them are whole."""
-    values = column.to_numpy()
-    whole = (np.abs(values) < 2**53).all() and (values == np.round(values)).all()
-    return column.astype(np.int64) if whole else column
+    """Floats as integers if all are whole: pandas' nullable ones, where some are missing."""
+    values = column.to_numpy(float, na_value=np.nan)
+    missing = np.isnan(values)
+    if missing.all() or not (missing | (np.abs(values) < 2**53) & (values == values.round())).all():
+        return column
+    whole = np.where(missing, 0, values).astype(np.int64)
+    cells = pd.arrays.IntegerArray(whole, missing) if missing.any() else whole
+    return pd.Series(cells, column.index, name=column.name)

@@ -1,12 +1,10 @@
 """Delimited text to a table, whatever its encoding and separator. Sheets are read alike."""
 
 import csv
-import io
 import re
-import warnings
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import chardet
 import numpy as np
@@ -15,17 +13,21 @@ import pandas as pd
 from archclust.data.cells import holds_numbers
 from archclust.data.columns import unused_name
 from archclust.data.coordinates.axes import usual_pairs
-from archclust.data.numerals import PADDED, is_numeral, marks_shown, suggests_thousands
+from archclust.data.numerals import is_numeral, marks_shown
 from archclust.data.readers import column_types
+from archclust.data.readers.body import Body, check_cells, parse, without_written_missing
 from archclust.data.readers.headers import Row, find_header
 from archclust.data.readers.summary_rows import without_summary_rows
-from archclust.data.spelling import folded
+from archclust.data.readers.transposing import hint_at_transposing, transposed
 from archclust.errors import InputError
 from archclust.notes import note
-from archclust.wording import counted
+from archclust.options import FileOptions
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+# These say nothing about an encoding, and their English would outweigh a few accented names.
+ASCII_LINES = re.compile(rb"(?m)^[\x01-\x7f]+\n")
+ACCENTED = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 HEAD_ROWS = 200
 HEAD_CELLS = 20_000
 MOST_COLUMNS = 50_000
@@ -33,7 +35,9 @@ MOST_COLUMNS = 50_000
 
 def decoded(raw: bytes, given: str | None) -> tuple[str, str]:
     """Turn bytes into text, and say by which encoding."""
-    encoding = given or chardet.detect(raw, max_bytes=len(raw))["encoding"]
+    telling = b"" if given else ASCII_LINES.sub(b"", raw)
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = given or chardet.detect(telling, encoding_era=era, max_bytes=len(raw))["encoding"]
     if encoding is None:
         raise InputError("This is not text. If it is, give its encoding.")
     try:
@@ -41,7 +45,10 @@ def decoded(raw: bytes, given: str | None) -> tuple[str, str]:
     except (UnicodeError, LookupError) as error:
         raise InputError(f"This is not {encoding} text ({error}). Give its encoding.") from None
     if given is None and not text.isascii():
-        note("unicode" if encoding.lower().startswith("utf") else "encoding", encoding=encoding)
+        if encoding.lower().startswith("utf"):
+            note("unicode", encoding=encoding)
+        elif word := ACCENTED.search(telling.decode(encoding, "replace")):
+            note("encoding", encoding=encoding, word=word[0])
     return text, encoding
 
 
@@ -101,25 +108,34 @@ def find_separator(text: str) -> str:
     return max(scores, key=scores.__getitem__) if any(scores.values()) else "\t"
 
 
-def read_delimited(text: str, header: int | None, decimal: str | None) -> pd.DataFrame:
+def read_delimited(text: str, options: FileOptions) -> pd.DataFrame:
     """Read text whose separator and decimal mark are not known."""
     text = text.replace("\0", "").rstrip("\x1a")
     separator = find_separator(text)
     note("separator", name=SEPARATORS.get(separator, separator))
-    return read_rows(text, separator, header, decimal, typed_by_hand=True)
+    return read_rows(text, separator, options, _usual_mark)[0]
 
 
 def read_rows(
-    text: str, separator: str, header: int | None, decimal: str | None, typed_by_hand: bool
-) -> pd.DataFrame:
+    text: str,
+    separator: str,
+    options: FileOptions,
+    usual_mark: Callable[[list[Row], str], str | None],
+) -> tuple[pd.DataFrame, list[str]]:
     """Read the one table in a text, without its titles, units, totals and empty rows.
 
-    `typed_by_hand` is false for a sheet, whose numbers say nothing about its writer's decimal mark.
+    `usual_mark` gives the decimal mark from some rows and the separator. Returned with the table
+    are the labels of all the text's columns, empty ones too.
     """
+    header, decimal = options.header, options.decimal
+    if options.transpose:
+        rows = first_rows(text, separator, least=len(text)).rows
+        separator = separator.replace(" ", "\t")
+        text, header = transposed(rows, header, separator), 1
     head = first_rows(text, separator, least=header + 20 if isinstance(header, int) else 0)
     if not any(cell.strip() for row in head.rows for cell in row):
         raise InputError("There is no table in it: it is empty.")
-    names, start = find_header(head.rows, header)
+    names, start = find_header(head.rows, header, options.summary_rows == "keep")
     sample = [row for row in head.rows[start:] if any(cell.strip() for cell in row)]
     if not sample:
         raise InputError("There are column names, but no rows below them.")
@@ -132,24 +148,20 @@ def read_rows(
         note("row_names")
     width = max(len(names), *map(len, sample))
     labels = _labels(names + [""] * (width - len(names)))
-    mark = decimal or (_usual_mark(sample, separator) if typed_by_hand else None)
+    mark = decimal or usual_mark(sample, separator)
     if mark == "," and decimal is None:
         note("decimal_commas")
     skipped = len(LINE.findall(text[: head.offsets[start]]))
     body = Body(text[head.offsets[start] :].encode(errors="replace"), separator, labels, skipped)
-    table = _parse(body, sample, "," if mark == "," != separator else ".")
-    _check_cells(table, body, len(names))
+    table = parse(body, sample, "," if mark == "," != separator else ".")
+    check_cells(table, body, len(names))
     unnamed = [label for label, name in zip(labels, names + [""] * width, strict=False) if not name]
-    return _tidy(table, unnamed, decimal, mark)
-
-
-class Body(NamedTuple):
-    """The rows below the column names, and the count of lines above them."""
-
-    data: bytes
-    separator: str
-    labels: list[str]
-    lines_above: int
+    if not options.as_typed:
+        table = without_written_missing(table, body)
+    table = _tidy(table, unnamed, options, mark)
+    if not options.transpose:
+        hint_at_transposing(table)
+    return table, labels
 
 
 def _labels(names: list[str]) -> list[str]:
@@ -178,113 +190,6 @@ def _usual_mark(sample: list[Row], separator: str) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def _read_csv(body: Body, **options: Any) -> pd.DataFrame:
-    try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return pd.read_csv(
-                io.BytesIO(body.data),
-                sep=r"\s+" if body.separator == " " else body.separator,
-                header=None,
-                names=body.labels,
-                skipinitialspace=True,
-                keep_default_na=False,
-                **options,
-            )
-    except pd.errors.ParserError as error:
-        if long := re.search(r"line (\d+), saw (\d+)", str(error)):
-            raise _too_many_cells(f"Line {int(long[1]) + body.lines_above}") from None
-        raise InputError('A quotation mark (") opens a cell, and none closes it.') from None
-
-
-def _too_many_cells(where: str) -> InputError:
-    return InputError(
-        f"{where} has more cells than there are column names. Put quotation marks around a cell "
-        "that holds the separator, name the extra column, or give the row of the names as header."
-    )
-
-
-def _parse(body: Body, sample: list[Row], decimal: str) -> pd.DataFrame:
-    """Let pandas parse the plain numbers, and keep everything else as it was typed."""
-    as_text = {}
-    for at, label in enumerate(body.labels):
-        cells = {row[at].strip() for row in sample if at < len(row)}.difference(
-            column_types.WRITTEN_MISSING
-        )
-        plain = all(map(is_numeral, cells)) and not suggests_thousands(cells)
-        if not plain or column_types.are_codes(label, list(map(folded, cells))):
-            as_text[label] = str
-    missing = {
-        label: [""] if label in as_text else column_types.WRITTEN_MISSING for label in body.labels
-    }
-    table = _read_csv(body, dtype=as_text, na_values=missing, decimal=decimal)
-    guessed = [label for label in body.labels if label not in as_text]
-    again = [
-        label
-        for label in guessed
-        if table[label].dtype.kind not in "if" or table[label].isna().all()
-    ]
-    if len(table) > len(sample):  # further down, whole numbers may turn out to be ids
-        whole = [label for label in guessed if label not in again and _whole(table[label])]
-        again += _padded(body, table, whole)
-        dotted = [label for label in guessed if table[label].dtype.kind == "f"]
-        again += [
-            label for label in dotted if column_types.names_codes(label) and label not in again
-        ]
-    if again:
-        table[again] = _read_csv(body, dtype=str, na_values=[""], usecols=again)[again]
-    return table
-
-
-def _whole(column: pd.Series) -> bool:
-    return column.dtype.kind == "i" or bool((column.iloc[:HEAD_ROWS].dropna() % 1 == 0).all())
-
-
-def _padded(body: Body, table: pd.DataFrame, labels: list[str]) -> list[str]:
-    """Those of the columns in which a number has leading zeros, or too many digits."""
-    long = [label for label in labels if table[label].abs().max() >= 1e15]
-    if not labels:
-        return long
-    data = np.frombuffer(b"\n" + body.data, dtype=np.uint8)
-    zeros = np.flatnonzero((data[1:-1] == ord("0")) & (data[2:] - np.uint8(ord("0")) < 10))
-    if not np.isin(data[zeros], list(b'\r\n" ' + body.separator.encode())).any():
-        return long
-    cells = _read_csv(body, dtype=dict.fromkeys(labels, "S2"), usecols=labels, na_filter=False)
-    starts = {
-        label: np.unique(cells[label].to_numpy("S2").view(np.uint16)).view("S2") for label in labels
-    }
-    return [
-        c
-        for c in labels
-        if c in long or any(PADDED.fullmatch(s.decode("latin-1")) for s in starts[c])
-    ]
-
-
-def _check_cells(table: pd.DataFrame, body: Body, named: int) -> None:
-    """Refuse rows that are too long, and rows that a stray quotation mark has swallowed."""
-    if (extra := table.iloc[:, named:].notna().any(axis=1).to_numpy()).any():
-        raise _too_many_cells(f"Row {extra.argmax() + 1} below the names")
-    if b'"' not in body.data or body.data.count(b"\n") <= len(table) - 1 + body.data.endswith(
-        b"\n"
-    ):
-        return
-    for label, column in table.items():
-        if holds_numbers(column):
-            continue
-        for row, cell in column[column.str.contains("\n", regex=False, na=False)].items():
-            if cell.count(body.separator) >= max(2, (named - 1) * cell.count("\n")) and _tabular(
-                cell, body.separator
-            ):
-                raise InputError(
-                    f'In row {row + 1} of {label!r}, a stray quotation mark (") joins '
-                    f"{counted(cell.count(chr(10)) + 1, 'line')} into one cell. Remove it."
-                )
-
-
-def _tabular(cell: str, separator: str) -> bool:
-    """Whether a cell's separators look like a table's, and not like the commas of prose."""
-    return separator == "\t" or cell.count(separator + " ") * 2 < cell.count(separator)
-
-
 def _without_empty_rows(table: pd.DataFrame) -> pd.DataFrame:
     if any(column.notna().all() for _, column in table.items()):
         return table
@@ -301,15 +206,14 @@ def _without_empty_rows(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tidy(
-    table: pd.DataFrame, unnamed: list[str], decimal: str | None, mark: str | None
+    table: pd.DataFrame, unnamed: list[str], options: FileOptions, mark: str | None
 ) -> pd.DataFrame:
     table = table.drop(columns=[label for label in unnamed if table[label].isna().all()])
     rows = len(table)
-    table = without_summary_rows(_without_empty_rows(table))
-    if len(table) < rows:  # the empty cells in those rows had made floats of whole numbers
-        table = table.apply(
-            lambda c: column_types.whole_if_possible(c) if c.dtype.kind == "f" else c
-        )
+    if options.summary_rows != "keep":
+        table = without_summary_rows(_without_empty_rows(table), options.summary_rows, mark)
+    if len(table) < rows:  # those rows may have held a column's only empty cells or decimals
+        table = table.apply(lambda c: column_types.whole_if_possible(c) if holds_numbers(c) else c)
     if kept := [label for label in unnamed if label in table.columns]:
         note("unnamed_columns", names=kept)
-    return column_types.with_numbers(table, decimal, mark)
+    return column_types.with_numbers(table, options, mark)

@@ -6,8 +6,9 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from archclust.data.columns import id_rank, is_unit_name
+from archclust.data.columns import names_codes
 from archclust.data.numerals import NOT_MEASURED, UNDETECTED, as_number, is_numeral
+from archclust.data.readers.summary_rows import LABEL
 from archclust.data.spelling import INVISIBLE, folded
 from archclust.errors import InputError, whole_number
 from archclust.notes import note
@@ -30,7 +31,7 @@ class Header(NamedTuple):
     start: int
 
 
-def find_header(rows: list[Row], header: int | None) -> Header:
+def find_header(rows: list[Row], header: int | None, keep_units: bool) -> Header:
     """Pick the names out of the first rows, past titles, group names and units.
 
     `header` is the row of the names, counted from 1, or 0 if there is none.
@@ -49,7 +50,11 @@ def find_header(rows: list[Row], header: int | None) -> Header:
     if header is None and any(map(any, cells[:at])):
         note("header_row", row=at + 1)
     start = next((row for row in range(at + 1, len(rows)) if any(cells[row])), len(rows))
-    if start < len(rows) and _is_units(cells[start], numeric) and not _is_find(cells, start):
+    if start == len(rows):
+        return Header(names, start)
+    if header is None and _names_numbered_types(cells, at, start):
+        raise _two_rows_of_names(at, start)
+    if not keep_units and _is_units(cells[start], numeric) and not _is_find(cells, start):
         note("units_row", row=start + 1, units=[*dict.fromkeys(filter(str.strip, rows[start]))])
         start += 1
     return Header(names, start)
@@ -78,26 +83,33 @@ def _is_name(cell: str) -> bool:
     )
 
 
-def _mostly_units(cells: Row) -> bool:
-    return 2 * sum(bool(UNIT_LIKE.fullmatch(cell)) for cell in cells) >= len(cells)
-
-
 def _is_units(row: Row, numeric: list[int]) -> bool:
-    """Whether a row has no number and no id, but units where the numbers belong."""
-    above_numbers = [row[column] for column in numeric if row[column]]
-    others = [cell for column, cell in enumerate(row) if cell and column not in set(numeric)]
-    bare = [cell.strip("()[]") for cell in above_numbers]
+    """Whether a row has no number, but units where the numbers belong. Dashes prove nothing."""
+    said = [row[column] for column in numeric if row[column] not in NOT_MEASURED]
+    bare = [cell.strip("()[]") for cell in said]
     if not bare or any(map(is_numeral, bare)):
         return False
-    if NOT_MEASURED.issuperset(bare):  # dashes, which beside an id or a class are missing values
-        dashes = all(map(UNIT_LIKE.fullmatch, bare))
-        return dashes and len(numeric) < len(row) and NOT_MEASURED.issuperset(others)
-    if not others and len(numeric) < len(row) and all(map(_is_name, above_numbers)):
-        return 2 * len(above_numbers) > len(numeric)
-    if all(map(UNIT_LIKE.fullmatch, others)):
-        return _mostly_units(above_numbers)
     known = sum(bool(UNIT.fullmatch(cell)) for cell in bare)
-    return _mostly_units(above_numbers) and 2 * known > len(bare) > 1
+    if all(UNIT_LIKE.fullmatch(row[at]) for at in set(range(len(row))) - set(numeric) if row[at]):
+        return 2 * sum(bool(UNIT_LIKE.fullmatch(cell)) for cell in said) >= len(said)
+    return 2 * known > len(bare) > 1
+
+
+def _names_numbered_types(cells: list[Row], at: int, start: int) -> bool:
+    """Whether the first row of numbers opens with a heading, as "context, 37, 11" does."""
+    word, ids = cells[start][0], [row[0] for row in cells[start + 1 :] if row[0]]
+    if not word.replace(" ", "").isalpha() or word in ids or LABEL.search(word):
+        return False
+    numbered = len(ids) > 2 and all(any(map(str.isdigit, cell)) for cell in ids[:-1])
+    signs = (not cells[at][0]) + names_codes(word) + numbered
+    return signs > 1 and any(map(is_numeral, cells[start]))
+
+
+def _two_rows_of_names(upper: int, lower: int) -> InputError:
+    return InputError(
+        f"Rows {upper + 1} and {lower + 1} both look like column names. Give header={lower + 1} "
+        f"to use the lower, or header={upper + 1} if the lower is data."
+    )
 
 
 def _is_find(cells: list[Row], at: int) -> bool:
@@ -124,7 +136,7 @@ def _guess_row(cells: list[Row], numeric: list[int]) -> int:
         if candidates and _is_find(cells, at):
             break
         named = 2 * len(names) > len(numeric) and len(set(names)) >= min(2, len(numeric))
-        units = candidates and _is_units(row, numeric) and _mostly_units(names)
+        units = candidates and _is_units(row, numeric)
         units = units and all(cells[candidates[-1]][column] for column in numeric if row[column])
         if named and filled[at] >= min(2, usual) and not units:
             candidates.append(at)
@@ -152,13 +164,9 @@ def _best_candidate(cells: list[Row], candidates: list[int], number_columns: int
         ):
             best = at
         elif number_columns > 1 and len(lower) == len(upper) and lower != upper:
-            if at > best + 1 and not any(cells[at - 1]):
-                best = at
-                continue
-            raise InputError(
-                f"Rows {best + 1} and {at + 1} both look like column names. Give header={at + 1} "
-                f"to use the lower, or header={best + 1} if the lower is data."
-            )
+            if any(cells[at - 1]):
+                raise _two_rows_of_names(best, at)
+            best = at
     return best
 
 
@@ -169,8 +177,7 @@ def _is_data(cells: list[Row], at: int, numeric: list[int]) -> bool:
     if not labels or not all(map(is_numeral, labels)):
         return False
     first_column = [other[0] for other in cells[at + 1 :] if other[0]]
-    usual_name = id_rank(row[0]) or is_unit_name(row[0])
-    if usual_name and row[0].replace(" ", "").isalpha() and row[0] not in first_column:
+    if names_codes(row[0]) and row[0].replace(" ", "").isalpha() and row[0] not in first_column:
         return False
     if len(first_column) > 1 and any(row[i : i + 2] == first_column[:2] for i in (0, 1)):
         return False

@@ -12,6 +12,7 @@ import sqlite3
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,7 +31,7 @@ from shapely.geometry import shape
 from archclust.data.columns import geometry_name, unused_name
 from archclust.data.coordinates.crs import parse_crs
 from archclust.data.coordinates.locating import with_geometry
-from archclust.data.readers.column_types import with_numbers, without_mixed_columns
+from archclust.data.readers.column_types import from_objects, with_numbers
 from archclust.data.readers.delimited import decoded
 from archclust.data.spelling import folded
 from archclust.errors import InputError
@@ -66,10 +67,13 @@ def choose_layer(names: Sequence[str], layer: str | int | None, what: str = "lay
     )
 
 
-def note_layer(what: str, name: str, names: Iterable[str]) -> None:
-    """Say which layer was read, and which others there are."""
-    others = [other for other in names if other != name]
-    note("layer" if others else "only_layer", what=what, name=name, others=others)
+def note_layer(what: str, name: str, names: Iterable[str], unread: Iterable[str] = ()) -> None:
+    """Say which layer was read, and which others there are. Warn of tables passed over unasked."""
+    if others := [other for other in unread if other != name]:
+        note("unread_tables", what=what, name=name, others=others)
+    else:
+        others = [other for other in names if other != name]
+        note("layer" if others else "only_layer", what=what, name=name, others=others)
 
 
 def note_gdal(messages: Iterable[object]) -> None:
@@ -91,6 +95,11 @@ def read_layer(path: Path, layer: str | int | None, encoding: str | None) -> pd.
         _check_parts(path, start)
     elif not (start.startswith(FLATGEOBUF) and b"\0" in start):
         raise InputError(f"This is not a {path.suffix} file, whatever its name says.")
+    return read_with_gdal(path, layer, encoding)
+
+
+def read_with_gdal(path: Path, layer: str | int | None, encoding: str | None) -> pd.DataFrame:
+    """Read one layer of a file that no driver which follows links can take for its own."""
     try:
         with (
             warnings.catch_warnings(record=True, action="always") as caught,
@@ -113,6 +122,8 @@ def plain_path(path: Path, *, writes: bool = False) -> Iterator[Path]:
         for part in path.parent.iterdir():
             if part.stem == path.stem and part.is_file() and (part == path or not writes):
                 shutil.copyfile(part, Path(folder, "layer" + part.suffix))
+        if path.is_dir():
+            shutil.copytree(path, Path(folder, "layer" + path.suffix))
         yield Path(folder, "layer" + path.suffix)
         for part in Path(folder).iterdir() if writes else ():
             shutil.move(part, path.with_suffix(part.suffix))
@@ -145,9 +156,9 @@ def _read_plain_table(
     name = choose_layer(tables, layer, "table")
     quoted = name.replace('"', '""')
     rows = database.execute(f'SELECT * FROM "{quoted}"')
-    table = pd.DataFrame(rows.fetchall(), columns=[column[0] for column in rows.description])
+    labels = [column[0] for column in rows.description]
     note_layer("table", name, tables)
-    return without_mixed_columns(table)
+    return from_objects(pd.DataFrame(rows.fetchall(), columns=labels, dtype=object))
 
 
 def _check_parts(path: Path, start: bytes) -> None:
@@ -165,17 +176,28 @@ def _read(path: Path, layer: str | int | None, encoding: str | None) -> pd.DataF
     kinds = {
         name: kind for name, kind in pyogrio.list_layers(path) if not HOUSEKEEPING.fullmatch(name)
     }
+    if path.suffix.lower() == ".gpx":  # GDAL lists five layers, whatever the file holds
+        sizes = {n: pyogrio.read_info(path, n, force_feature_count=True)["features"] for n in kinds}
+        kinds = {name: kind for name, kind in kinds.items() if sizes[name]}
     spatial = [name for name, kind in kinds.items() if kind]
     if layer is None and {"members", "centers"} <= kinds.keys():  # a result of ours
         layer = "members"
     name = choose_layer(spatial if layer is None and len(spatial) == 1 else list(kinds), layer)
-    note_layer("layer", name, kinds)
+    note_layer("layer", name, kinds, unread=kinds if layer is None else ())
     info = pyogrio.read_info(path, layer=name)
-    if info["driver"] != "ESRI Shapefile":
-        encoding = None
-    elif encoding is None and info["encoding"].upper() == "ISO-8859-1":  # GDAL's word for unstated
+    is_shapefile = info["driver"] == "ESRI Shapefile"
+    if is_shapefile and encoding is None and info["encoding"].upper() == "ISO-8859-1":  # unstated
         encoding = _guess_encoding(path, info["fields"])
-    table = pyogrio.read_dataframe(path, layer=name, fid_as_index=True, encoding=encoding)
+    how = {"encoding": encoding} if is_shapefile or info["driver"] == "MapInfo File" else {}
+    read = partial(pyogrio.read_dataframe, path, layer=name, fid_as_index=True, **how)
+    table = read()
+    for field, dtype in zip(table.columns, info["dtypes"], strict=False):
+        if dtype.startswith("int") and table[field].hasnans:  # pyogrio made floats of them
+            whole = table[field].dropna()
+            if whole.abs().max() >= 2**53:
+                where = '"{}" IS NOT NULL'.format(field.replace('"', '""'))
+                whole = read(columns=[field], read_geometry=False, where=where)[field]
+            table[field] = whole.astype("Int64")
     key = info["fid_column"]
     if key and "fid" not in key.lower() and key not in table.columns:  # the user's own ids
         table.insert(0, unused_name(key, table.columns), table.index)
@@ -218,7 +240,7 @@ def read_geojson(text: str, crs_given: bool) -> gpd.GeoDataFrame:
             shapes.append(shape(feature["geometry"]) if feature.get("geometry") else None)
         except MALFORMED as error:
             raise InputError(f"Feature {number} is not valid GeoJSON ({error}).") from None
-    table = without_mixed_columns(pd.DataFrame(records, index=range(len(records))))
+    table = from_objects(pd.DataFrame(records, index=range(len(records)), dtype=object))
     return with_geometry(table, shapes, None if crs_given else _stated_crs(document.get("crs")))
 
 
@@ -254,7 +276,7 @@ def read_kml(raw: bytes, layer: str | int | None) -> gpd.GeoDataFrame:
     if not np.nan_to_num(shapely.get_coordinates(shapes, include_z=True)[:, 2]).any():
         shapes = list(shapely.force_2d(shapes))  # Google Earth writes 0 for "on the ground"
     fields = [_fields(placemark) for _, placemark in placemarks]
-    table = with_numbers(pd.DataFrame(fields, index=range(len(fields))), None, None)
+    table = with_numbers(pd.DataFrame(fields, index=range(len(fields))))
     if len(folders) > 1:
         name = unused_name("folder", table.columns)
         table[name] = [folder for folder, _ in placemarks]

@@ -1,63 +1,101 @@
-"""Rows that are no finds: totals, footnotes and repeated column names."""
+"""Rows that are no finds: totals, means, footnotes and repeated column names.
+
+A summary needs both its label, or none at all, and the numbers that the label promises.
+"""
 
 import re
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from archclust.core import Booleans, Floats
-from archclust.data.cells import holds_numbers
-from archclust.data.numerals import NOT_MEASURED, as_number, is_numeral
-from archclust.data.spelling import folded
+from archclust.data.cells import distinct_cells, holds_numbers
+from archclust.data.numerals import Cell, is_numeral, read_numerals
+from archclust.data.spelling import as_text, folded
 from archclust.errors import InputError
 from archclust.notes import note
 
-TOTAL = r"(grand |sub-?)?tota(ls?|les?|ux|al)|sums?|summe|(ins)?gesamt|итого|всего|[合总總][计計]"
-STATISTIC = r"mean|average|st(d|andard)?\.? ?dev\w*\.?|moyenne|mittelwert"
-SUMMARY = re.compile(rf"({TOTAL}|{STATISTIC}) ?(\(.*\)|%)?[:.]?")
-# Alone, these may be the name of a type, a place or a person.
-AMONG_SUMMARIES = re.compile(
-    r"(min(imum)?|max(imum)?|n|count|range|"
-    r"s\.?d|std|σ|cv|rsd|%|percent(age)?|somme|suma|median)[:.]?"
+CHOICES = {
+    "keep": "keep every row below the column names",
+    "drop": "also leave out those with only the name or only the numbers of a summary",
+}
+TOTAL = (
+    r"(?:grand |sub-?)?tota(?:ls?|les?|ux|al)|sums?|summe|(?:ins)?gesamt|итого|всего|[合总總][计計]"
 )
-NAMES_A_TOTAL = re.compile(rf"(?<!\w)({TOTAL})(?!\w)", re.IGNORECASE)
-NAMES_A_MEAN = re.compile(r"\b(mean|average|avg|moyenne|mittelwert)\b", re.IGNORECASE)
-NAMES_A_STATISTIC = re.compile(
-    rf"{NAMES_A_MEAN.pattern}|\b({STATISTIC}|r?sd)\b|^\s*{AMONG_SUMMARIES.pattern}\s*$",
-    re.IGNORECASE,
+MEAN = r"mean|average|avg|moyenne|mittelwert"
+LABEL = re.compile(
+    rf"(?<!\w)(?:(?P<total>{TOTAL}|^(?:over)?all|somme|suma)|(?P<mean>{MEAN})|(?P<median>median)"
+    r"|(?P<sd>s\.?d|std|σ|st(?:d|andard)?\.? ?dev\w*))(?!\w| station)|^(?:(?P<min>min(?:imum)?)"
+    r"|(?P<max>max(?:imum)?)|(?P<n>n|count)|(?P<ratio>%|percent(?:age)?|cv|%? ?rsd ?%?))[:.]?$"
 )
-NAMES_A_LIMIT = re.compile(
-    r"^\s*(detection limits?|limits? of detection|lod|lld|mdl)\b", re.IGNORECASE
-)
-MIDDLES: dict[str, Callable[..., float]] = {"median": np.nanmedian, "mean": np.nanmean}
-MARKED_REMARK = re.compile(r"[*#†`]+(.*[^\W\d]{3}.*| .*)?|(notes?\b|sources?\b|key ?:).+")
+PLAIN_LABEL = re.compile(rf"(?:{TOTAL}|{MEAN}) ?(?:\(.*\)|%)?[:.]?")
+#: What each label promises. All but the first three count only beside one of those.
+STATISTICS: dict[str, list[Callable[..., Floats]]] = {
+    "total": [np.nansum],
+    "mean": [np.nanmean],
+    "median": [np.nanmedian],
+    "sd": [np.nanstd, partial(np.nanstd, ddof=1)],
+    "min": [np.nanmin],
+    "max": [np.nanmax],
+    "n": [lambda group, axis: np.isfinite(group).sum(axis)],
+}
+LIMITS = re.compile(r"(?i:detection limits?|limits? of detection)\b|L[Oo]D\b|LLD\b|MDL\b")
+REMARK = re.compile(r"[*#†]+ ?\S+ .+|(notes?|sources?|key) ?:.*|(\S+ ){4,}\S+\.")
 TAIL = 15
-LARGEST_GROUP = 1000
 LONGEST_WITH_SUBTOTALS = 100_000
+MOST_LABELS = 2000
 
 
-def without_summary_rows(table: pd.DataFrame) -> pd.DataFrame:
+def without_summary_rows(table: pd.DataFrame, choice: str | None, mark: str | None) -> pd.DataFrame:
     """Leave out the rows that sum up or annotate a table, and name them."""
     texts = [label for label, column in table.items() if not holds_numbers(column)]
     dropped = _repeated_names(table, texts)
     _refuse_second_table(table, texts, dropped)
-    if len(table) <= LONGEST_WITH_SUBTOTALS:
-        dropped |= _subtotals(table, texts) | _group_statistics(table, texts)
-        dropped |= _detection_limits(table, texts)
-    dropped[len(table) - _closing_rows(table, dropped) :] = True
+    dropped |= _remarks(table)
+    labels = _labels(table, texts)
+    values = _values(table, [0, *np.flatnonzero(~dropped)[-1:], *labels], mark)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of empty columns
+        dropped[0] |= _are_limits(table, values)
+        doubtful, puzzling = _prove(labels, values, dropped)
+    last = int(np.flatnonzero(~dropped).max(initial=0))
+    values = values[~dropped] if dropped.any() else values
+    if len(values) > 3 and _adds_up(values, pd.notna(table.iat[last, 0])):
+        # Without a name it is a total. With an id like the others, it is a find.
+        if _is_nameless(table.iloc[last], values):
+            dropped[last] = True
+        else:
+            *others, name = (re.sub(r"\d+", "0", folded(c)) for c in table.iloc[[0, 1, last], 0])
+            (doubtful if name in others else puzzling)[last] = True
+    if choice == "drop":
+        dropped |= doubtful | puzzling
+    elif puzzling.any():
+        raise InputError(
+            f"Row {puzzling.argmax() + 1} below the names ({_names(table, puzzling)[0]!r}) may be "
+            "a total, but its name and its numbers do not both say so. Give summary_rows='drop' "
+            "if it is one, or summary_rows='keep' if it is data."
+        )
+    elif doubtful.any():
+        note("doubtful_rows", labels=_names(table, doubtful))
     if not dropped.any():
         return table
-    labels = [str(row.dropna().iloc[0])[:30] for _, row in table[dropped].iterrows()]
-    note("summary_rows", labels=labels)
+    note("summary_rows", labels=_names(table, dropped))
     return table[~dropped].reset_index(drop=True)
+
+
+def _names(table: pd.DataFrame, rows: Booleans) -> list[str]:
+    return [as_text(row.dropna().iloc[0])[:30] for _, row in table[rows].iterrows()]
 
 
 def _repeated_names(table: pd.DataFrame, texts: list[str]) -> Booleans:
     if len(texts) < max(2, table.shape[1] - 1):  # a row of names turns every column into text
         return np.zeros(len(table), dtype=bool)
-    same = [(table[label] == label).to_numpy(bool, na_value=False) for label in texts]
-    return np.sum(same, axis=0) >= max(2, 0.75 * len(texts))
+    same = np.array([(table[label] == label).to_numpy(bool, na_value=False) for label in texts])
+    # In a checklist, a column holds nothing but its own name, which then shows nothing.
+    telling = same[same.sum(axis=1) < table[texts].count().to_numpy()]
+    return (same.sum(axis=0) > 1) & (telling.sum(axis=0) >= max(1, 0.75 * len(telling)))
 
 
 def _refuse_second_table(table: pd.DataFrame, texts: list[str], known: Booleans) -> None:
@@ -74,144 +112,120 @@ def _refuse_second_table(table: pd.DataFrame, texts: list[str], known: Booleans)
             )
 
 
-def _labelled(table: pd.DataFrame, texts: list[str], pattern: re.Pattern[str]) -> Booleans:
-    """The rows that have this label in one of their first columns of text."""
+def _remarks(table: pd.DataFrame) -> Booleans:
+    """The last rows, where they have only a first cell: a marked note, a sentence, a bare Total."""
     found = np.zeros(len(table), dtype=bool)
-    for label in texts[:3]:
-        cells = [cell for cell in table[label].dropna().unique() if pattern.search(cell)]
-        found |= table[label].isin(cells).to_numpy()
-    return found
-
-
-def _detection_limits(table: pd.DataFrame, texts: list[str]) -> Booleans:
-    """A laboratory's row of limits, above its samples. Further down, Lod is a town."""
-    found = np.zeros(len(table), dtype=bool)
-    if len(table) > 3 and _labelled(table.iloc[:1], texts[:1], NAMES_A_LIMIT)[0]:
-        values = _values(table.iloc[:LARGEST_GROUP])
-        typical = pd.DataFrame(values[1:]).median().to_numpy()
-        found[0] = (values[0] < typical / 2).sum() > max(1, np.isfinite(values[0]).sum() / 2)
-    return found
-
-
-def _group_statistics(table: pd.DataFrame, texts: list[str]) -> Booleans:
-    """Rows that say "mean" and are that of the rows just above, with the statistics beside them."""
-    labelled = _labelled(table, texts, NAMES_A_MEAN)
-    means = np.zeros_like(labelled)
-    if not 0 < labelled.sum() <= min(len(table) / 2, LARGEST_GROUP):
-        return means
-    values, first = _values(table), table.iloc[:, 0]
-    if first.name not in texts or not _labelled(table, texts[:1], NAMES_A_MEAN).any():
-        labelled &= (first.isna() | first.duplicated()).to_numpy()  # A mean has no id of its own.
-    # "N" or "max" in a column that no mean is named in is a find's own.
-    texts = [label for label in texts[:3] if _labelled(table, [label], NAMES_A_MEAN).any()]
-    statistics = _labelled(table, texts, NAMES_A_STATISTIC)
-    finds = np.flatnonzero(~statistics)
-    for row in np.flatnonzero(labelled).tolist():
-        group = values[finds[: finds.searchsorted(row)][::-1][:LARGEST_GROUP]]
-        running = np.nancumsum(group, axis=0) / np.maximum(np.isfinite(group).cumsum(axis=0), 1)
-        agree = np.isclose(values[row], running[1:], rtol=0.02) & (values[row] != 0)
-        means[row] = agree.sum(axis=1).max(initial=0) > max(1, 0.7 * np.isfinite(values[row]).sum())
-    # Some finds whose size is "average" are the mean of their neighbors by chance.
-    if 2 * means.sum() <= labelled.sum():
-        return np.zeros_like(means)
-    runs = np.cumsum(~statistics)
-    return statistics & np.isin(runs, runs[means])
-
-
-def _subtotals(table: pd.DataFrame, texts: list[str]) -> Booleans:
-    """Rows that say "total", and add up the rows since the last such row."""
-    found = np.zeros(len(table), dtype=bool)
-    labelled, start = _labelled(table, texts, NAMES_A_TOTAL), 0
-    if not 0 < labelled.sum() <= len(table) / 2:
-        return found
-    values = _values(table)
-    for row in np.flatnonzero(labelled).tolist():
-        group = values[start:row] if row else values[1:]  # a grand total may stand on top
-        given = np.nan_to_num(values[row])
-        agree = np.isclose(given, np.nansum(group, axis=0), rtol=1e-6) & (given != 0)
-        # Two finds by "total station" can be alike, so a lone row is no proof at first.
-        found[row] = 2 * agree.sum() > np.count_nonzero(given) and (len(group) > 1 or found.any())
-        start = row + 1 if found[row] else start
-    return found
-
-
-def _values(table: pd.DataFrame) -> Floats:
-    def numeric(column: pd.Series) -> Floats:
-        if not holds_numbers(column):
-            column = pd.to_numeric(column.str.replace(",", "."), errors="coerce")
-        return column.to_numpy(float, na_value=np.nan)
-
-    return np.column_stack([numeric(column) for _, column in table.items()])
-
-
-def _closing_rows(table: pd.DataFrame, dropped: Booleans) -> int:
-    """How many rows at the end of a table are summaries and footnotes."""
-    tail = table.iloc[max(len(table) - TAIL, 1) :].to_numpy(dtype=object, na_value="")
-    certain = 0
-    for back, row in enumerate(tail[::-1], start=1):
-        above = table.iloc[:-back][~dropped[:-back]] if dropped.any() else table.iloc[:-back]
-        cells = [folded(cell) for cell in row]
-        label = _label(cells, above)
-        if dropped[-back] or _sums_up(label, cells, above) or _is_footnote(label, cells, above):
-            certain = back
-        elif AMONG_SUMMARIES.fullmatch(label):
-            certain += certain == back - 1 > 0
-        else:
+    for row in range(len(table) - 1, max(len(table) - TAIL, 0), -1) if table.shape[1] > 1 else ():
+        text = folded(table.iat[row, 0])
+        is_remark = REMARK.fullmatch(text) or re.fullmatch(f"({TOTAL}):?", text)
+        if not is_remark or table.iloc[row, 1:].notna().any():
             break
-    return certain
+        found[row] = True
+    return found
 
 
-def _label(cells: list[str], above: pd.DataFrame) -> str:
-    """A row's only words, unless a find above has them too."""
-    said = {cell for cell in cells if cell not in NOT_MEASURED and not is_numeral(cell)}
-    if len(said) != 1:
-        return ""
-    label = said.pop()
-    return "" if label in set(map(folded, above.iloc[-200:, cells.index(label)])) else label
+def _labels(table: pd.DataFrame, texts: list[str]) -> dict[int, str]:
+    """The label of each row that names a statistic. Beside an id, "average" is a size."""
+    start = len(table) - TAIL if len(table) > LONGEST_WITH_SUBTOTALS else 0
+    part, labels = table.iloc[start:], {}
+    for name in texts[2::-1]:
+        cells = [
+            cell for cell in part[name].dropna().unique() if LABEL.search(cell.strip().lower())
+        ]
+        rows = part[name].isin(cells)
+        if cells and name != table.columns[0]:
+            rows &= part.iloc[:, 0].isna() | part.iloc[:, 0].duplicated()
+        if rows.sum() <= MOST_LABELS:
+            labels |= {
+                start + at: part[name].iat[at].strip().lower() for at in np.flatnonzero(rows)
+            }
+    return dict(sorted(labels.items()))
 
 
-def _sums_up(label: str, cells: list[str], above: pd.DataFrame) -> bool:
-    """Whether a row is a total or a mean. By an id, "average" is a size and "Median" a period."""
-    leads = bool(label) and label == next(filter(None, cells))
-    if (leads and SUMMARY.fullmatch(label)) or _adds_up(label, cells, above):
-        return True
-    if leads and NAMES_A_TOTAL.search(label):  # a sum that is out of date is still the largest
-        larger = [bool(value > np.nanmax(column)) for value, column in _columns(cells, above)]
-        return 2 * sum(larger) > len(larger)
-    if middle := MIDDLES.get(label.rstrip(":.")):
-        after = [""] * cells.index(label) + cells[cells.index(label) :]
-        close = [np.isclose(value, middle(c), rtol=0.01) for value, c in _columns(after, above)]
-        return bool(close) and all(close)
+def _values(table: pd.DataFrame, rows: list[int], mark: str | None) -> Floats:
+    """The table's numbers. Text is parsed only in columns where one of `rows` has a number."""
+    values = np.full(table.shape, np.nan, order="F")
+    for at, (_, column) in enumerate(table.items()):
+        if holds_numbers(column):
+            values[:, at] = column.to_numpy(float, na_value=np.nan)
+        elif len(table) <= LONGEST_WITH_SUBTOTALS and any(
+            is_numeral(folded(column.iat[row]).rstrip(" %")) for row in rows
+        ):
+            cells = distinct_cells(column)
+            found = read_numerals(cells.texts, mark or ".")
+            values[:, at] = np.where(found.kinds == Cell.NUMBER, found.values, np.nan)[cells.codes]
+    return values
+
+
+def _are_limits(table: pd.DataFrame, values: Floats) -> bool:
+    """Whether the first row is a laboratory's detection limits, far below its samples."""
+    if len(table) < 4 or not LIMITS.match(as_text(table.iat[0, 0])):
+        return False
+    below = values[0] < np.nanmedian(values[1:], axis=0) / 2
+    return below.sum() > max(1, np.isfinite(values[0]).sum() / 2)
+
+
+def _agree(row: Floats, expected: Floats) -> Booleans:
+    """Which numbers of a row are the expected ones, to as many decimals as each is written."""
+    decimals = np.array([len(f"{value:.6f}".rstrip("0").partition(".")[2]) for value in row])
+    return np.abs(row - expected) <= 0.501 * 10.0**-decimals
+
+
+def _is_statistic(kind: str, row: Floats, group: Floats) -> bool:
+    """Whether most numbers of a row are this statistic of a group of rows."""
+    given = np.nan_to_num(row) != 0
+    for statistic in STATISTICS[kind] if len(group) else ():
+        expected = statistic(group, axis=0)
+        # A sum of rounded numbers may be a little off.
+        agree = _agree(row, expected) | (np.isclose(row, expected, rtol=1e-3) & (kind == "total"))
+        if 2 * (agree & given).sum() > given.sum():
+            return True
     return False
 
 
-def _columns(cells: list[str], above: pd.DataFrame) -> Iterator[tuple[float, Floats]]:
-    """Each number of a row, with the numbers above it."""
-    for at, cell in enumerate(cells):
-        value, column = as_number(cell.replace(",", "."), "."), above.iloc[:, at]
-        if not np.isnan(value) and holds_numbers(column) and column.notna().any():
-            yield value, column.to_numpy(float)
+def _prove(labels: dict[int, str], values: Floats, dropped: Booleans) -> tuple[Booleans, Booleans]:
+    """Drop the labelled rows that sum up the rows since the last such, or all above or below.
+
+    Returns the rows that are plainly labelled but are not borne out, and those of them that may be
+    a total that is out of date, since they exceed every other row.
+    """
+    proven, chief, doubtful, puzzling = np.zeros((4, len(values)), dtype=bool)
+    start = 0
+    for row, label in labels.items():
+        kind = str(next(LABEL.finditer(label)).lastgroup)
+        finds = np.flatnonzero(~(dropped | proven)[:row]) if row else np.flatnonzero(~dropped)[1:]
+        if row and not proven[row - 1]:
+            start = int(np.flatnonzero(chief[:row]).max(initial=0))
+        # Two finds by "total station" can be alike, so at first one row is no proof.
+        groups = (values[g] for g in (finds[finds >= start], finds) if len(g) > 1 or chief.any())
+        proven[row] = kind == "ratio" or any(_is_statistic(kind, values[row], g) for g in groups)
+        chief[row] = proven[row] and kind in ("total", "mean", "median")
+        if not (proven[row] or dropped[row]):
+            larger = values[row] > np.nanmax(values[finds], axis=0, initial=-np.inf)
+            is_largest = kind == "total" and 2 * larger.sum() > np.isfinite(values[row]).sum()
+            is_plain = bool(PLAIN_LABEL.fullmatch(label))
+            puzzling[row], doubtful[row] = is_plain and is_largest, is_plain or is_largest
+    for label in {labels[row] for row in np.flatnonzero(chief).tolist()}:
+        rows = [row for row in labels if labels[row] == label]
+        if 2 * chief[rows].sum() <= len(rows):  # of many finds of "average" size, some are that
+            chief[rows] = proven[rows] = False
+    if chief.any():
+        runs = np.cumsum(~proven)
+        dropped |= proven & np.isin(runs, runs[chief])
+    return doubtful, puzzling
 
 
-def _is_footnote(text: str, cells: list[str], above: pd.DataFrame) -> bool:
-    """Whether a lone cell is a remark: marked as one, or a sentence far longer than any above."""
-    if len(cells) < 2 or any(cells[1:]) or not text or above.empty:
-        return False
-    others = [folded(cell) for cell in above.iloc[:200, 0]]
-    if MARKED_REMARK.fullmatch(text):
-        return text[0].isalpha() or 2 * sum(cell[:1] == text[0] for cell in others) < len(others)
-    return text.count(" ") >= 4 and len(text) > 2 * np.quantile(list(map(len, others)), 0.75)
-
-
-def _adds_up(label: str, cells: list[str], above: pd.DataFrame) -> bool:
-    """Whether every number in a row is the sum of its column, whatever the row's label."""
-    telling = 0
-    for value, column in _columns(cells, above):
-        if not np.isclose(np.nansum(column), value, rtol=1e-4, atol=0):
+def _adds_up(values: Floats, has_name: bool) -> bool:
+    """Whether the last row's numbers, but for the first column's, are sums of three or more."""
+    terms = []
+    for column in values.T[1:][np.isfinite(values[-1, 1:])]:
+        if not np.isclose(np.nansum(column[:-1]), column[-1], rtol=1e-4, atol=0):
             return False
-        telling += int(np.count_nonzero(np.nan_to_num(column)) >= 3)
-    unlabelled = not cells[0] and all(map(is_numeral, filter(None, cells)))
-    if unlabelled or re.match(r"(over)?all\b", label):
-        return telling >= 1
-    # In a tiny table, a full row may add up by chance.
-    return telling >= 2 and (len(above) > 5 or not all(cells))
+        terms.append(np.count_nonzero(np.nan_to_num(column[:-1])))
+    return max(terms, default=0) > 2 and (sum(terms) > 5 or not has_name)
+
+
+def _is_nameless(row: pd.Series, values: Floats) -> bool:
+    """Whether the last row has no words, and no id: its first cell is empty, or a sum too."""
+    is_sum = np.isclose(np.nansum(values[:-1, 0]), values[-1, 0], rtol=1e-4)
+    return row.count() == np.isfinite(values[-1]).sum() and (is_sum or pd.isna(row.iloc[0]))

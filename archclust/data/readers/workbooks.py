@@ -11,11 +11,13 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from archclust.data.numerals import TWOFOLD, is_numeral
 from archclust.data.readers.delimited import read_rows
 from archclust.data.readers.layers import choose_layer, note_layer
 from archclust.data.spelling import as_text, folded
 from archclust.errors import InputError
 from archclust.notes import note
+from archclust.options import FileOptions
 from archclust.wording import listed
 
 Cells = list[list[Any]]
@@ -27,18 +29,17 @@ ABOUT_THE_DATA = re.compile(
 )
 
 
-def read_workbook(
-    path: Path, layer: str | int | None, header: int | None, decimal: str | None
-) -> pd.DataFrame:
+def read_workbook(path: Path, options: FileOptions) -> pd.DataFrame:
     """Read the named sheet, or else the first that holds a table of data."""
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        name = (
-            _first_table(book) if layer is None else choose_layer(book.sheet_names, layer, "sheet")
-        )
-        note_layer("sheet", name, book.sheet_names)
-        cells = _cells(book, name, knows_merges=path.suffix.lower() != ".ods")
+        if options.layer is None:
+            name, *others = _tables(book)
+        else:
+            name, others = choose_layer(book.sheet_names, options.layer, "sheet"), []
+        note_layer("sheet", name, book.sheet_names, unread=others)
+        cells, merged = _cells(book, name, path.suffix.lower() != ".ods" and not options.as_typed)
     except CalamineError as error:
         raise InputError(f"This is not a workbook that can be read ({error}).") from None
     text = io.StringIO()
@@ -46,10 +47,18 @@ def read_workbook(
         [as_text(cell).strip("\n") for cell in row] if any(cell != "" for cell in row) else []
         for row in cells
     )
+    # A sheet's own numbers are spelled with a point, but say nothing of numbers saved as text.
+    in_doubt = any(
+        isinstance(c, str) and TWOFOLD.fullmatch(c.strip()) for row in cells for c in row
+    )
     try:
-        table = read_rows(text.getvalue(), ",", header, decimal, typed_by_hand=False)
+        table, labels = read_rows(
+            text.getvalue(), ",", options, lambda *_: None if in_doubt else "."
+        )
     except InputError as error:
         raise InputError(f"Sheet {name!r}: {error}") from None
+    if merged and not options.transpose:
+        note("merged_numbers", names=[labels[at] for at in sorted(merged)])
     return _with_dates(table, cells)
 
 
@@ -78,40 +87,45 @@ def _area(references: list[tuple[bytes, bytes]]) -> int:
     return width * max((int(row) for _, row in references), default=0)
 
 
-def _first_table(book: CalamineWorkbook) -> str:
-    sizes = {}
+def _tables(book: CalamineWorkbook) -> list[str]:
+    """The sheet to read, and then the other visible ones that hold a table."""
+    sizes, tables, with_numbers = {}, [], []
     for sheet in book.sheets_metadata:
         if sheet.typ != SheetTypeEnum.WorkSheet or sheet.visible != SheetVisibleEnum.Visible:
             continue
         if len(book.sheet_names) == 1:
-            return sheet.name
+            return [sheet.name]
         rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(nrows=200)
         filled = [[as_text(cell) for cell in row if cell != ""] for row in rows]
-        data = sum(
-            len(row) > 1 and any(len(c) < 20 and c[-1].isdigit() for c in row) for row in filled
-        )
-        if data >= max(3, sum(map(bool, filled)) / 2) and not ABOUT_THE_DATA.fullmatch(
-            folded(sheet.name)
-        ):
-            return sheet.name
         sizes[sheet.name] = sum(map(len, filled))
+        wide = [row for row in filled if len(row) > 1]
+        if len(wide) > 1 and not ABOUT_THE_DATA.fullmatch(folded(sheet.name)):
+            tables.append(sheet.name)
+            data = sum(any(len(c) < 20 and c[-1].isdigit() for c in row) for row in wide)
+            if data >= max(3, sum(map(bool, filled)) / 2):
+                with_numbers.append(sheet.name)
     if not sizes:
         raise InputError(f"No sheet is visible. Name one with layer: {listed(book.sheet_names)}.")
-    return max(sizes, key=sizes.__getitem__)
+    return [with_numbers[0] if with_numbers else max(sizes, key=sizes.__getitem__), *tables]
 
 
-def _cells(book: CalamineWorkbook, name: str, knows_merges: bool) -> Cells:
-    """A sheet's cells from A1 on. A cell merged over several rows belongs to each of them."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
+def _cells(book: CalamineWorkbook, name: str, fill_merged: bool) -> tuple[Cells, set[int]]:
+    """A sheet's cells from A1 on, and the columns in which a merged number was repeated.
+
+    A cell merged over several rows belongs to each of them.
+    """
+    sheet = book.get_sheet_by_name(name, load_merged_cells=fill_merged)
     cells = sheet.to_python(skip_empty_area=False)
-    filled = 0
-    for (top, left), (bottom, _) in (knows_merges and sheet.merged_cell_ranges) or ():
+    filled, numbers = 0, set()
+    for (top, left), (bottom, _) in (fill_merged and sheet.merged_cell_ranges) or ():
         for row in cells[top + 1 : bottom + 1]:
             if left < len(row) and any(cell != "" for cell in row):
                 row[left], filled = cells[top][left], filled + 1
+                if is_numeral(folded(row[left])):
+                    numbers.add(left)
     if filled:
         note("merged_cells", count=filled)
-    return cells
+    return cells, numbers
 
 
 def _with_dates(table: pd.DataFrame, cells: Cells) -> pd.DataFrame:
