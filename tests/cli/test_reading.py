@@ -114,3 +114,27 @@ def test_every_form_gives_the_planted_clusters(run, tmp_path, name):
     members, _ = run(tmp_path / name, "-k", 3, "--no-test")
     assert members["cluster"].astype(int).tolist() == planted.tolist()
     assert members.rename(columns=str.lower)["find"].tolist() == ids
+
+
+def test_the_options_of_reading_reach_a_run(run, tmp_path):
+    path, two = tmp_path / "a.csv", ["-k", 2, "--no-test"]
+    path.write_text("Taxon,10,20,30,40,All levels\nOak,50,52,1,2,105\nPine,3,1,40,45,89\n")
+    words = [path, "--transpose", "--by", "Oak:Pine", *two, "--overwrite"]
+    members, result = run(*words)
+    assert members["cluster"].tolist() == ["1", "1", "2", "2"]
+    assert "'All levels'" in result["notes"][0]
+    assert "All levels" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert run(*words, "--summary-rows", "keep")[1]["rows"] == 5
+
+    path.write_text("id,a,b\np,1,2\nq,2,1\nr,3,3\ns,9999,2\n")
+    words = [path, "--by", "a,b", *two, "--overwrite"]
+    assert run(*words) == 2
+    assert run(*words, "--as-typed")[1]["rows_clustered"] == 4
+    assert run(*words, "--missing-values", 9999)[1]["rows_clustered"] == 3
+
+
+def test_ticks_give_one_note(run, tmp_path):
+    ticks = np.random.default_rng(0).choice(["x", ""], (12, 30))
+    pd.DataFrame(ticks).add_prefix("t").rename_axis("site").to_csv(tmp_path / "a.csv")
+    _, result = run(tmp_path / "a.csv", "--by", "t0:t29", "-k", 2, "--no-test")
+    assert sum("ticks" in note for note in result["notes"]) == 1

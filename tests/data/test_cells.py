@@ -74,7 +74,14 @@ def test_mostly_incomplete_measurements_are_still_numbers():
 
 
 @pytest.mark.parametrize(
-    "cells", [["1,234", "56"], ["99.8", "99,837"], ["2,5", "1.234"], ["01/02/2024", "03/04/2024"]]
+    "cells",
+    [
+        ["1,234", "56"],
+        ["1.250", "980"],
+        ["99.8", "99,837"],
+        ["2,5", "1.234"],
+        ["01/02/2024", "03/04/2024"],
+    ],
 )
 def test_ambiguous_cells_are_refused(cells):
     with pytest.raises(InputError, match="two ways"):
@@ -95,13 +102,53 @@ def test_below_detection(rule, expected):
     assert "2 cells" in notes[1]
 
 
-def test_a_code_for_missing_is_noted_and_the_input_is_unchanged():
-    table = table_of([3.0, -999.0])
-    with collecting() as notes:
+@pytest.mark.parametrize("kind", [float, str])
+@pytest.mark.parametrize(
+    ("others", "code"),
+    [
+        ([3], -999),
+        ([30, 52, 41], 9999),
+        ([4800, 6100, 5200], 9999),
+        ([500, 5000, 20], -99),
+        ([1.5, 2, 3], 999.9),
+        ([-2, 4, 9], -9999.99),
+        ([512_000, 512_300, 512_100], 999),
+    ],
+)
+def test_a_far_off_run_of_nines_is_refused(others, code, kind):
+    table = table_of([kind(cell) for cell in (*others, code)])
+    with pytest.raises(InputError, match=f"list {code} in missing_values"):
         numbers(table, "a")
-    assert "-999" in notes[0]
-    assert_allclose(numbers(table, "a", missing_values="-999"), [3, nan])
-    assert table["a"].tolist() == [3, -999]
+    assert_allclose(numbers(table, "a", missing_values=str(code)), [*others, nan])
+    assert table["a"].iloc[-1] == kind(code)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [999, 1000, 1004, 1010],
+        [120, 700, 950, 999],
+        [0, 3, 8, 99],
+        [-999, -800, -500, 20],
+        [99.9, 1, 2, 3],
+        [999, 999],
+    ],
+)
+def test_nines_among_their_like_are_values(values):
+    assert numbers(table_of(values), "a").tolist() == values
+
+
+@pytest.mark.parametrize("prefix", ["C", "c", "C.", "C ", "CA"])
+def test_contexts_are_not_circa(prefix):
+    assert cell_type(pd.Series([f"{prefix}{n}" for n in (101, 102, 103)])) == "category"
+
+
+def test_short_codes_stay_apart():
+    codes = ["M1", "m1", "M¹", "M₁", "dP4", "dp4", "Bos M1", "Bos m1", "A", "a"]
+    with collecting() as notes:
+        values = categories(table_of([*codes, "M1 ", "bos M1", "No", "no"]), "a")
+    assert list(values) == [*codes, "M1", "Bos M1", "No", "No"]
+    assert [one.code for one in notes] == ["spellings_merged", "codes_apart"]
 
 
 def test_spellings_merge_under_the_commonest():

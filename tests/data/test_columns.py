@@ -52,3 +52,12 @@ def test_rows_are_named_by_position_and_id():
     assert str(name_rows(table, [2, 6])) == "rows 3 (ID c) and 7 (ID g)"
     assert str(name_rows(table[[]], np.ones(8, bool))) == "rows 1, 2, 3, 4, 5 and 3 more"
     assert str(name_rows(table[[]], [0])) == "row 1"
+
+
+def test_matching_many_names_folds_each_a_few_times(monkeypatch):
+    table = pd.DataFrame(columns=[f"Type {n}" for n in range(2000)])
+    calls = []
+    monkeypatch.setattr("archclust.data.columns.folded", lambda n: calls.append(n) or n.lower())
+    assert match_columns(table, table.columns.str.upper()) == list(table)
+    assert [match_column(table, name) for name in table] == list(table)
+    assert len(calls) <= 4 * 2000

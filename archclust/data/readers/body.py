@@ -19,6 +19,7 @@ from archclust.notes import note
 from archclust.wording import counted
 
 SAMPLE = 2000
+PIECE = 2**18
 # With more distinct values than this in a sample, and no name for codes, decimals are measured.
 FEW_CODES = 100
 
@@ -73,7 +74,7 @@ def parse(body: Body, sample: list[Row], decimal: str) -> pd.DataFrame:
             table[label] = whole_if_possible(table[label])
     again = [*is_whole.keys() - numbers]
     if len(table) > len(sample):  # further down, numbers may turn out to be ids
-        again += _spelled_as_ids(body, table, numbers)
+        again += _spelled_as_ids(body, table, {label: is_whole[label] for label in numbers})
     if again:
         table[again] = _read_csv(body, dtype=str, na_values=[""], usecols=again)[again]
     return table
@@ -90,25 +91,32 @@ def _starts(body: Body, labels: list[str], size: int) -> dict[str, set[str]]:
     return {c: {cell.decode("latin-1") for cell in found[c].view(f"S{size}")} for c in labels}
 
 
-def _spelled_as_ids(body: Body, table: pd.DataFrame, labels: list[str]) -> list[str]:
+def _spelled_as_ids(body: Body, table: pd.DataFrame, starts_whole: dict[str, bool]) -> list[str]:
     """Those of the columns with a cell such as 007, 1.10 or 1.250. Only suspects are read again."""
-    found, whole, coarse = [], [], []
-    for label in labels:
-        some = table[label].iloc[:: len(table) // SAMPLE + 1].dropna()
-        if table[label].dtype.kind == "i":
-            (found if table[label].abs().max() >= 1e15 else whole).append(label)
-        elif names_codes(label) or (some % 1 == 0).mean() > 0.5:
+    found: list[str] = []
+    whole: list[str] = []
+    coarse = []
+    for label, was_whole in starts_whole.items():
+        column = table[label]
+        if column.dtype.kind == "i":
+            (found if column.abs().max() >= 1e15 else whole).append(label)
+        elif was_whole or names_codes(label):
             found.append(label)
-        elif some.nunique() <= FEW_CODES:
+        elif column.iloc[:: len(table) // SAMPLE + 1].nunique() <= FEW_CODES:
             coarse.append(label)
-    if whole:
-        data = np.frombuffer(b"\n" + body.data, dtype=np.uint8)
-        zeros = np.flatnonzero((data[1:-1] == ord("0")) & (data[2:] - np.uint8(ord("0")) < 10))
-        if np.isin(data[zeros], list(b'\r\n" ' + body.separator.encode())).any():
-            found += [
-                c for c, own in _starts(body, whole, 2).items() if any(map(PADDED.match, own))
-            ]
+    if whole and _has_leading_zero(body):
+        found += [c for c, own in _starts(body, whole, 2).items() if any(map(PADDED.match, own))]
     return found + [c for c, own in _starts(body, coarse, 8).items() if twin_spellings(own)]
+
+
+def _has_leading_zero(body: Body) -> bool:
+    """Whether any cell starts like 007. The search is quickest in pieces that fit the cache."""
+    for start in range(0, len(body.data), PIECE):
+        data = np.frombuffer(body.data[start : start + PIECE + 2], dtype=np.uint8)
+        zeros = np.flatnonzero((data[1:-1] == ord("0")) & (data[2:] - np.uint8(ord("0")) < 10))
+        if not set(b'\r\n" ' + body.separator.encode()).isdisjoint(data[zeros].tobytes()):
+            return True
+    return False
 
 
 def without_written_missing(table: pd.DataFrame, body: Body) -> pd.DataFrame:
@@ -119,14 +127,17 @@ def without_written_missing(table: pd.DataFrame, body: Body) -> pd.DataFrame:
     numbers = {label: column for label, column in table.items() if holds_numbers(column)}
     texts = [c for c in table if c not in numbers and table[c].isin(WRITTEN_MISSING).any()]
     quoted = {label for label in texts if _is_quoted(table[label], body)}
-    gappy = [c for c in numbers if numbers[c].hasnans] if len(quoted) < len(texts) else []
-    shown = set().union(*_starts(body, gappy, 4).values())
-    bare, emptied = body.data, {}
-    for mark in set(WRITTEN_MISSING[1:]) - shown if quoted else ():  # there, "NA" is a word
-        bare = bare.replace(f'"{mark}"'.encode(), b'"word"')
-    cells = table if bare == body.data else _read_csv(body._replace(data=bare), dtype=str)
+    bare, emptied = body, {}
+    for mark in WRITTEN_MISSING[1:] if quoted else ():  # in quotation marks, NA is a word
+        bare = bare._replace(data=bare.data.replace(f'"{mark}"'.encode(), b'"word"'))
+    is_plain = bare.data == body.data
+    is_settled = is_plain and len(quoted) == len(texts)
+    gappy = [label for label, column in numbers.items() if not is_settled and column.hasnans]
+    shown = set().union(*_starts(bare, gappy, 4).values())
+    cells = table if is_plain or "word" in shown else _read_csv(bare, dtype=str)
     for label in texts:
-        rows = cells[label].isin([m for m in WRITTEN_MISSING if m in shown or label in quoted])
+        marks = [mark for mark in WRITTEN_MISSING if mark in shown or label in quoted]
+        rows = cells[label].loc[table.index].isin(marks)
         if rows.any():
             emptied[label], table[label] = table[label][rows].iloc[0], table[label].mask(rows)
     if emptied:

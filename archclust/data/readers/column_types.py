@@ -22,6 +22,7 @@ from archclust.options import FileOptions
 WRITTEN_MISSING = ["", "NA", "NaN", "nan", "#N/A", "<NA>", "NULL", "\\N"]
 SQUARE = re.compile(r"\d+e\d+")  # a grid square such as 10E4, and no power of ten
 FINAL_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
+THOUSANDS = r"\d[.,]\d{3}$"
 HEAD = 200
 
 
@@ -108,6 +109,9 @@ def _worth_parsing(column: pd.Series) -> bool:
     """A quick look, which spares the columns that plainly hold words or ids."""
     head = [folded(cell) for cell in column.iloc[:: len(column) // HEAD + 1].dropna()]
     if any(map(numerals.TWOFOLD.fullmatch, head)):
+        return True
+    is_sample = len(column) > HEAD and 2 * sum(map(numerals.is_numeral, head)) > len(head)
+    if is_sample and column.str.contains(THOUSANDS).any():
         return True
     missing = {cell.casefold() for cell in WRITTEN_MISSING}
     if not all(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import chardet
 import numpy as np
 import pandas as pd
+from chardet import EncodingEra
 
 from archclust.data.cells import holds_numbers
 from archclust.data.columns import unused_name
@@ -25,8 +26,8 @@ from archclust.options import FileOptions
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-# These say nothing about an encoding, and their English would outweigh a few accented names.
-ASCII_LINES = re.compile(rb"(?m)^[\x01-\x7f]+\n")
+# Runs of ASCII words. They say nothing about an encoding, and would outweigh a few accented names.
+ASCII_WORDS = re.compile(rb"(?:^|[\x01-?])[\x01-\x7f]*(?:[\x01-?]|\Z)")
 ACCENTED = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 HEAD_ROWS = 200
 HEAD_CELLS = 20_000
@@ -35,9 +36,9 @@ MOST_COLUMNS = 50_000
 
 def decoded(raw: bytes, given: str | None) -> tuple[str, str]:
     """Turn bytes into text, and say by which encoding."""
-    telling = b"" if given else ASCII_LINES.sub(b"", raw)
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = given or chardet.detect(telling, encoding_era=era, max_bytes=len(raw))["encoding"]
+    # "de" stands in for them, since it tips a close call toward the languages of western Europe.
+    telling = ASCII_WORDS.sub(b" de ", raw, count=10_000)
+    encoding = given or chardet.detect(telling, encoding_era=EncodingEra.MODERN_WEB)["encoding"]
     if encoding is None:
         raise InputError("This is not text. If it is, give its encoding.")
     try:
@@ -47,7 +48,7 @@ def decoded(raw: bytes, given: str | None) -> tuple[str, str]:
     if given is None and not text.isascii():
         if encoding.lower().startswith("utf"):
             note("unicode", encoding=encoding)
-        elif word := ACCENTED.search(telling.decode(encoding, "replace")):
+        elif word := ACCENTED.search(telling[:2000].decode(encoding, "ignore")):
             note("encoding", encoding=encoding, word=word[0])
     return text, encoding
 
@@ -156,9 +157,10 @@ def read_rows(
     table = parse(body, sample, "," if mark == "," != separator else ".")
     check_cells(table, body, len(names))
     unnamed = [label for label, name in zip(labels, names + [""] * width, strict=False) if not name]
-    if not options.as_typed:
-        table = without_written_missing(table, body)
-    table = _tidy(table, unnamed, options, mark)
+    table = table.drop(columns=[label for label in unnamed if table[label].isna().all()])
+    if kept := [label for label in unnamed if label in table.columns]:
+        note("unnamed_columns", names=kept)
+    table = _tidy(table, body, options, mark)
     if not options.transpose:
         hint_at_transposing(table)
     return table, labels
@@ -202,18 +204,17 @@ def _without_empty_rows(table: pd.DataFrame) -> pd.DataFrame:
     if not empty or any(set(table.columns) <= set(pair) for pair in usual_pairs(table.columns)):
         return table
     note("empty_rows", count=empty)
-    return table.dropna(how="all").reset_index(drop=True)
+    return table.dropna(how="all")
 
 
-def _tidy(
-    table: pd.DataFrame, unnamed: list[str], options: FileOptions, mark: str | None
-) -> pd.DataFrame:
-    table = table.drop(columns=[label for label in unnamed if table[label].isna().all()])
+def _tidy(table: pd.DataFrame, body: Body, options: FileOptions, mark: str | None) -> pd.DataFrame:
     rows = len(table)
+    table = _without_empty_rows(table)
+    if not options.as_typed:
+        table = without_written_missing(table, body)
     if options.summary_rows != "keep":
-        table = without_summary_rows(_without_empty_rows(table), options.summary_rows, mark)
+        table = without_summary_rows(table, options.summary_rows, mark)
     if len(table) < rows:  # those rows may have held a column's only empty cells or decimals
+        table = table.reset_index(drop=True)
         table = table.apply(lambda c: column_types.whole_if_possible(c) if holds_numbers(c) else c)
-    if kept := [label for label in unnamed if label in table.columns]:
-        note("unnamed_columns", names=kept)
     return column_types.with_numbers(table, options, mark)

@@ -54,7 +54,8 @@ def find_header(rows: list[Row], header: int | None, keep_units: bool) -> Header
         return Header(names, start)
     if header is None and _names_numbered_types(cells, at, start):
         raise _two_rows_of_names(at, start)
-    if not keep_units and _is_units(cells[start], numeric) and not _is_find(cells, start):
+    is_units = _is_units(cells[start], numeric) and not _is_find(cells, start)
+    if not keep_units and (is_units or _are_dashes_for_units(cells[start:])):
         note("units_row", row=start + 1, units=[*dict.fromkeys(filter(str.strip, rows[start]))])
         start += 1
     return Header(names, start)
@@ -93,6 +94,12 @@ def _is_units(row: Row, numeric: list[int]) -> bool:
     if all(UNIT_LIKE.fullmatch(row[at]) for at in set(range(len(row))) - set(numeric) if row[at]):
         return 2 * sum(bool(UNIT_LIKE.fullmatch(cell)) for cell in said) >= len(said)
     return 2 * known > len(bare) > 1
+
+
+def _are_dashes_for_units(cells: list[Row]) -> bool:
+    """Whether the first row has only dashes, and lacks the id that every other row has."""
+    ids = [row[0] for row in cells if any(row)]
+    return len(set(ids)) == len(ids) > 3 and not ids[0] and set(cells[0]) <= {"", "-", "–", "—"}
 
 
 def _names_numbered_types(cells: list[Row], at: int, start: int) -> bool:

@@ -191,13 +191,17 @@ def _read(path: Path, layer: str | int | None, encoding: str | None) -> pd.DataF
     how = {"encoding": encoding} if is_shapefile or info["driver"] == "MapInfo File" else {}
     read = partial(pyogrio.read_dataframe, path, layer=name, fid_as_index=True, **how)
     table = read()
+    # pyogrio makes floats of whole numbers beside missing ones, and a Shapefile of 19 digits.
     for field, dtype in zip(table.columns, info["dtypes"], strict=False):
-        if dtype.startswith("int") and table[field].hasnans:  # pyogrio made floats of them
-            whole = table[field].dropna()
-            if whole.abs().max() >= 2**53:
-                where = '"{}" IS NOT NULL'.format(field.replace('"', '""'))
-                whole = read(columns=[field], read_geometry=False, where=where)[field]
-            table[field] = whole.astype("Int64")
+        if table[field].dtype.kind != "f":
+            continue
+        cells = table[field].dropna()
+        if cells.abs().max() >= 2**53:
+            where = '"{}" IS NOT NULL'.format(field.replace('"', '""'))
+            exact = {"ADJUST_TYPE": "YES"} if is_shapefile else {}
+            cells = read(columns=[field], read_geometry=False, where=where, **exact)[field]
+        if dtype.startswith("int") or cells.dtype.kind == "i":
+            table[field] = cells.astype("Int64")
     key = info["fid_column"]
     if key and "fid" not in key.lower() and key not in table.columns:  # the user's own ids
         table.insert(0, unused_name(key, table.columns), table.index)

@@ -5,8 +5,8 @@ A summary needs both its label, or none at all, and the numbers that the label p
 
 import re
 import warnings
-from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ LABEL = re.compile(
 )
 PLAIN_LABEL = re.compile(rf"(?:{TOTAL}|{MEAN}) ?(?:\(.*\)|%)?[:.]?")
 #: What each label promises. All but the first three count only beside one of those.
-STATISTICS: dict[str, list[Callable[..., Floats]]] = {
+STATISTICS: dict[str, list[Any]] = {
     "total": [np.nansum],
     "mean": [np.nanmean],
     "median": [np.nanmedian],
@@ -43,7 +43,7 @@ STATISTICS: dict[str, list[Callable[..., Floats]]] = {
     "n": [lambda group, axis: np.isfinite(group).sum(axis)],
 }
 LIMITS = re.compile(r"(?i:detection limits?|limits? of detection)\b|L[Oo]D\b|LLD\b|MDL\b")
-REMARK = re.compile(r"[*#†]+ ?\S+ .+|(notes?|sources?|key) ?:.*|(\S+ ){4,}\S+\.")
+REMARK = re.compile(r"```|[*#†]+ ?\S+ .+|(notes?|sources?|key) ?:.*|(\S+ ){4,}\S+\.")
 TAIL = 15
 LONGEST_WITH_SUBTOTALS = 100_000
 MOST_LABELS = 2000
@@ -82,7 +82,7 @@ def without_summary_rows(table: pd.DataFrame, choice: str | None, mark: str | No
     if not dropped.any():
         return table
     note("summary_rows", labels=_names(table, dropped))
-    return table[~dropped].reset_index(drop=True)
+    return table[~dropped]
 
 
 def _names(table: pd.DataFrame, rows: Booleans) -> list[str]:
@@ -127,7 +127,8 @@ def _remarks(table: pd.DataFrame) -> Booleans:
 def _labels(table: pd.DataFrame, texts: list[str]) -> dict[int, str]:
     """The label of each row that names a statistic. Beside an id, "average" is a size."""
     start = len(table) - TAIL if len(table) > LONGEST_WITH_SUBTOTALS else 0
-    part, labels = table.iloc[start:], {}
+    part = table.iloc[start:]
+    labels: dict[int, str] = {}
     for name in texts[2::-1]:
         cells = [
             cell for cell in part[name].dropna().unique() if LABEL.search(cell.strip().lower())
@@ -228,4 +229,4 @@ def _adds_up(values: Floats, has_name: bool) -> bool:
 def _is_nameless(row: pd.Series, values: Floats) -> bool:
     """Whether the last row has no words, and no id: its first cell is empty, or a sum too."""
     is_sum = np.isclose(np.nansum(values[:-1, 0]), values[-1, 0], rtol=1e-4)
-    return row.count() == np.isfinite(values[-1]).sum() and (is_sum or pd.isna(row.iloc[0]))
+    return bool(row.count() == np.isfinite(values[-1]).sum() and (is_sum or pd.isna(row.iloc[0])))

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from archclust.data.numerals import TWOFOLD, is_numeral
+from archclust.data.numerals import TWOFOLD, is_numeral, marks_shown
 from archclust.data.readers.delimited import read_rows
 from archclust.data.readers.layers import choose_layer, note_layer
 from archclust.data.spelling import as_text, folded
@@ -42,24 +42,30 @@ def read_workbook(path: Path, options: FileOptions) -> pd.DataFrame:
         cells, merged = _cells(book, name, path.suffix.lower() != ".ods" and not options.as_typed)
     except CalamineError as error:
         raise InputError(f"This is not a workbook that can be read ({error}).") from None
+    # Only numbers saved as text can be read in two ways, so only they tell the decimal mark.
+    texts = {cell.strip() for row in cells for cell in row if isinstance(cell, str)}
+    in_doubt = any(map(TWOFOLD.fullmatch, texts))
+    marks = marks_shown(texts) if in_doubt else {"."}
+    mark = marks.pop() if len(marks) == 1 else None
+    spelled = _beyond_doubt if in_doubt or options.decimal == "," else as_text
     text = io.StringIO()
     csv.writer(text).writerows(
-        [as_text(cell).strip("\n") for cell in row] if any(cell != "" for cell in row) else []
+        [spelled(cell).strip("\n") for cell in row] if any(cell != "" for cell in row) else []
         for row in cells
     )
-    # A sheet's own numbers are spelled with a point, but say nothing of numbers saved as text.
-    in_doubt = any(
-        isinstance(c, str) and TWOFOLD.fullmatch(c.strip()) for row in cells for c in row
-    )
     try:
-        table, labels = read_rows(
-            text.getvalue(), ",", options, lambda *_: None if in_doubt else "."
-        )
+        table, labels = read_rows(text.getvalue(), ",", options, lambda *_: mark)
     except InputError as error:
         raise InputError(f"Sheet {name!r}: {error}") from None
     if merged and not options.transpose:
         note("merged_numbers", names=[labels[at] for at in sorted(merged)])
     return _with_dates(table, cells)
+
+
+def _beyond_doubt(cell: object) -> str:
+    """A cell as text. The number 1.253 gets a fourth decimal, so that it is never 1253."""
+    text = as_text(cell)
+    return f"{text}0" if isinstance(cell, float) and TWOFOLD.fullmatch(text) else text
 
 
 def check_extent(archive: zipfile.ZipFile) -> None:

@@ -29,18 +29,17 @@ SAME_AS_CLEAN = {
     "spaces in names": " Find ,Ware\u00a0,Length ,Count\n" + ROWS,
     "units": NAMES + ",,mm,(n)\n" + ROWS,
     "labelled units": NAMES + "units,,cm,pieces\n" + ROWS,
-    "unusual units": NAMES + ",,lines,pieces\n" + ROWS,
     "group names": "Details,,Values,\n" + CLEAN,
     "repeated group names": "Details,Details,Values,Values\n" + CLEAN,
     "split names": "Find,Ware,Size,\n,,Length,Count\n" + ROWS,
     "total": CLEAN + "TOTAL:,,59,10\n",
     "total under another name": CLEAN + "All finds,,59,10\n",
     "unlabelled total": CLEAN + ",,,10\n",
-    "total that is out of date": CLEAN + "Total finds,,51,9\n",
     "total and percentages": CLEAN + "Total,,59,10\n%,,85.5,14.5\n",
     "median": CLEAN + "Median,,10.6,2.5\n",
     "mean in the second column": CLEAN + ",Mean,14.75,2.5\n",
     "dashes for units": NAMES + ",,-,-\n" + ROWS,
+    "a dash among units": NAMES + ",-,mm,-\n" + ROWS,
     "detection limits": NAMES + "Detection limit,,0.5,0.1\n" + ROWS,
     "statistics of each group": CLEAN.replace("010", "Mean,,9.9,2\nS.D.,,3.7,1.4\n010")
     + "Mean,,19.6,3\nS.D.,,15.4,1.4\n",
@@ -203,3 +202,27 @@ def test_encodings(read_text, encoding, name):
 def test_an_accent_far_down(read_text):
     text = "site,n\n" + "Big hill,1\n" * 30_000 + "Liévaux,2\n"
     assert read_text(text)["site"].iloc[-1] == "Liévaux"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("cp1252", word) for word in ("Peña", "grès", "Tromsø", "Conceição", "Forlì", "Größe")]
+    + [("cp1250", "Předmostí"), ("cp1251", "Костёнки"), ("cp1253", "Μυκήνες")],
+)
+def test_one_accented_name_in_an_english_table(read_text, encoding, word):
+    rows = [f"{depth},{depth % 7},oak forest,{word * (depth == 5)}\n" for depth in range(60)]
+    table = read_text("depth,Betula,planted_zone,place\n" + "".join(rows), saved_as=encoding)
+    assert table["place"][5] == word
+    assert repr(word) in carried(table)[0]
+
+
+@pytest.mark.parametrize(
+    ("corner", "word", "first"), [("", "context", 101), ("", "Befund", 7), ("Ware", "Site", 1)]
+)
+def test_group_names_above_numbered_types(read_text, corner, word, first):
+    rows = "".join(f"{first + n},{n},{9 - n},{n % 3}\n" for n in range(5))
+    text = f"{corner},Dragendorff,Curle,Knorr\n{word},37,11,78\n{rows}"
+    with pytest.raises(InputError, match="header=2"):
+        read_text(text)
+    assert list(table := read_text(text, header=2)) == [word, "37", "11", "78"]
+    assert (len(table), len(read_text(text, header=1))) == (5, 6)

@@ -1,13 +1,14 @@
 import json
 import shutil
 import sqlite3
-import threading
+import sys
+import warnings
 import zipfile
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 import pyogrio
 import pytest
 import shapely
@@ -120,7 +121,9 @@ def test_only_read_blanks_missing_values(tmp_path):
     assert (kept["length"][0], kept["x"][1], kept.geometry[1]) == ("85+", -999, None)
     with pytest.warns(DataWarning, match="'Total'"):
         blanked = read(path, missing_values=["85+", -999])
-    np.testing.assert_array_equal(blanked[["x", "length"]], [[1, np.nan], [np.nan, 4.5]])
+    values = blanked[["x", "length"]].astype(float)
+    np.testing.assert_array_equal(values, [[1, np.nan], [np.nan, 4.5]])
+    assert blanked["x"].dtype == "Int64"
 
 
 @pytest.mark.parametrize("suffix", ["gpkg", "shp", "geojson", "fgb", "parquet", "xlsx"])
@@ -145,21 +148,6 @@ def test_paths_and_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "LARGEST_FILE", 1000)
     with pytest.raises(InputError, match="limit"):
         read(tmp_path / "a.zip")
-
-
-@pytest.fixture
-def server():
-    """A loopback server's address, and the list of requests that it has had."""
-    requests = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def handle(self):
-            requests.append(self.rfile.readline())
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as http:
-        threading.Thread(target=http.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{http.server_port}/a.geojson", requests
-        http.shutdown()
 
 
 def test_reading_never_reaches_the_network(tmp_path, finds, server):
@@ -188,3 +176,43 @@ def test_reading_never_reaches_the_network(tmp_path, finds, server):
     assert len(read(tmp_path / "a.kml")) == 2
     assert len(read(tmp_path / "link.geojson", crs=4326)) == 3
     assert requests == []
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp", "geojson", "fgb", "sqlite", "parquet"])
+def test_whole_numbers_stay_exact_beside_missing_cells(tmp_path, finds, suffix):
+    path, ids = tmp_path / f"a.{suffix}", [10**18 + 1, None, 10**18 + 3]
+    finds = finds.assign(uid=pd.array(ids, "Int64"), phase=pd.array([1, 2, None], "Int64"))
+    if suffix == "parquet":  # as a program other than pandas writes it
+        plain = pyarrow.table({"uid": ids, "phase": [1, 2, None]})
+        pyarrow.parquet.write_table(plain, path)
+    else:
+        pyogrio.write_dataframe(
+            finds, path, **({"spatial_index": False} if suffix == "fgb" else {})
+        )
+    table = read(path)
+    assert table["uid"].tolist() == [10**18 + 1, pd.NA, 10**18 + 3]
+    assert list(map(str, table["phase"].dropna())) == ["1", "2"]
+
+
+@pytest.mark.parametrize(("suffix", "name"), [("rda", "R data"), ("accdb", "Microsoft Access")])
+def test_formats_that_are_not_read_are_named(read_text, suffix, name):
+    with pytest.raises(InputError, match=name):
+        read_text("\x1f\0\0", f"finds.{suffix}")
+
+
+def test_parquet_names_a_command_that_works(read_text, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(InputError, match=r'pip install "\.\[parquet\]"'):
+        read_text("PAR1", "a.parquet")
+
+
+@pytest.mark.parametrize("cells", [("x", ""), ("3", ""), ("1,5", "2"), ("1.5", "n.d.")])
+def test_a_wide_table_is_read_without_warnings(tmp_path, cells):
+    rows = [[f"t{n}" for n in range(120)], *([cells[row % 2]] * 120 for row in range(6))]
+    starts = ["x;y", *(f"{row};{row % 3}" for row in range(6))]
+    lines = [";".join([start, *row]) for start, row in zip(starts, rows, strict=True)]
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+    with warnings.catch_warnings(action="error"):
+        table = read(tmp_path / "a.csv", missing_values=[2.5, 3])
+        table["cluster"] = 1
+    assert table.shape == (6, 124)

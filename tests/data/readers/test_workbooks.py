@@ -6,6 +6,7 @@ import pytest
 import xlsxwriter
 import xlwt
 
+import archclust as ac
 from archclust import InputError
 from archclust.data.readers.reading import read_file
 from archclust.notes import carried
@@ -75,3 +76,52 @@ def test_a_far_off_cell_is_refused(tmp_path):
         sheet.write("XFD1048576", 1)
     with pytest.raises(InputError, match="stray cells"):
         read_file(tmp_path / "a.xlsx")
+
+
+def save(path, merged=None, **sheets):
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            if merged:
+                sheet.merge_range(merged, "")
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return path
+
+
+def test_a_merged_count_is_not_counted_twice(tmp_path):
+    rows = [["context", "ware", "sherds"], [101, "red", 10], [None, "red"], [102, "grey", 4]]
+    counted = {"unit": "context", "category": "ware", "count": "sherds"}
+    rows[2] += [3]
+    table = ac.read(save(tmp_path / "a.xlsx", "A2:A3", finds=rows))
+    assert ac.assemblages(table, **counted)["red"].tolist() == [13, 0]
+    rows[2] = [101, "red"]
+    path = save(tmp_path / "b.xlsx", "C2:C3", finds=rows)
+    with pytest.raises(InputError, match="merged over several rows"):
+        ac.assemblages(ac.read(path), **counted)
+    with pytest.warns(ac.DataWarning, match="uncounted"):
+        assert ac.assemblages(ac.read(path, as_typed=True), **counted)["red"].tolist() == [10, 0]
+
+
+def test_a_second_table_is_named_in_a_warning(tmp_path):
+    rows = [["find", "n"], ["a", 1], ["b", 2], ["c", 4]]
+    path = save(tmp_path / "a.xlsx", north=rows, south=rows, Notes=rows, blank=[])
+    with pytest.warns(ac.DataWarning, match="also a table in 'south'. "):
+        ac.read(path)
+    assert [one.code for one in carried(ac.read(path, layer="north"))] == ["layer"]
+
+
+def test_thousands_saved_as_text(tmp_path):
+    rows = [["site", "age"], ["a", "5.500"], ["b", 4800], ["c", 6100]]
+    with pytest.raises(InputError, match="decimal"):
+        ac.read(save(tmp_path / "a.xlsx", dates=rows))
+    assert ac.read(tmp_path / "a.xlsx", decimal=",")["age"].tolist() == [5500, 4800, 6100]
+    rows[1][1] = 5.125
+    assert ac.read(save(tmp_path / "b.xlsx", dates=rows))["age"].tolist() == [5.125, 4800, 6100]
+
+
+def test_a_sheets_own_numbers_are_never_thousands(tmp_path):
+    rows = [["site", "age", "cm", "kg"], ["a", "5.500", "1,5", 1.253], ["b", "7.250", "2,5", 2.125]]
+    with pytest.raises(InputError, match=r"'age'.*decimal"):
+        ac.read(save(tmp_path / "a.xlsx", dates=rows))
+    assert ac.read(tmp_path / "a.xlsx", decimal=",").iloc[0].tolist() == ["a", 5500, 1.5, 1.253]
