@@ -10,7 +10,14 @@ import pandas as pd
 
 from archclust.data.cells import holds_numbers
 from archclust.data.columns import names_codes
-from archclust.data.numerals import PADDED, WHOLE, is_numeral, suggests_thousands, twin_spellings
+from archclust.data.numerals import (
+    PADDED,
+    TWOFOLD,
+    WHOLE,
+    is_numeral,
+    suggests_thousands,
+    twin_spellings,
+)
 from archclust.data.readers.column_types import WRITTEN_MISSING, are_codes, whole_if_possible
 from archclust.data.readers.headers import Row
 from archclust.data.spelling import folded
@@ -58,12 +65,13 @@ def _too_many_cells(where: str) -> InputError:
     )
 
 
-def parse(body: Body, sample: list[Row], decimal: str) -> pd.DataFrame:
+def parse(body: Body, sample: list[Row], mark: str | None) -> pd.DataFrame:
     """Read the table. `sample` is its first rows, which show most of the columns that are text."""
-    is_whole = {}
+    decimal, is_whole = "," if mark == "," != body.separator else ".", {}
     for at, label in enumerate(body.labels):
         cells = {row[at].strip() for row in sample if at < len(row)}.difference(WRITTEN_MISSING)
-        if all(map(is_numeral, cells)) and not _needs_spelling(label, cells):
+        in_doubt = mark == "," != decimal and any(map(TWOFOLD.fullmatch, cells))
+        if all(map(is_numeral, cells)) and not (in_doubt or _needs_spelling(label, cells)):
             is_whole[label] = all(map(WHOLE.fullmatch, cells))
     as_text = {label: str for label in body.labels if label not in is_whole}
     missing = {label: WRITTEN_MISSING if label in is_whole else [""] for label in body.labels}
@@ -81,12 +89,13 @@ def parse(body: Body, sample: list[Row], decimal: str) -> pd.DataFrame:
 
 
 def _needs_spelling(label: str, cells: set[str]) -> bool:
-    return suggests_thousands(cells) or are_codes(label, list(map(folded, cells)))
+    return suggests_thousands(cells) or are_codes(label, list(map(folded, cells)), repeated=True)
 
 
-def _starts(body: Body, labels: list[str], size: int) -> dict[str, set[str]]:
+def _starts(body: Body, labels: list[str], size: int, **options: Any) -> dict[str, set[str]]:
     """The distinct beginnings of the cells of some columns, which is quicker than their text."""
-    cells = _read_csv(body, dtype=f"S{size}", usecols=labels, na_filter=False) if labels else {}
+    options["na_filter"] = False
+    cells = _read_csv(body, dtype=f"S{size}", usecols=labels, **options) if labels else {}
     found = {c: pd.unique(cells[c].to_numpy(f"S{size}").view(f"u{size}")) for c in labels}
     return {c: {cell.decode("latin-1") for cell in found[c].view(f"S{size}")} for c in labels}
 
@@ -126,14 +135,15 @@ def without_written_missing(table: pd.DataFrame, body: Body) -> pd.DataFrame:
     """
     numbers = {label: column for label, column in table.items() if holds_numbers(column)}
     texts = [c for c in table if c not in numbers and table[c].isin(WRITTEN_MISSING).any()]
-    quoted = {label for label in texts if _is_quoted(table[label], body)}
+    quoted = {label for label in texts if b'"' in body.data and _is_quoted(table[label], body)}
     bare, emptied = body, {}
     for mark in WRITTEN_MISSING[1:] if quoted else ():  # in quotation marks, NA is a word
         bare = bare._replace(data=bare.data.replace(f'"{mark}"'.encode(), b'"word"'))
     is_plain = bare.data == body.data
     is_settled = is_plain and len(quoted) == len(texts)
     gappy = [label for label, column in numbers.items() if not is_settled and column.hasnans]
-    shown = set().union(*_starts(bare, gappy, 4).values())
+    enough = max((table[label].isna().idxmax() for label in gappy), default=0) + 10 * SAMPLE
+    shown = set().union(*_starts(bare, gappy, 4, nrows=enough).values())
     cells = table if is_plain or "word" in shown else _read_csv(bare, dtype=str)
     for label in texts:
         marks = [mark for mark in WRITTEN_MISSING if mark in shown or label in quoted]

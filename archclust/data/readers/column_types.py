@@ -23,16 +23,22 @@ WRITTEN_MISSING = ["", "NA", "NaN", "nan", "#N/A", "<NA>", "NULL", "\\N"]
 SQUARE = re.compile(r"\d+e\d+")  # a grid square such as 10E4, and no power of ten
 FINAL_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
 THOUSANDS = r"\d[.,]\d{3}$"
+MOST_CODES = 30
 HEAD = 200
 
 
-def are_codes(label: str, texts: Collection[str]) -> bool:
-    """Whether numerals are ids that numbers would not keep: 007, 10E4, or 1.1 beside 1.10."""
+def are_codes(label: str, texts: Collection[str], *, repeated: bool) -> bool:
+    """Whether numerals are ids that numbers would not keep: 007, 10E4, or 1.1 beside 1.10.
+
+    So is 1.10 beside 1.2, which no number format writes, if they are few and `repeated`.
+    """
     if any(map(numerals.PADDED.fullmatch, texts)) or numerals.twin_spellings(texts):
         return True
     if texts and (any if names_codes(label) else all)(map(SQUARE.fullmatch, texts)):
         return True
-    return id_rank(label) > 0 and any(map(FINAL_ZERO.fullmatch, texts))
+    is_few = repeated and len(texts) <= MOST_CODES
+    is_uneven = is_few and len({len(text.partition(".")[2]) for text in texts} - {0}) > 1
+    return (is_uneven or id_rank(label) > 0) and any(map(FINAL_ZERO.fullmatch, texts))
 
 
 def with_numbers(
@@ -65,7 +71,8 @@ def with_numbers(
         missing = np.array(
             [not a or b in WRITTEN_MISSING for a, b in zip(cells.texts, cells.typed, strict=True)]
         )
-        is_codes = are_codes(label, [text for text in cells.texts if text])
+        filled = [text for text in cells.texts if text]
+        is_codes = are_codes(label, filled, repeated=column.count() >= 3 * len(filled))
         if (known | missing).all() and known.any() and not is_codes:
             table[label] = whole_if_possible(pd.Series(values[cells.codes], table.index))
         elif twofold and mark:

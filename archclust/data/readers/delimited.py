@@ -9,7 +9,6 @@ from typing import NamedTuple
 import chardet
 import numpy as np
 import pandas as pd
-from chardet import EncodingEra
 
 from archclust.data.cells import holds_numbers
 from archclust.data.columns import unused_name
@@ -37,8 +36,9 @@ MOST_COLUMNS = 50_000
 def decoded(raw: bytes, given: str | None) -> tuple[str, str]:
     """Turn bytes into text, and say by which encoding."""
     # "de" stands in for them, since it tips a close call toward the languages of western Europe.
-    telling = ASCII_WORDS.sub(b" de ", raw, count=10_000)
-    encoding = given or chardet.detect(telling, encoding_era=EncodingEra.MODERN_WEB)["encoding"]
+    telling = ASCII_WORDS.sub(b" de ", raw, count=2000)
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = given or chardet.detect(telling, encoding_era=era, max_bytes=20_000)["encoding"]
     if encoding is None:
         raise InputError("This is not text. If it is, give its encoding.")
     try:
@@ -154,7 +154,7 @@ def read_rows(
         note("decimal_commas")
     skipped = len(LINE.findall(text[: head.offsets[start]]))
     body = Body(text[head.offsets[start] :].encode(errors="replace"), separator, labels, skipped)
-    table = parse(body, sample, "," if mark == "," != separator else ".")
+    table = parse(body, sample, mark)
     check_cells(table, body, len(names))
     unnamed = [label for label, name in zip(labels, names + [""] * width, strict=False) if not name]
     table = table.drop(columns=[label for label in unnamed if table[label].isna().all()])

@@ -36,6 +36,7 @@ SETTINGS = {
     "GML_SKIP_RESOLVE_ELEMS": "ALL",
     "GML_FIELDTYPES": "ALWAYS_STRING",  # or else 007 becomes 7
 }
+GML_BOX = ["lowerCorner", "upperCorner"]
 MAPINFO_LINK = re.compile(rb"(?i)\b(create\s+view|open\s+table|isseamless)\b")
 
 
@@ -65,7 +66,9 @@ def read_pinned(path: Path, suffix: str, options: FileOptions) -> pd.DataFrame:
         note(one.code, **one.facts)
     if suffix in (".dxf", ".gpx"):  # GDAL gives every field that the format knows
         table = table.dropna(axis="columns", how="all")
-    return with_numbers(table, options) if suffix == ".gml" else table
+    if suffix == ".gml":  # without a schema, GDAL takes a feature's bounding box for fields
+        table = with_numbers(table.drop(columns=GML_BOX, errors="ignore"), options)
+    return table
 
 
 if __name__ == "__main__":

@@ -29,7 +29,8 @@ MEAN = r"mean|average|avg|moyenne|mittelwert"
 LABEL = re.compile(
     rf"(?<!\w)(?:(?P<total>{TOTAL}|^(?:over)?all|somme|suma)|(?P<mean>{MEAN})|(?P<median>median)"
     r"|(?P<sd>s\.?d|std|σ|st(?:d|andard)?\.? ?dev\w*))(?!\w| station)|^(?:(?P<min>min(?:imum)?)"
-    r"|(?P<max>max(?:imum)?)|(?P<n>n|count)|(?P<ratio>%|percent(?:age)?|cv|%? ?rsd ?%?))[:.]?$"
+    r"|(?P<max>max(?:imum)?)|(?P<n>n|count)|"
+    r"(?P<ratio>%|range|percent(?:age)?|cv|%? ?rsd ?%?))[:.]?$"
 )
 PLAIN_LABEL = re.compile(rf"(?:{TOTAL}|{MEAN}) ?(?:\(.*\)|%)?[:.]?")
 #: What each label promises. All but the first three count only beside one of those.
@@ -44,6 +45,7 @@ STATISTICS: dict[str, list[Any]] = {
 }
 LIMITS = re.compile(r"(?i:detection limits?|limits? of detection)\b|L[Oo]D\b|LLD\b|MDL\b")
 REMARK = re.compile(r"```|[*#†]+ ?\S+ .+|(notes?|sources?|key) ?:.*|(\S+ ){4,}\S+\.")
+CLOSING = re.compile(f"(?!sub)({TOTAL}):?")
 TAIL = 15
 LONGEST_WITH_SUBTOTALS = 100_000
 MOST_LABELS = 2000
@@ -54,8 +56,8 @@ def without_summary_rows(table: pd.DataFrame, choice: str | None, mark: str | No
     texts = [label for label, column in table.items() if not holds_numbers(column)]
     dropped = _repeated_names(table, texts)
     _refuse_second_table(table, texts, dropped)
-    dropped |= _remarks(table)
     labels = _labels(table, texts)
+    dropped |= _remarks(table, labels)
     values = _values(table, [0, *np.flatnonzero(~dropped)[-1:], *labels], mark)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of empty columns
         dropped[0] |= _are_limits(table, values)
@@ -112,15 +114,21 @@ def _refuse_second_table(table: pd.DataFrame, texts: list[str], known: Booleans)
             )
 
 
-def _remarks(table: pd.DataFrame) -> Booleans:
-    """The last rows, where they have only a first cell: a marked note, a sentence, a bare Total."""
+def _remarks(table: pd.DataFrame, labels: dict[int, str]) -> Booleans:
+    """The last rows, where they have only a first cell: a marked note, a sentence, a bare Total.
+
+    Below a table's closing total, any such cell is a remark.
+    """
     found = np.zeros(len(table), dtype=bool)
-    for row in range(len(table) - 1, max(len(table) - TAIL, 0), -1) if table.shape[1] > 1 else ():
-        text = folded(table.iat[row, 0])
-        is_remark = REMARK.fullmatch(text) or re.fullmatch(f"({TOTAL}):?", text)
-        if not is_remark or table.iloc[row, 1:].notna().any():
+    is_marked = table.shape[1] > 1
+    for row in range(len(table) - 1, max(len(table) - TAIL, 0), -1) if is_marked else ():
+        if table.iloc[row, 1:].notna().any():
+            found[row + 1 :] |= bool(CLOSING.fullmatch(labels.get(row, "")))
             break
-        found[row] = True
+        text = folded(table.iat[row, 0])
+        found[row] = is_marked = is_marked and bool(
+            REMARK.fullmatch(text) or CLOSING.fullmatch(text)
+        )
     return found
 
 
@@ -138,7 +146,7 @@ def _labels(table: pd.DataFrame, texts: list[str]) -> dict[int, str]:
             rows &= part.iloc[:, 0].isna() | part.iloc[:, 0].duplicated()
         if rows.sum() <= MOST_LABELS:
             labels |= {
-                start + at: part[name].iat[at].strip().lower() for at in np.flatnonzero(rows)
+                start + int(at): part[name].iat[at].strip().lower() for at in np.flatnonzero(rows)
             }
     return dict(sorted(labels.items()))
 
@@ -173,13 +181,13 @@ def _agree(row: Floats, expected: Floats) -> Booleans:
 
 
 def _is_statistic(kind: str, row: Floats, group: Floats) -> bool:
-    """Whether most numbers of a row are this statistic of a group of rows."""
+    """Whether most numbers of a row are this statistic of a group. Half will do for a total."""
     given = np.nan_to_num(row) != 0
-    for statistic in STATISTICS[kind] if len(group) else ():
+    for statistic in STATISTICS[kind]:
         expected = statistic(group, axis=0)
         # A sum of rounded numbers may be a little off.
         agree = _agree(row, expected) | (np.isclose(row, expected, rtol=1e-3) & (kind == "total"))
-        if 2 * (agree & given).sum() > given.sum():
+        if 2 * (agree & given).sum() + (kind == "total") > max(given.sum(), 1):
             return True
     return False
 
@@ -197,14 +205,14 @@ def _prove(labels: dict[int, str], values: Floats, dropped: Booleans) -> tuple[B
         finds = np.flatnonzero(~(dropped | proven)[:row]) if row else np.flatnonzero(~dropped)[1:]
         if row and not proven[row - 1]:
             start = int(np.flatnonzero(chief[:row]).max(initial=0))
-        # Two finds by "total station" can be alike, so at first one row is no proof.
-        groups = (values[g] for g in (finds[finds >= start], finds) if len(g) > 1 or chief.any())
+        is_plain = bool(PLAIN_LABEL.fullmatch(label))
+        least = 1 if is_plain or chief.any() else 2  # two finds can be alike
+        groups = (values[rows] for rows in (finds[finds >= start], finds) if len(rows) >= least)
         proven[row] = kind == "ratio" or any(_is_statistic(kind, values[row], g) for g in groups)
         chief[row] = proven[row] and kind in ("total", "mean", "median")
         if not (proven[row] or dropped[row]):
             larger = values[row] > np.nanmax(values[finds], axis=0, initial=-np.inf)
             is_largest = kind == "total" and 2 * larger.sum() > np.isfinite(values[row]).sum()
-            is_plain = bool(PLAIN_LABEL.fullmatch(label))
             puzzling[row], doubtful[row] = is_plain and is_largest, is_plain or is_largest
     for label in {labels[row] for row in np.flatnonzero(chief).tolist()}:
         rows = [row for row in labels if labels[row] == label]
@@ -223,7 +231,7 @@ def _adds_up(values: Floats, has_name: bool) -> bool:
         if not np.isclose(np.nansum(column[:-1]), column[-1], rtol=1e-4, atol=0):
             return False
         terms.append(np.count_nonzero(np.nan_to_num(column[:-1])))
-    return max(terms, default=0) > 2 and (sum(terms) > 5 or not has_name)
+    return bool(max(terms, default=0) > 2 and (sum(terms) > 5 or not has_name))
 
 
 def _is_nameless(row: pd.Series, values: Floats) -> bool:

@@ -76,3 +76,9 @@ def test_as_typed_keeps_spellings_apart(read_text):
     text = "id,stone\na,Flint\nb,flint\nc,Flint\n"
     assert list(categories(read_text(text), "stone").categories) == ["Flint"]
     assert len(categories(read_text(text, as_typed=True), "stone").categories) == 2
+
+
+def test_a_final_zero_stays_among_codes_but_not_among_measurements(read_text):
+    rows = "a,1.10\nb,1.2\nc,2.1\n"
+    assert read_text("site,paste\n" + rows * 3)["paste"][0] == "1.10"
+    assert read_text("site,length\n" + rows)["length"][0] == 1.1

@@ -21,6 +21,7 @@ def test_formats(tmp_path, finds, suffix):
     assert table.geometry.geom_equals_exact(
         finds.geometry.set_crs(table.crs, allow_override=True), 1e-6
     ).all()
+    assert "lowerCorner" not in table
     assert table.crs == (None if suffix == ".dxf" else finds.crs)
     assert sorted(tmp_path.rglob("*")) == before
 

@@ -67,6 +67,8 @@ def test_what_is_probably_a_total_is_asked_about(read_text, last):
         NAMES + ROWS + "," + SUMS,
         NAMES + ROWS + "Total," + SUMS + "Mean,40,32,30\nMax,60,59,52\nn,4,4,4\n",
         NAMES + ROWS + "Source: the site archive,,,\n",
+        NAMES + ROWS + "Total," + SUMS + "Counted by AB\n",
+        NAMES + ROWS.replace("Laugerie", "Subtotal,60,59,8\nLaugerie"),
         NAMES + ROWS + NAMES,
         NAMES + ",n,n,n\n" + ROWS,
     ],
