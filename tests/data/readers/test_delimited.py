@@ -17,6 +17,7 @@ SAME_AS_CLEAN = {
     "spaces": CLEAN.replace(",", "   "),
     "space after commas": CLEAN.replace(",", ", "),
     "byte order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "stray zero bytes": CLEAN.replace("None", "None\0") + "\0\0",
     "CR": CLEAN.replace("\n", "\r"),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "titles": "Table 1. Finds, by ware\n\nSite:,Big hill\nYear:,2019\n" + CLEAN,
@@ -207,7 +208,12 @@ def test_an_accent_far_down(read_text):
 @pytest.mark.parametrize(
     ("encoding", "word"),
     [("cp1252", word) for word in ("Peña", "grès", "Tromsø", "Conceição", "Forlì", "Größe")]
-    + [("cp1250", "Předmostí"), ("cp1251", "Костёнки"), ("cp1253", "Μυκήνες")],
+    + [
+        ("mac_roman", "Liévaux"),
+        ("cp1250", "Předmostí"),
+        ("cp1251", "Костёнки"),
+        ("cp1253", "Μυκήνες"),
+    ],
 )
 def test_one_accented_name_in_an_english_table(read_text, encoding, word):
     rows = [f"{depth},{depth % 7},oak forest,{word * (depth == 5)}\n" for depth in range(60)]
