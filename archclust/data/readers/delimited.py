@@ -28,7 +28,7 @@ LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # Runs of ASCII words, which say nothing about an encoding and would outweigh a few accented names.
 # They include stray zero bytes, but not those that UTF-16 has in every letter.
 ASCII_WORDS = re.compile(
-    rb"(?:^|[\x01-?])[\x01-\x7f]*(?:\0+(?:[\x01-\x7f]{3,}|\Z))*(?:[\x01-?]|\Z)"
+    rb"(?:^|[\x01-?])[\x01-\x7f]*(?:(?<=[^\0]{2})\0+(?:[\x01-\x7f]{3,}|\Z))*(?:[\x01-?]|\Z)"
 )
 ACCENTED = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 HEAD_ROWS = 200
@@ -40,7 +40,7 @@ def decoded(raw: bytes, given: str | None) -> tuple[str, str]:
     """Turn bytes into text, and say by which encoding."""
     # "de" stands in for them, since it tips a close call toward the languages of western Europe.
     telling = ASCII_WORDS.sub(b" de ", raw, count=2000)
-    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+    era = chardet.EncodingEra.MODERN_WEB
     encoding = given or chardet.detect(telling, encoding_era=era, max_bytes=20_000)["encoding"]
     if encoding is None:
         raise InputError("This is not text. If it is, give its encoding.")

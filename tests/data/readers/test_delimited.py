@@ -188,6 +188,7 @@ def test_the_file_settles_what_a_column_cannot(read_text):
     [
         ("cp1252", "Dampierre-le-Château près de Liévaux"),
         ("utf-16", "Kronoshügel"),
+        ("utf-32", "Kronoshügel"),
         ("cp1251", "Костёнки, верхний палеолит"),
         ("big5", "淇武蘭遺址的墓葬與瑪瑙珠"),
     ],
@@ -209,7 +210,7 @@ def test_an_accent_far_down(read_text):
     ("encoding", "word"),
     [("cp1252", word) for word in ("Peña", "grès", "Tromsø", "Conceição", "Forlì", "Größe")]
     + [
-        ("mac_roman", "Liévaux"),
+        ("cp1252", "John’s"),
         ("cp1250", "Předmostí"),
         ("cp1251", "Костёнки"),
         ("cp1253", "Μυκήνες"),
