@@ -81,7 +81,8 @@ _PLACES = ("location", "neighborhoods")
 # fmt: off
 READING = {
     "layer": Option(NAME, "The layer or sheet, by name or by its number from 1."),
-    "x": Option(COLUMN, "The eastings or longitudes, if unusually named or one of several pairs."),
+    "x": Option(COLUMN, "The eastings or longitudes, if unusually named or one of several pairs. "
+        "Alone, a column of WKT, pairs or grid references."),
     "y": Option(COLUMN, "The northings or latitudes."),
     "z": Option(COLUMN, "The heights. In a command they then count as part of location."),
     "crs": Option(NAME, 'What the coordinates are in, such as EPSG:2154, or "local". It does not '
@@ -113,15 +114,18 @@ JOINING = {
 VARIABLES = {
     "by": Option(COLUMNS, 'The columns; "first:last" is a run of them. "geometry", the default, '
         "stands for location.", "Fields to cluster by", not_for=_PLACES[1:], neutral="geometry"),
-    "without": Option(COLUMNS, "Columns to leave out of a run given in by.", not_for=_PLACES),
+    "without": Option(COLUMNS, "Columns to leave out of a run given in by. Empty, it keeps "
+        "columns that are mostly below detection.", not_for=_PLACES),
     "kind": Option(NAME, "The kind of data, which sets the other defaults. It is inferred where "
         "not given.", "Kind of data", "features.kinds:KINDS"),
     "transform": Option(STEPS, "Transforms in order, for all columns or for each.", "Transform",
         "features.transforms:TRANSFORMS", not_for=_PLACES[:1], neutral="none"),
     "metric": Option(NAME, "The distance between rows.", "Distance", "features.transforms:METRICS"),
-    "missing": Option(NAME, "What to do about a missing value. By default omit.", "Missing values",
-        "features.composing:MISSING", not_for=_PLACES, neutral="omit"),
-    "below_detection": Option(NAME, 'What stands in for a cell such as "<0.2".',
+    "missing": Option(NAME, "What to do about a missing value. By default omit, but blanks among "
+        "counts are asked about.", "Missing values", "features.composing:MISSING",
+        not_for=_PLACES, neutral="omit"),
+    "below_detection": Option(NAME, 'What stands in for a cell such as "<0.2", and for 0 under '
+        "log, clr or size.",
         "Values below detection", "data.cells:BELOW_DETECTION", not_for=_PLACES),
     "weights": Option(WEIGHTS, "For gower: the weight of a column.", not_for=_PLACES),
     "ordered": Option(LEVELS, "A category's levels, from lowest to highest.", not_for=_PLACES),
@@ -136,8 +140,9 @@ VARIABLES = {
         "to 1 (location alone).", "Weight of location, 0 to 1", least=0, most=1, not_for=_PLACES),
 }
 METHOD = {
-    "method": Option(NAME, "The method. By default kmeans, or kmedoids where the distance is not "
-        "Euclidean.", "Method", "methods:METHODS"),
+    "method": Option(NAME, "The method. With no k, measurements get mixture and locations get "
+        "concentrations. Otherwise kmeans, or kmedoids where the distance is not Euclidean.",
+        "Method", "methods:METHODS"),
     "k": Option(COUNT, "The number of clusters. By default a test against randomized tables "
         "decides, and gives one cluster where there is no evidence of more.",
         "Number of clusters (unset: from the evidence)", least=1),
@@ -197,8 +202,8 @@ COMPARING = {
 }
 OUTPUT = {
     "popup": Option(COLUMNS, "More columns for the map's popups."),
-    "mask": Option(REAL, "Coarsen every location that is shown to a grid of cells this wide, in "
-        "metres or grid units.", above=0),
+    "mask": Option(REAL, "Coarsen every location that is shown or written to a grid of cells this "
+        "wide, in metres or grid units.", above=0),
     "tiles": Option(NAME, "A basemap to show at once: a name that folium knows, or a URL with "
         "{z}/{x}/{y}. Its server learns which area is looked at."),
     "title": Option(NAME, "The report's heading."),

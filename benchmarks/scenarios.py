@@ -171,6 +171,70 @@ def copied_rows(random: Generator) -> Case:
     return _measured(np.repeat(sites, np.ceil(random.lognormal(0.5, 1, 40)).astype(int), axis=0))
 
 
+def skewed(random: Generator, sign: int) -> Case:
+    """Sizes with a least, or a greatest, possible value."""
+    shared, own = random.weibull(1.3, (150, 1)), random.weibull(1.3, (150, 3))
+    return _measured(np.round(60 + sign * 5 * (shared + 0.7 * own), 1))
+
+
+def long_tailed(random: Generator) -> Case:
+    return _measured(50 + 3 * _correlated(random, 100) * np.sqrt(random.exponential(size=(100, 1))))
+
+
+def bounded(random: Generator) -> Case:
+    """Ratios between 0 and 1, most of them near 1."""
+    return _measured(np.round(1 / (1 + np.exp(-1.5 - _correlated(random, 100))), 3))
+
+
+def undetected(random: Generator) -> Case:
+    values = 10 * np.exp(0.6 * _correlated(random, 100))
+    values[:, 0] = np.where(values[:, 0] < 7, 3.5, values[:, 0])
+    return _measured(np.round(values, 1))
+
+
+def percentages(random: Generator) -> Case:
+    return _measured(np.round(100 * random.dirichlet([20, 8, 5, 2, 1, 0.7], 70), 1))
+
+
+def overdispersed(random: Generator) -> Case:
+    shares = random.dirichlet(15 * random.dirichlet(np.full(8, 2)), 40)
+    return _counted(random.multinomial(_totals(random, 40), shares))
+
+
+def heap_in_background(random: Generator) -> Case:
+    heap = _heap(random, SQUARE, random.uniform(5, 15, 2), (1.5, 0.8), 80)
+    return _placed(np.vstack([heap, _even(random, SQUARE, 120)]), SQUARE)
+
+
+def winding_row(random: Generator) -> Case:
+    along = random.uniform(0, 20, 140)
+    return _placed(np.column_stack([along, 4 * np.cos(along / 3) + random.normal(0, 0.5, 140)]))
+
+
+def parallel_sources(random: Generator) -> Case:
+    offsets = np.repeat(np.outer(range(3), [3, -3, 0, 2]), 30, axis=0)
+    return _measured(80 + offsets + random.normal(0, 7, (90, 1)) + random.normal(0, 0.8, (90, 4)))
+
+
+def many_sources(random: Generator) -> Case:
+    logs = np.repeat(random.normal(4, 0.6, (12, 5)), random.integers(6, 25, 12), axis=0)
+    return _measured(np.round(np.exp(logs + random.normal(0, 0.05, logs.shape)), 1))
+
+
+def ring_and_row(random: Generator) -> Case:
+    angles = random.uniform(0, 2 * np.pi, 120)
+    ring = [7, 12] + 4 * np.column_stack([np.cos(angles), np.sin(angles)])
+    row = np.column_stack([random.uniform(3, 17, 70), np.full(70, 3)])
+    finds = np.vstack([ring, row]) + random.normal(0, 0.35, (190, 2))
+    return _placed(np.vstack([finds, _even(random, SQUARE, 30)]), SQUARE)
+
+
+def thin_layers(random: Generator) -> Case:
+    flat = _even(random, SQUARE, 300)
+    heights = 0.05 * flat[:, 0] + np.repeat([0, 0.4, 0.8], 100) + random.normal(0, 0.04, 300)
+    return _placed(np.column_stack([flat, heights]))[0], {"use_z": True}
+
+
 NO_GROUPS: dict[str, Scenario] = {
     "Gaussian cloud, n 23": partial(gaussian, rows=23),
     "Gaussian cloud, n 90": partial(gaussian, rows=90),
@@ -184,6 +248,14 @@ NO_GROUPS: dict[str, Scenario] = {
     "One long concentration": partial(one_concentration, spread=(4, 0.8)),
     "Even sites, very unequal finds": unequal_sites,
     "Counts from one population": one_population,
+    "Skewed to the right": partial(skewed, sign=1),
+    "Skewed to the left": partial(skewed, sign=-1),
+    "Long tails": long_tailed,
+    "Ratios near their bound": bounded,
+    "A quarter below detection": undetected,
+    "Percentages": percentages,
+    "Overdispersed counts": overdispersed,
+    "One heap, 60% background": heap_in_background,
 }
 NO_GROUPS_OTHER_KINDS: dict[str, Scenario] = {
     "Unconstrained, classes mixed alike": mixed_classes,
@@ -195,7 +267,11 @@ NO_GROUPS_OTHER_KINDS: dict[str, Scenario] = {
     "Unrelated presences": unrelated_presences,
     "Numbers and unrelated categories": mixed_columns,
 }
-GRADIENTS: dict[str, Scenario] = {"Flat size continuum": size_continuum, "Seriation": seriation}
+GRADIENTS: dict[str, Scenario] = {
+    "Flat size continuum": size_continuum,
+    "Seriation": seriation,
+    "One winding row of finds": winding_row,
+}
 #: Each with its planted number of groups.
 GROUPS: dict[str, tuple[Scenario, int]] = {
     "Two groups, along the diagonal": (partial(groups, middles=[[0] * 4, [2] * 4]), 2),
@@ -212,4 +288,8 @@ GROUPS: dict[str, tuple[Scenario, int]] = {
     "Counts from two populations": (two_populations, 2),
     "Two shapes under size": (partial(shapes_under_size, transform=None), 2),
     "Two shapes under size, transform size": (partial(shapes_under_size, transform="size"), 2),
+    "Three parallel sources": (parallel_sources, 3),
+    "Twelve sources": (many_sources, 12),
+    "A ring and a row, with background": (ring_and_row, 2),
+    "Three thin layers": (thin_layers, 3),
 }

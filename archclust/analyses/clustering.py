@@ -34,7 +34,7 @@ from archclust.result import Clustering, assemble, record_settings
 _OF_KMEANS = ("starts", "algorithm", "initial_centers", "max_iterations", "ks")
 #: Many rows share a place where under this share of the first so many are distinct.
 _MOST_DISTINCT, _INSPECTED_ROWS = 0.8, 20_000
-_MIXING = np.array([1.0, np.pi, np.e])
+_MIXING = np.sqrt([1.0, 2.0, 3.0])
 #: Ties between medoids are sought up to this many rows times clusters.
 _MOST_CELLS = 5_000_000
 
@@ -131,7 +131,9 @@ def cluster(
     count, is_tested = _count(k, prepared, options, entry.takes_k)
     if entry.find and (on_logs := _on_logs(prepared, data_options)):
         prepared, data_options = on_logs
-    prepared = _noting_shared_places(prepared, bool(entry.find)) if entry.takes_k else prepared
+    prepared = (
+        _noting_shared_places(prepared, entry.parts_by_valleys) if entry.takes_k else prepared
+    )
 
     evidence = None
     if is_tested and entry.takes_k:

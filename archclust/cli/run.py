@@ -26,7 +26,7 @@ from archclust.evaluation.stability import stability
 from archclust.export.censoring import Censor
 from archclust.export.files.writing import summary, write
 from archclust.export.masking import labelled, mask_note, masked
-from archclust.export.report.page import _discreet, report
+from archclust.export.report.page import discreet_comparisons, report
 from archclust.export.revealing import location_columns
 from archclust.export.webmap.explore import explore
 from archclust.features.distance_matrix import Distances
@@ -129,7 +129,7 @@ def write_result(
     mask, shown, told = given.get("mask"), result, comparisons
     if mask is not None:
         shown = masked(result, mask)
-        result, told = _discreet(result, comparisons)
+        result, told = discreet_comparisons(result, comparisons)
         result = result.noting(*_mask_notes(result, shown, mask))
 
     members = shown if mask is None else labelled(shown, mask)

@@ -85,7 +85,7 @@ def assign(given: Given) -> None:
     known = ac.known_groups(table, given["groups"], **keywords)
     new, notes, settings = None, [], pick(given, ["threshold"])
     if "new" in given:
-        keywords = pick(given, ("encoding", "missing_values", "decimal"))
+        keywords = pick(given, ("encoding", "missing_values", "decimal", "summary_rows"))
         new = read_file(given["new"], tolerated=LocationError, **keywords)
         notes = [one.reworded(f"New finds: {one}") for one in carried(new)]
         settings["columns"] = split(columns, new) if columns else None

@@ -13,6 +13,7 @@ from archclust.core import Booleans, Floats, Integers
 from archclust.data.cells import MissingValues, categories, keyed_cells, numbers
 from archclust.data.columns import geometry_name, match_column, name_rows, unused_name
 from archclust.data.coordinates.locating import locate_if_possible
+from archclust.data.coordinates.shapes import centroids
 from archclust.data.joins import STATUS
 from archclust.data.spelling import folded
 from archclust.errors import InputError
@@ -211,7 +212,7 @@ def _unit_shapes(
     varied = np.unique(codes[~shapely.equals_exact(shapes, result[codes])])
     if not len(varied):
         return gpd.array.from_shapely(result, geometry.crs)
-    x, y = shapely.get_coordinates(shapely.centroid(shapes)).T
+    x, y = centroids(shapes).T
     sizes = np.bincount(codes)[varied]
     if geometry.crs is not None and geometry.crs.is_geographic:  # right across 180° too
         angle = np.radians(x)

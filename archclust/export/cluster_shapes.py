@@ -30,7 +30,9 @@ LONGEST_STEP = 50_000.0
 LAST_PROJECTED_LATITUDE = 89.5
 #: A concave hull is drawn on a grid of this many steps, around at least this many points. It keeps
 #: edges up to this share of the longest, and is used if it has under this share of the area.
-CONCAVE_STEPS, CONCAVE_POINTS, CONCAVE_RATIO, CONCAVE_AREA = 200, 25, 0.3, 0.6
+CONCAVE_STEPS, CONCAVE_POINTS, CONCAVE_RATIO, CONCAVE_AREA = 100, 25, 0.3, 0.6
+#: A hole is cut where ground within it lies this many steps from every point.
+HOLE_STEPS = 10
 
 
 def center_points(result: Clustering) -> gpd.GeoDataFrame | None:
@@ -64,7 +66,7 @@ def outlines(result: Clustering) -> gpd.GeoDataFrame | None:
     shapes = np.asarray(result.table.geometry.array)[result.prepared.positions]
     drawn = (result.codes >= 0) & ~shapely.is_missing(shapes) & ~shapely.is_empty(shapes)
     shapes, codes = shapes[drawn], result.codes[drawn]
-    polygons = np.full(result.k, None, object)
+    polygons, follows = np.full(result.k, None, object), result.method.parts_by_valleys
     is_mosaic = result.prepared.space.edges is not None or "category" in result.settings
     if is_mosaic and (shapely.get_dimensions(shapes) == 2).all():
         for code, rows in pd.Series(codes).groupby(codes).indices.items():
@@ -76,11 +78,13 @@ def outlines(result: Clustering) -> gpd.GeoDataFrame | None:
         paths = _paths(vertices[finite], groups)
         if projection.kind == "globe":
             middles = _mean_places(result, projection, weighted=False)[present]
-            hulls = _hulls_on_globe(gpd.GeoSeries(paths, crs=projection.crs), middles, projection)
+            hulls = _hulls_on_globe(
+                gpd.GeoSeries(paths, crs=projection.crs), middles, projection, follows
+            )
             polygons[present] = from_degrees(hulls, projection, _western_edge(result, projection))
         else:
             polygons[present] = _hulls(paths, _margin(paths))
-            if result.method.parts_by_valleys:
+            if follows:
                 polygons[present] = list(map(_following, paths, polygons[present]))
     if result.boundary is not None and result.recipe.is_location:
         inside = shapely.intersection(polygons, result.boundary.union_all())
@@ -180,11 +184,21 @@ def _following(path: shapely.Geometry, hull: shapely.Geometry) -> shapely.Geomet
     if len(cells) < CONCAVE_POINTS:
         return hull
     points = shapely.multipoints(np.column_stack([cells.real, cells.imag]) * step)
-    concave = shapely.concave_hull(points, CONCAVE_RATIO, allow_holes=True).buffer(step, 2)
-    return concave if concave.area < CONCAVE_AREA * hull.area else hull
+    concave = shapely.concave_hull(points, CONCAVE_RATIO).buffer(step, 2)
+    reach = HOLE_STEPS * step
+    voids = shapely.get_parts(concave.difference(points.buffer(reach, 2)))
+    holes = shapely.union_all(voids[~shapely.intersects(voids, concave.boundary)])
+    concave = concave.difference(holes.buffer(0.8 * reach))
+    return (
+        concave
+        if concave.area < CONCAVE_AREA * hull.area and concave.geom_type == "Polygon"
+        else hull
+    )
 
 
-def _hulls_on_globe(paths: gpd.GeoSeries, middles: Floats, projection: Projection) -> Shapes:
+def _hulls_on_globe(
+    paths: gpd.GeoSeries, middles: Floats, projection: Projection, follows: bool
+) -> Shapes:
     """Hulls in degrees. Each is drawn on a plane that touches the globe near its cluster."""
     margin = min(_margin(projection.flatten(paths)), LONGEST_STEP / 5)
     touching = np.radians(np.round(in_degrees(projection).coordinates(middles)[:, :2] / 30) * 30)
@@ -192,7 +206,9 @@ def _hulls_on_globe(paths: gpd.GeoSeries, middles: Floats, projection: Projectio
     for origin in np.unique(touching, axis=0):
         near = (touching == origin).all(axis=1)
         plane = replace(projection, origin=tuple(origin))
-        flat = _hulls(plane.flatten(paths[near]), margin)
+        flat = _hulls(lines := plane.flatten(paths[near]), margin)
+        if follows:
+            flat = shapely.polygons(shapely.get_exterior_ring(list(map(_following, lines, flat))))
         spans = _spans(flat)
         # Straight steps in degrees cut corners, so leave room for the outermost members.
         flat = shapely.buffer(flat, spans / 1000, quad_segs=1)

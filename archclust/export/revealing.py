@@ -15,6 +15,7 @@ from scipy.spatial import KDTree
 from archclust.core import Booleans, Floats, Integers
 from archclust.data.coordinates.axes import usual_pairs
 from archclust.data.coordinates.locating import coordinate_columns
+from archclust.data.coordinates.written import written_columns
 from archclust.data.spelling import as_text, words
 from archclust.export.orientation import has_degrees
 from archclust.export.written_places import SUSPECT, without_places
@@ -65,6 +66,7 @@ def location_columns(
     }
     found |= {name: None for pair in usual_pairs(names) for name in pair[:2]}
     found |= {name: None for name, cells in table.items() if name in names and _has_shapes(cells)}
+    found |= {name: None for name in written_columns(table) if name in names}
     if projection is None:
         return found
     located = table[table.geometry.notna().to_numpy()]

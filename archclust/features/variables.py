@@ -19,7 +19,7 @@ from archclust.data.coordinates.locating import (
     require_location,
 )
 from archclust.data.coordinates.pairs import filled_pairs
-from archclust.data.spelling import folded
+from archclust.data.spelling import category_key
 from archclust.errors import InputError
 from archclust.notes import collecting, note
 from archclust.options import DataOptions
@@ -269,8 +269,12 @@ def _ordered(
 def _codes(table: pd.DataFrame, variable: Variable, missing_values: cells.MissingValues) -> Floats:
     """Positions among the variable's levels. Levels that it has not seen follow them."""
     found = cells.categories(table, variable.name, missing_values=missing_values)
-    known = {folded(level): position for position, level in enumerate(variable.levels)}
-    positions = [known.setdefault(folded(level), len(known)) for level in found.categories]
+    known = {category_key(level): position for position, level in enumerate(variable.levels)}
+    known |= {level: position for position, level in enumerate(variable.levels)}
+    positions = [
+        known.get(level, known.get(category_key(level), len(variable.levels) + position))
+        for position, level in enumerate(found.categories)
+    ]
     return np.array([*positions, np.nan])[found.codes]
 
 

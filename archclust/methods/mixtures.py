@@ -12,7 +12,7 @@ from archclust.errors import InputError
 from archclust.features import recording
 from archclust.features.prepared import Prepared
 from archclust.features.space import Space
-from archclust.features.spatial.ground import Ground, on_plane, spots
+from archclust.features.spatial.ground import Ground, each_place_once, on_plane, spots, to_units
 from archclust.methods.fitting import NOISE, Fit, limit_notes, sweep_kmeans
 from archclust.notes import Note
 from archclust.options import MethodOptions
@@ -116,15 +116,15 @@ def find_groups(prepared: Prepared, k: int | None) -> Fit:
     return Fit(_likeliest(mixture, groups, points[:, kept]), notes=(described, *joined))
 
 
-def _unstacked(points: Floats) -> Floats:
+def _places_to_fit(points: Floats) -> Floats:
     """Finds recorded by square are spread over it. Other rows that share a spot count once."""
-    distinct = spots(points)[0]
-    if len(distinct) == len(points) or not (
-        step := recording.lattice_step(spots(points[:, :2])[0])
-    ):
-        return distinct
+    points = points[each_place_once(points)]
+    sample = points[recording.even_sample(points, PLACE_ROWS)]
+    if len(distinct := spots(sample)[0]) == len(sample):
+        return sample
+    step = recording.lattice_step(spots(points[:, :2])[0])
     widths = [step, step, *(np.diff(np.unique(z)).min(initial=step) for z in distinct.T[2:])]
-    return points + np.random.default_rng(0).uniform(-0.5, 0.5, points.shape) * widths
+    return sample + np.random.default_rng(0).uniform(-0.5, 0.5, sample.shape) * widths
 
 
 def _in_units(prepared: Prepared) -> tuple[Floats, Floats, float]:
@@ -134,11 +134,10 @@ def _in_units(prepared: Prepared) -> tuple[Floats, Floats, float]:
     points = on_plane(projection, prepared.rows.places)
     if points.shape[1] == 3 and not np.ptp(points[:, 2]):
         points = points[:, :2]
-    sample = _unstacked(points[recording.even_sample(points, PLACE_ROWS)])
-    middle, unit = sample.mean(axis=0), float(np.sqrt(sample.var(axis=0).mean())) or 1.0
-    log_density = Ground.of(sample, prepared.boundary, projection).log_density
-    log_density += points.shape[1] * np.log(unit)
-    return (points - middle) / unit, (sample - middle) / unit, log_density
+    sample = _places_to_fit(points)
+    middle, scaling, log_volume = to_units(sample)
+    log_density = Ground.of(sample, prepared.boundary, projection).log_density + log_volume
+    return (points - middle) @ scaling, (sample - middle) @ scaling, log_density
 
 
 def find_concentrations(prepared: Prepared, k: int | None) -> Fit:

@@ -26,7 +26,7 @@ CHOICES = {
     "dbscan_core": "A row with {size} rows (min_size) within {eps:.4g} (eps) is in a cluster's "
     "core.",
     "hdbscan_size": "Groups of fewer than {size} rows (min_size) count as noise.",
-    "spots_counted_once": "Rows on one spot counted as one. With a given min_size, each row counts.",
+    "spots_counted_once": "Rows on one spot counted as one. With min_size, each row counts.",
     "percolation": "Rows within {radius:,g} {unit} of each other are linked. Groups of fewer than "
     "{size:# row} count as noise.",
     "known_groups": "The groups are those of {name}, not found by clustering: {key:30}.",

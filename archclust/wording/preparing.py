@@ -40,8 +40,7 @@ CHOICES = {
     "angles": "In {column!r}, angles were turned into decimal degrees.",
     "minutes": "{column!r} was completed by {parts!r}.",
     "hemisphere": "Where {name!r} says {side}, degrees were made negative.",
-    "mirrored": "{name!r} grows toward the {side}, so maps are mirrored. Distances are not "
-    "affected.",
+    "mirrored": "{name!r} grows toward the {side}, so maps reverse that axis to keep north up.",
     "local_grid": "There is no CRS, so the coordinates are a local grid in their own units. If "
     "they are degrees or a national grid, give crs.",
     "crs_unused": "crs was not used: the table has no coordinates.",

@@ -21,7 +21,7 @@ ROWS_PER_START, MOST_COMPONENTS = 6, 120
 #: A component of fewer rows is no concentration.
 LEAST_ROWS = 4
 #: A valley among the rows is no accident if its log-likelihood ratio is above this.
-SURE = 6.0
+SURE = 6.5
 #: A component under this share of the height of two peaks is itself a valley between them.
 _LOW_BRIDGE = 0.3
 #: The background starts as the rows whose nearest few neighbors are not twice as dense as average.

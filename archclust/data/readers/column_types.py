@@ -156,6 +156,8 @@ def whole_if_possible(column: pd.Series) -> pd.Series:
     missing = np.isnan(values)
     if missing.all() or not (missing | (np.abs(values) < 2**53) & (values == values.round())).all():
         return column
+    if np.signbit(values[values == 0]).any():  # -0 degrees is west or south.
+        return column
     whole = np.where(missing, 0, values).astype(np.int64)
     cells = pd.arrays.IntegerArray(whole, missing) if missing.any() else whole
     return pd.Series(cells, column.index, name=column.name)

@@ -58,7 +58,7 @@ def _counts(positions: Floats, is_second: Integers) -> tuple[int, int]:
     return middle, min(left, right)
 
 
-def _halving_cuts(squares: Floats, links: Integers, codes: Integers) -> Floats:
+def _halving_cuts(squares: Floats, links: Integers, codes: Integers) -> Integers:
     """For each cluster, the links that are cut by halving it across its length."""
     is_far_half = np.zeros(len(codes), bool)
     for code in range(codes.max() + 1):

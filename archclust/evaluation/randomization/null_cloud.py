@@ -1,18 +1,18 @@
 """The null model for measurements: one cloud, as skewed and as long-tailed as the data.
 
-Each column is made bell-shaped by a shifted logarithm (Johnson 1949). What skew remains along the
+Each column is made bell-shaped by a shifted power (Box & Cox 1964). What skew remains along the
 principal axes is that of gamma distributions, and what kurtosis remains is that of a multivariate t
 (Mardia 1970). Each of these has a single peak.
 """
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
-from scipy.special import ndtr, ndtri
+from scipy.special import boxcox, ndtr, ndtri
 
 from archclust.core import Booleans, Floats, Integers
 from archclust.evaluation.randomization.null_values import Draw, shuffled_columns, square_root
@@ -21,26 +21,55 @@ from archclust.features.prepared import Prepared
 from archclust.features.recipe import Recipe
 
 #: A column's bound may lie this many standard deviations beyond its least or greatest value.
-_BOUNDS = np.array([0.03, 0.1, 0.3, 1.0, 3.0])
+_BOUNDS = (0.03, 0.1, 0.3, 1.0, 3.0)
+#: Logarithms suit a long tail; the cube and square roots suit shorter ones, as of a gamma.
+_POWERS = (0.0, 1 / 3, 1 / 2)
 #: Skew and kurtosis count from this many standard errors. No axis is more skewed than this.
 _STANDARD_ERRORS, _MOST_SKEW = 1.5, 2.0
 #: Rows are parts of a whole where their totals vary by under this share.
 _CLOSED = 0.01
 
 
-def _best_bound(cells: Floats) -> tuple[float, float]:
-    """The sign and shift that make log(sign * x + shift) likeliest normal; or 0 and 0 for none."""
+class _Bend(NamedTuple):
+    """The Box-Cox transform of `sign * x + shift`. A sign of 0 leaves the values as they are."""
+
+    sign: float = 0.0
+    shift: float = 0.0
+    power: float = 0.0
+
+    def there(self, cells: Floats) -> Floats:
+        return self.sign * boxcox(self.sign * cells + self.shift, self.power) if self.sign else cells
+
+
+    def log_slope(self, cells: Floats) -> float:
+        return (self.power - 1) * np.log(self.sign * cells + self.shift).mean() if self.sign else 0.0
+
+    def back(self, bent: Floats) -> Floats:
+        if not self.sign:
+            return bent
+        bent = self.sign * bent
+        beyond = np.abs(1 + self.power * bent) ** (1 / self.power) if self.power else np.exp(bent)
+        return self.sign * (beyond - self.shift)
+
+
+def _best_bend(cells: Floats) -> _Bend:
+    """The transform under which the cells are likeliest normal."""
     spread = cells.std()
     if len(np.unique(cells)) < 4:
-        return 0.0, 0.0
-    shifts = np.concatenate([_BOUNDS * spread - cells.min(), _BOUNDS * spread + cells.max()])
-    signs, costs = np.repeat([1.0, -1.0], len(_BOUNDS)), np.full(len(shifts), 1.5 / len(cells))
+        return _Bend()
+    bends = [
+        _Bend(sign, bound * spread - (sign * cells).min(), power)
+        for sign in (1, -1)
+        for bound in _BOUNDS
+        for power in _POWERS
+    ]
+    costs = np.full(len(bends), 1.5 / len(cells))
     if cells.min() > 0:  # The plain logarithm has no parameter to pay for.
-        shifts, signs, costs = np.append(shifts, 0), np.append(signs, 1), np.append(costs, 0)
-    logs = np.log(signs[:, None] * cells + shifts[:, None])
-    costs += np.log(logs.std(axis=1)) + logs.mean(axis=1)
-    best = costs.argmin()
-    return (signs[best], shifts[best]) if costs[best] < np.log(spread) else (0.0, 0.0)
+        bends, costs = [*bends, _Bend(1)], np.append(costs, 0)
+    signs, shifts, powers = np.array(bends).T[..., None]
+    beyond = signs * cells + shifts
+    costs += np.log(boxcox(beyond, powers).std(axis=1)) + ((1 - powers) * np.log(beyond)).mean(1)
+    return bends[costs.argmin()] if costs.min() < np.log(spread) else _Bend()
 
 
 @dataclass(frozen=True)
@@ -51,8 +80,7 @@ class _Column:
     """
 
     on_logs: bool
-    sign: float
-    shift: float
+    bend: _Bend
     mean: float
     spread: float
     unit: float
@@ -61,36 +89,33 @@ class _Column:
     floor_share: float
 
     @classmethod
-    def fit(cls, cells: Floats, needs_logs: bool) -> tuple[Self, Floats]:
-        """The column, and the scores of its cells."""
+    def fit(cls, cells: Floats, needs_logs: bool, may_bend: bool) -> tuple[Self, Floats, float]:
+        """The column, the scores of its cells, and the mean log of the change in their density."""
         is_low = recording.at_floor(cells)
         rest, unit = cells[~is_low], recording.recording_unit(cells)
         on_logs = bool(needs_logs and rest.min() > 0)
         plain = np.log(rest) if on_logs else rest
-        sign, shift = _best_bound(plain)
-        bell = sign * np.log(sign * plain + shift) if sign else plain
+        bend = _best_bend(plain) if may_bend else _Bend()
+        bell = bend.there(plain)
         spread, share = float(bell.std(ddof=1)), float(is_low.mean())
-        scores = np.zeros(len(cells))
+        scores, slope = np.zeros(len(cells)), bend.log_slope(plain) - np.log(spread or 1.0)
         scores[~is_low] = (bell - bell.mean()) / (spread or 1.0)
         if share:
             scores = ndtri(np.minimum(share + (1 - share) * ndtr(scores), 1 - 1e-9))
             scores[is_low] = -np.exp(-(ndtri(share) ** 2) / 2) / np.sqrt(2 * np.pi) / share
-        if not (sign or on_logs):  # Rounding adds a twelfth of the unit squared (Sheppard).
+        if not (bend.sign or on_logs):  # Rounding adds a twelfth of the unit squared (Sheppard).
             spread = np.sqrt(max(spread**2 - unit**2 / 12, spread**2 / 2))
         # Values much farther out than these would have been kept out of the test.
         low, high = plain.min() - np.ptp(plain) / 2, plain.max() + np.ptp(plain) / 2
         if rest.min() >= 0 and not on_logs:
             low = max(low, 0.0)
-        parts = sign, shift, bell.mean(), spread, unit, (low, high), cells.min(), share
-        return cls(on_logs, *parts), scores
+        parts = bend, bell.mean(), spread, unit, (low, high), cells.min(), share
+        return cls(on_logs, *parts), scores, slope
 
     def values(self, scores: Floats) -> Floats:
         share = self.floor_share
         above = ndtri(np.clip((ndtr(scores) - share) / (1 - share), 1e-9, 1)) if share else scores
-        cells = self.mean + self.spread * above
-        if self.sign:
-            cells = self.sign * (np.exp(np.minimum(self.sign * cells, 700)) - self.shift)
-        cells = np.clip(cells, *self.limits)
+        cells = np.clip(self.bend.back(self.mean + self.spread * above), *self.limits)
         cells = np.exp(cells) if self.on_logs else cells
         if self.unit:
             cells = np.maximum(np.rint(cells / self.unit), 1 if self.on_logs else -np.inf)
@@ -155,20 +180,31 @@ class _Cloud:
 
 
 def _fit_cloud(recipe: Recipe, values: Floats, numeric: Booleans) -> _Cloud:
+    """With bent columns or without, whichever is likelier. Bends can spoil a straight relation."""
+    fits = [_with_likelihood(recipe, values, numeric, may_bend) for may_bend in (True, False)]
+    return max(fits, key=lambda fit: fit[1])[0]
+
+
+def _with_likelihood(recipe: Recipe, values: Floats, numeric: Booleans, may_bend: bool) -> tuple[_Cloud, float]:
     numeric = numeric & ((~np.isnan(values)).sum(axis=0) > 2)
     scores, columns = values[:, numeric].copy(), []
     totals = scores.sum(axis=1, keepdims=True)
     is_closed = numeric.sum() > 2 and scores.min() >= 0 and totals.std() < _CLOSED * totals.mean()
-    positive = recipe.columns_needing("positive")
+    positive, likelihood = recipe.columns_needing("positive"), 0.0
     for cells, number in zip(scores.T, np.flatnonzero(numeric), strict=True):
         present = ~np.isnan(cells)
         needs_logs = recipe.traits.on_logs or number in positive
-        column, cells[present] = _Column.fit(cells[present], needs_logs)
+        column, cells[present], slope = _Column.fit(cells[present], needs_logs, may_bend)
+        likelihood += slope
         columns.append(column)
     correlations = np.nan_to_num(pd.DataFrame(scores).corr().to_numpy())
     root = square_root(correlations)
-    shape = _skews_and_degrees(scores, root)
-    return _Cloud(values, numeric, columns, root, *shape, totals if is_closed else None)
+    skews, degrees = _skews_and_degrees(scores, root)
+    # A skew of s adds about s² / 12 to the log-likelihood of a row (Jones & Sibson 1987).
+    if len(scores) > 2 * len(columns) and not is_closed:
+        likelihood += (skews**2 / 12 - np.log((root**2).sum(axis=1) + 1e-9) / 2).sum()
+    cloud = _Cloud(values, numeric, columns, root, skews, degrees, totals if is_closed else None)
+    return cloud, likelihood
 
 
 def _draw_copies(draw: Draw, of_row: Integers, generator: Generator, count: int) -> Floats:

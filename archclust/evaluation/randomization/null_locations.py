@@ -84,16 +84,16 @@ def _draw_from_pool(pool: Floats, spots: _Spots, generator: Generator, count: in
 
 def _pool_of_one(within: Ground, points: Floats, size: int) -> Floats:
     """Points of the single concentration that fits best, with its long tails and background."""
-    middle, unit = points.mean(axis=0), float(np.sqrt(points.var(axis=0).mean()))
-    level = within.log_density + len(middle) * np.log(unit)
-    single, generator = best_single((points - middle) / unit, level), np.random.default_rng(0)
+    (middle, scaling, log_volume), generator = ground.to_units(points), np.random.default_rng(0)
+    single = best_single((points - middle) @ scaling, within.log_density + log_volume)
     degrees, (weight, _) = single.model.degrees, single.weights
     if np.isinf(degrees) and np.isinf(single.model.log_background):
         return _clipped_pool(within, points, size)
     offsets = generator.standard_normal((size, len(middle))) @ square_root(single.covariances[0])
     if np.isfinite(degrees):
         offsets *= np.sqrt(degrees / generator.chisquare(degrees, (size, 1)))
-    heap = within.holds(middle + unit * (single.means[0] + offsets))[: round(weight * size)]
+    heap = within.holds(middle + (single.means[0] + offsets) @ np.linalg.inv(scaling))
+    heap = heap[: round(weight * size)]
     if len(heap) < weight * size / 5:
         return _clipped_pool(within, points, size)
     rest = round(len(heap) * (1 - weight) / weight) if len(heap) else size

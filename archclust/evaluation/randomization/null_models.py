@@ -58,7 +58,7 @@ NULLS = {
         null_cloud.cloud,
         null_locations.concentration,
         ("split", "axis_split", "determinant"),
-        ("dense",),
+        ("dense", "layers"),
         null_cloud.describe_cloud,
     ),
     "uniform": Null(
@@ -66,7 +66,7 @@ NULLS = {
         null_values.box,
         null_locations.uniform,
         ("split", "axis_split", "determinant"),
-        ("dense",),
+        ("dense", "layers"),
         null_locations.describe_scatter,
         then="gaussian",
     ),

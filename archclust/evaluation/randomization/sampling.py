@@ -12,6 +12,7 @@ from archclust.features.prepared import Prepared
 from archclust.features.recipe import Block, Recipe, Rows
 from archclust.features.recording import even_sample
 from archclust.features.space import Space, principal_coordinates
+from archclust.features.spatial.ground import each_place_once, on_plane
 from archclust.features.spatial.projection import Projection, flat_boundary
 from archclust.features.variables import Variable
 from archclust.notes import Note
@@ -99,7 +100,7 @@ def without_outliers(prepared: Prepared, outliers: Booleans) -> Prepared:
 
 
 def without_far_locations(prepared: Prepared) -> Prepared:
-    """Leave out locations far from all others: as outliers if a slip explains them, else as lone."""
+    """Leave out locations far from all others: outliers if a slip explains them, else lone."""
     projection = prepared.recipe.projection
     if projection is None or not (far := outlying_locations(prepared)).any():
         return prepared
@@ -129,7 +130,7 @@ def _kept_out(prepared: Prepared) -> tuple[Booleans, list[Note]]:
     return out, [Note.of("kept_out_of_test", rows=prepared.name(rows), reason=reason)]
 
 
-def tested_rows(prepared: Prepared, most: int) -> Prepared:
+def tested_rows(prepared: Prepared, most: int, counts_places: bool) -> Prepared:
     """At most `most` rows, as points that a null model can imitate. Its notes are the test's."""
     recipe = prepared.recipe
     if "mds" in recipe.steps or prepared.space.places is not None:
@@ -138,6 +139,8 @@ def tested_rows(prepared: Prepared, most: int) -> Prepared:
         most = min(most, max(int(MOST_NEIGHBORS / recipe.neighborhoods.mean_count()), 100))
     out, notes = _kept_out(prepared)
     chosen = np.flatnonzero(~out)
+    if counts_places and recipe.projection:
+        chosen = chosen[each_place_once(on_plane(recipe.projection, prepared.rows.places[chosen]))]
     if len(chosen) > most:
         notes.append(Note.of("test_sample", size=most, total=len(chosen)))
         chosen = np.sort(chosen[even_sample(np.hstack(prepared.rows.take(chosen)), most)])

@@ -60,6 +60,18 @@ def _leading_axes(tables: Floats) -> Floats:
     return offsets @ np.linalg.eigh(offsets.mT @ offsets)[1][..., -_SPLIT_AXES:]
 
 
+def _layering(tables: Floats, heights: Floats) -> Floats:
+    """The entropy of the places across the deposit's thinnest axis (Vasicek 1976).
+
+    Spacings under twice the step of the recorded heights do not count, or spits would be layers.
+    """
+    across = np.sort(_leading_axes(tables)[..., 0], axis=1)
+    span, least = max(len(heights) // 20, 2), 2 * np.median(np.diff(np.unique(heights)))
+    spacings = np.maximum(across[:, span:] - across[:, :-span], least)
+    spreads = np.maximum(across.std(axis=1, keepdims=True), least)
+    return np.log(spacings / spreads).mean(axis=1, keepdims=True)
+
+
 def mean_silhouette(space: Space, labels: Integers) -> float:
     """The mean silhouette, in which noise counts as 0. It is 0 with fewer than two clusters."""
     rows = np.flatnonzero(labels != NOISE)
@@ -89,6 +101,7 @@ class Procedure:
         The statistics taken beside "dispersion". "determinant" is blind to correlation; "split"
         sees groups in a single column; "axis_split" sees them across a principal axis, as parallel
         ones lie; "dense" looks past background finds, and brings "crowding" and "clumping";
+        "layers" sees thin layers;
         "contrast" and "variation" are the total dispersion.
     """
 
@@ -110,6 +123,10 @@ class Procedure:
             extras -= {"split", "axis_split", "determinant"}
         elif not (all_numbers and has_room) or np.isnan(points).any():
             extras -= {"axis_split", "determinant"}
+        if not (
+            recipe.projection and recipe.projection.use_z and np.ptp(sample.rows.places[:, -1])
+        ):
+            extras -= {"layers"}
         light = replace(recipe, neighborhoods=None, fitted=None)
         return cls(light, sample.rows, sample.space.edges, options, ks, frozenset(extras))
 
@@ -166,6 +183,8 @@ class Procedure:
             found["axis_split"] = _splits(_leading_axes(spaces.points))
         for name in self.extras & {"contrast", "variation"}:
             found[name] = -np.log(np.maximum(traces[:, :1], 1e-300))
+        if "layers" in self.extras:
+            found["layers"] = _layering(spaces.points, self.rows.places[:, -1])
         if "dense" in self.extras:
             found |= self._of_densest(spaces, seeds)
         return found

@@ -100,7 +100,7 @@ def weigh(
 ) -> Evidence:
     """Test prepared rows. `given_k` is the user's own choice, which the numbers tried reach."""
     method = METHODS[options.method]
-    sample = tested_rows(prepared, method.test_rows)
+    sample = tested_rows(prepared, method.test_rows, method.parts_by_valleys)
     null = NULLS[null_name := test_options.null or default_null(sample)]
     ks = _numbers_to_try(sample, test_options, given_k if method.takes_k else None)
     procedure = Procedure.plan(sample, _effort(options, test_options, sample, prepared), ks, null)

@@ -78,7 +78,7 @@ def members(result: Clustering, *, match_case: bool = True) -> pd.DataFrame:
     free = iter(free_names(wanted, table.columns))
     names = [next(free) if key(name) in added else name for name in table.columns]
     note_renaming(table.columns, names, "The results take these names")
-    return renamed(table, names).assign(**added)
+    return renamed(table, names).copy().assign(**added)
 
 
 def flat_table(table: pd.DataFrame, *, keep_index: bool = False) -> pd.DataFrame:

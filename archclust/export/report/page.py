@@ -7,12 +7,14 @@ from typing import Any
 
 from archclust.evaluation.criteria.comparison import Comparison, comparisons_for
 from archclust.evaluation.randomization.testing import tested
+from archclust.export.censoring import Censor
 from archclust.export.files.atomic import Pathish, atomic, check_target
 from archclust.export.files.writing import versions
 from archclust.export.legends import headline, subject, summary_line
-from archclust.export.masking import Censor, location_columns, mask_note, masked
+from archclust.export.masking import mask_note, masked
 from archclust.export.report import tables
 from archclust.export.report.methods_text import methods_paragraph, python_call
+from archclust.export.revealing import location_columns
 from archclust.export.webmap.content import as_list, columns_of, map_data
 from archclust.export.webmap.explore import Names, web_map
 from archclust.notes import Note
@@ -64,7 +66,7 @@ def report(
     columns_of(result.table, popup)  # A wrong name is refused before the test takes its time.
     result, comparisons = comparisons_for(result, as_list(compare), block=block)
     if mask is not None:
-        result, comparisons = _discreet(result, comparisons)
+        result, comparisons = discreet_comparisons(result, comparisons)
     result = tested(result) if test else result
     shown = masked(result, mask)
     discreet = str if mask is None else Censor.of(result).text  # missing_values may be coordinates
@@ -110,7 +112,7 @@ def _template() -> Any:
     ).get_template("report.html")
 
 
-def _discreet(
+def discreet_comparisons(
     result: Clustering, comparisons: list[Comparison]
 ) -> tuple[Clustering, list[Comparison]]:
     """The comparisons that a masked report may show. The result gets a note on the others."""

@@ -1,6 +1,7 @@
 """A folium map that carries Leaflet and its data inside, and so needs no network."""
 
 import json
+import os
 import re
 import zlib
 from base64 import b64encode
@@ -12,6 +13,8 @@ from typing import Any
 import folium
 from branca.element import Element, MacroElement
 from markupsafe import escape
+
+from archclust.export.files.atomic import atomic
 
 SCRIPTS = ("map_symbols", "map_finds", "map_popup", "map_legend", "map_ground", "map")
 #: What `folium.Icon` takes from the network.
@@ -109,6 +112,13 @@ class OfflineMap(folium.Map):
         # The same result gives the same file.
         self._id = clusters._id = f"{zlib.crc32(clusters.data.encode()):08x}"
         self.add_child(clusters)
+
+    def save(self, outfile: Any, close_file: bool = True, **kwargs: Any) -> None:
+        """As in folium, a file is replaced unasked. But it is written whole or not at all."""
+        if not isinstance(outfile, str | os.PathLike):
+            return super().save(outfile, close_file, **kwargs)
+        with atomic(outfile, overwrite=True) as scratch:
+            super().save(scratch, **kwargs)
 
     def _get_self_bounds(self) -> Any:
         return self.extent

@@ -5,11 +5,16 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import shapely
 from numpy.random import Generator
 
 from archclust.core import Floats, Integers
+from archclust.features.recording import lattice_step
 from archclust.features.spatial.projection import Projection, flat_boundary
+
+#: A grid is sought among this many spots.
+_INSPECTED = 50_000
 
 
 def on_plane(projection: Projection, places: Floats) -> Floats:
@@ -23,6 +28,27 @@ def spots(points: Floats) -> tuple[Floats, Integers]:
     """The distinct points, and each row's."""
     distinct, of_row = np.unique(points, return_inverse=True, axis=0)
     return distinct, of_row.ravel()
+
+
+def each_place_once(points: Floats) -> Integers:
+    """The first row on each spot; or all rows, where the spots are the squares of a grid."""
+    firsts = np.flatnonzero(~pd.DataFrame(points).duplicated())
+    if len(firsts) < len(points) and lattice_step(spots(points[firsts[:_INSPECTED], :2])[0]):
+        return np.arange(len(points))
+    return firsts
+
+
+def to_units(points: Floats) -> tuple[Floats, Floats, float]:
+    """The middle, a matrix that brings offsets near 1, and the log of the volume that becomes 1.
+
+    A deposit is far thinner than it is wide, so three dimensions are given equal spread.
+    """
+    covariance = np.cov(points.T, ddof=0)
+    variances, axes = np.linalg.eigh(covariance)
+    if len(variances) == 2:
+        variances, axes = np.full(2, variances.mean()), np.eye(2)
+    spreads = np.sqrt(np.maximum(variances, 1e-8 * variances[-1] or 1.0))
+    return points.mean(axis=0), axes / spreads, float(np.log(spreads).sum())
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,3 +72,7 @@ def test_a_report(result, tmp_path):
 def test_a_figure(result, tmp_path):
     ax = ac.plot.plan(result, ax=blank())
     check_fails_cleanly(lambda: ac.plot.save(ax, tmp_path / "a.svg", overwrite=True), tmp_path, 1)
+
+
+def test_a_map(result, tmp_path):
+    check_fails_cleanly(lambda: ac.explore(result).save(tmp_path / "map.html"), tmp_path, 1)
