@@ -1,6 +1,6 @@
 """Measure how often the randomization test is wrong, on simulated tables with default settings.
 
-python benchmarks/calibration.py [--tables 400] [--only TEXT] [--methods kmeans,ward]
+python benchmarks/calibration.py [--tables 200] [--only TEXT] [--methods kmeans,ward]
 """
 
 import argparse
@@ -12,6 +12,14 @@ import numpy as np
 from scenarios import GRADIENTS, GROUPS, NO_GROUPS, NO_GROUPS_OTHER_KINDS, Scenario
 
 import archclust as ac
+
+FOR_NAMED_METHODS = (
+    "Gaussian cloud, n 90",
+    "Log-normal cloud",
+    "Even in an L-shaped trench",
+    "One heap, 60% background",
+    "Overdispersed counts",
+)
 
 
 def outcome(name: str, scenario: Scenario, method: str | None, table: int) -> tuple[str, int]:
@@ -42,7 +50,7 @@ def print_heading(*cells: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=400)
+    parser.add_argument("--tables", type=int, default=200)
     parser.add_argument("--only", default="", help="the scenarios whose names hold this text")
     parser.add_argument("--methods", default="kmeans,kmedoids,ward,average,diana")
     asked = parser.parse_args()
@@ -53,17 +61,18 @@ def main() -> None:
 
     with ProcessPoolExecutor() as pool:
         measure = partial(rates, pool, asked.tables)
-        print_heading("Planted groups", "Found", "Called separated", "Right k")
-        for name, (scenario, k) in chosen(GROUPS):
-            print_row(name, *measure(name, scenario, None, k))
+        print_heading("No groups", "Groups claimed", "Called separated")
+        for name, scenario in chosen(NO_GROUPS | NO_GROUPS_OTHER_KINDS):
+            print_row(name, *measure(name, scenario, None)[:2])
         print_heading("Gradient", "Groups or gradient, or separated", "Called separated")
         for name, scenario in chosen(GRADIENTS):
             print_row(name, *measure(name, scenario, None)[:2])
-        print_heading("No groups, default method", "Groups claimed")
-        for name, scenario in chosen(NO_GROUPS_OTHER_KINDS):
-            print_row(name, measure(name, scenario, None)[0])
+        measure = partial(rates, pool, asked.tables // 2)
+        print_heading("Planted groups", "Found", "Called separated", "Right k")
+        for name, (scenario, k) in chosen(GROUPS):
+            print_row(name, *measure(name, scenario, None, k))
         print_heading("No groups: groups claimed by", *methods)
-        for name, scenario in chosen(NO_GROUPS):
+        for name, scenario in chosen({name: NO_GROUPS[name] for name in FOR_NAMED_METHODS}):
             print_row(name, *(measure(name, scenario, method)[0] for method in methods))
 
 

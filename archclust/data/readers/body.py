@@ -10,6 +10,7 @@ import pandas as pd
 
 from archclust.data.cells import holds_numbers
 from archclust.data.columns import names_codes
+from archclust.data.coordinates.axes import angle_parts
 from archclust.data.numerals import (
     PADDED,
     TWOFOLD,
@@ -71,6 +72,7 @@ def parse(body: Body, sample: list[Row], mark: str | None) -> pd.DataFrame:
     for at, label in enumerate(body.labels):
         cells = {row[at].strip() for row in sample if at < len(row)}.difference(WRITTEN_MISSING)
         in_doubt = mark == "," != decimal and any(map(TWOFOLD.fullmatch, cells))
+        in_doubt |= bool(angle_parts(body.labels, label))  # Degrees may be -0.
         if all(map(is_numeral, cells)) and not (in_doubt or _needs_spelling(label, cells)):
             is_whole[label] = all(map(WHOLE.fullmatch, cells))
     as_text = {label: str for label in body.labels if label not in is_whole}

@@ -38,11 +38,14 @@ class _Bend(NamedTuple):
     power: float = 0.0
 
     def there(self, cells: Floats) -> Floats:
-        return self.sign * boxcox(self.sign * cells + self.shift, self.power) if self.sign else cells
-
+        return (
+            self.sign * boxcox(self.sign * cells + self.shift, self.power) if self.sign else cells
+        )
 
     def log_slope(self, cells: Floats) -> float:
-        return (self.power - 1) * np.log(self.sign * cells + self.shift).mean() if self.sign else 0.0
+        return (
+            (self.power - 1) * np.log(self.sign * cells + self.shift).mean() if self.sign else 0.0
+        )
 
     def back(self, bent: Floats) -> Floats:
         if not self.sign:
@@ -185,7 +188,9 @@ def _fit_cloud(recipe: Recipe, values: Floats, numeric: Booleans) -> _Cloud:
     return max(fits, key=lambda fit: fit[1])[0]
 
 
-def _with_likelihood(recipe: Recipe, values: Floats, numeric: Booleans, may_bend: bool) -> tuple[_Cloud, float]:
+def _with_likelihood(
+    recipe: Recipe, values: Floats, numeric: Booleans, may_bend: bool
+) -> tuple[_Cloud, float]:
     numeric = numeric & ((~np.isnan(values)).sum(axis=0) > 2)
     scores, columns = values[:, numeric].copy(), []
     totals = scores.sum(axis=1, keepdims=True)
