@@ -85,6 +85,12 @@ def test_python_the_command_and_the_report_show_the_same(tmp_path, monkeypatch, 
 def test_a_sentence_is_its_findings(sample_sites):
     finds = ac.read(sample_sites / "excavation_finds.csv")
     result = ac.cluster(finds, replicates=39)
-    assert [one.code for one in result.test.findings][::3] == ["design", "no_boundary"]
+    assert [one.code for one in result.test.findings] == [
+        "design",
+        "separated",
+        "k_by_model",
+        "background",
+        "no_boundary",
+    ]
     assert result.test.findings[1].facts["p"] == result.test.p_value
     assert [one.code for one in ac.compare(result, "material").findings] == ["linked", "excess"]

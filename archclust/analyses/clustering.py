@@ -127,6 +127,8 @@ def cluster(
         initial_centers=starting_centers(prepared, initial_centers),
     )
     entry = check_method(prepared, options)
+    if entry.counts_absences and metric is None and "nothing present" in prepared.status.categories:
+        prepared = _prepare(data, data_options := replace(data_options, metric="matching"))
     test_options = RandomizationOptions.from_keywords(keywords, starts=None)
     count, is_tested = _count(k, prepared, options, entry.takes_k)
     if entry.find and (on_logs := _on_logs(prepared, data_options)):

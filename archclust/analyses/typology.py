@@ -21,6 +21,7 @@ from archclust.evaluation import membership
 from archclust.evaluation.membership import Between, Rule
 from archclust.features.preparation import prepare
 from archclust.features.space import Space
+from archclust.features.spatial.ground import to_units
 from archclust.features.spatial.projection import Projection
 from archclust.features.variables import as_table, has_names
 from archclust.methods.fitting import MOST_CLUSTERS, Fit
@@ -190,6 +191,19 @@ def _probabilities(result: Clustering, space: Space, new: Space | None) -> Float
     return np.full((len(space if new is None else new), result.k), np.nan)
 
 
+def _in_deposit(result: Clustering, space: Space, new: Space | None, apart: Floats) -> Floats:
+    """Distances as they were in finding concentrations: height counts as much as width."""
+    if (
+        not result.method.parts_by_valleys
+        or space.points.shape[1] != 3
+        or not result.settings.get("use_z")
+    ):
+        return apart
+    scaling = to_units(space.points)[1]
+    others = None if new is None else new.points @ scaling
+    return membership.to_nearest_points(space.points @ scaling, result.codes, others)
+
+
 def _nearest(result: Clustering, apart: Floats, chances: Floats) -> Integers:
     """By the method's own rule. Known groups and mixtures have none but the likeliest."""
     nearest = apart.argmin(axis=1)
@@ -199,8 +213,9 @@ def _nearest(result: Clustering, apart: Floats, chances: Floats) -> Integers:
     return np.where(can_tell, np.nan_to_num(chances).argmax(axis=1), nearest)
 
 
-def _answers(result: Clustering, apart: Floats, chances: Floats, within: Any) -> pd.DataFrame:
-    nearest = _nearest(result, apart, chances)
+def _answers(
+    result: Clustering, nearest: Integers, apart: Floats, chances: Floats, within: Any
+) -> pd.DataFrame:
     chosen = np.arange(len(apart)), nearest
     names = result.names or range(1, result.k + 1)
     labels = pd.Categorical.from_codes(nearest, names) if result.names else pd.array(nearest + 1)
@@ -290,7 +305,8 @@ def assign(
         own = (apart if new is None else _distances(result, space))[members, result.codes[members]]
         reaches = membership.reaches(own, result.codes[members], threshold)
         within |= np.isnan(chances) & (apart <= reaches * (1 + 1e-9))
-    answers = _answers(result, apart, chances, within).set_axis(positions)
+    nearest = _nearest(result, _in_deposit(result, space, new, apart), chances)
+    answers = _answers(result, nearest, apart, chances, within).set_axis(positions)
     comparable = np.isfinite(apart).any(axis=1)
     answers = answers[comparable].reindex(range(len(table)))
     said = np.asarray(status, object)

@@ -15,6 +15,8 @@ from archclust.core.runtime.simd import LANES, if_equal, load, spread, store
 from archclust.core.runtime.threads import map_threads
 from archclust.progress import task
 
+#: Parallel groups are sought across this many principal axes.
+_AXES = 3
 _RUN = 1024
 #: Spans in hand at a time. Each holds one sum for every row.
 _WAVE = 32
@@ -237,6 +239,19 @@ def best_splits(tables: Floats, least_share: float) -> Floats:
     sums = np.cumsum(columns, axis=-1)[..., least - 1 : rows - least]
     between = (sums**2 * (rows / (sizes * (rows - sizes)))).max(axis=-1)
     return 1 - between / np.maximum(np.einsum("...i,...i", columns, columns), 1e-300)
+
+
+def leading_axes(tables: Floats) -> Floats:
+    """The scores on the widest few principal axes, narrowest first."""
+    offsets = tables - tables.mean(axis=1, keepdims=True)
+    return offsets @ np.linalg.eigh(offsets.mT @ offsets)[1][..., -_AXES:]
+
+
+def entropies(tables: Floats, least: float) -> Floats:
+    """Each column's entropy, from its spacings (Vasicek 1976). Three groups in a row lower it."""
+    ordered, span = np.sort(tables, axis=1), max(tables.shape[1] // 12, 2)
+    spacings = np.maximum(ordered[:, span:] - ordered[:, :-span], least)
+    return np.log(spacings).mean(axis=1) - np.log(np.maximum(ordered.std(axis=1), least))
 
 
 @kernel

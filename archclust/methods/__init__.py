@@ -53,6 +53,8 @@ class Method:
         A new row goes to its likeliest group.
     parts_by_valleys
         It keeps clusters apart only where it has found a valley itself.
+    counts_absences
+        It splits on absence as on presence, so a row with nothing present takes part.
     sums_squares
         Its tree's heights are sums of squares, as contiguity and the broken stick need.
     cuts_at_distance
@@ -80,6 +82,7 @@ class Method:
     chains: bool = False
     is_probabilistic: bool = False
     parts_by_valleys: bool = False
+    counts_absences: bool = False
     sums_squares: bool = False
     cuts_at_distance: bool = False
     references: Mapping[str, str] = field(default_factory=dict)
@@ -224,6 +227,7 @@ METHODS = {
         fitting.fit_mona,
         each_table(fitting.cuts_of_mona),
         refuses=_needs_presence,
+        counts_absences=True,
     ),
     "dbscan": Method(
         "DBSCAN", "Ester et al. 1996", density.fit_dbscan, None, ("eps", "min_size"), chains=True

@@ -74,6 +74,8 @@ FINDINGS = {
     "separated": "{claim} ({p:p}), and valleys in density separate the {noun}s.",
     "partly_separated": "{claim} ({p:p}). There are clear valleys in density, but none parts "
     "cluster {pairs:6}.",
+    "stray_clusters": "{claim} ({p:p}), but that does not speak for these clusters: there are only "
+    "one or two stray rows in cluster {strays:6}.",
     "structured": "The data differ from those ({p:p}).",
     "no_natural_number": "There is no natural number of {noun}s.",
     "background": "The background, outside every concentration, holds {count:# row}.",

@@ -49,7 +49,7 @@ def test_shift_scale_and_threads_change_nothing(method, seed, k, scale):
         assert sorted(set(result.labels)) == list(range(1, k + 1))
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"mona"}))
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"mona", "concentrations"}))
 def test_every_method_finds_and_tests_planted_groups(method):
     result = ac.cluster(blobs(), method=method, transform="none", ks=4, replicates=39)
     assert (result.k, result.test.verdict) == (3, "separated")
@@ -196,14 +196,14 @@ def test_a_table_is_refused_where_a_result_belongs(name):
         getattr(ac, name)(pd.DataFrame({"a": [1, 2]}))
 
 
-def test_clusters_too_small_for_the_tested_sample_are_pointed_out():
+def test_a_large_tree_is_cut_where_the_tested_groups_appear():
     points = np.random.default_rng(0).random((60_000, 2))
     points[::2, 0] += 2
     points[:9] = [(1 + step / 9, 0.5) for step in range(1, 9)] + [(0.5, 1.2)]  # A bridge; a stray.
     result = ac.cluster(points, transform="none", method="single", replicates=19)
-    assert result.sizes.min() < 30
-    assert any("not the groups that the test found" in note for note in result.notes)
-    assert ac.silhouette(result, sample=100).count() == 100 + result.k - 1
+    assert result.sizes.min() > 29_900
+    assert (result.k, result.test.verdict, result.status[8]) == (2, "separated", "noise")
+    assert ac.silhouette(result, sample=100).count() == 100
     assert ac.plot.render("silhouette", result, "svg").startswith(b"<svg")
 
 

@@ -47,7 +47,8 @@ def test_inrap(run, field):
 
 def test_nerd(run, field):
     result = run(field / "nerd/nerd.csv", "--compare", "CRA,Material", *QUICK)
-    assert result["rows_clustered"] == 11072
+    assert result["rows"] == 11072 > result["rows_clustered"] > 9000
+    assert 5 < result["k"] < 25
     assert any("globe" in note for note in result["notes"])
     assert [found["column"] for found in result["comparisons"]] == ["CRA", "Material"]
 

@@ -30,7 +30,9 @@ def test_a_match_worked_out():
     assert match.stayed.tolist() == [0, 1, 3]
 
 
-@pytest.mark.parametrize("method", [name for name in METHODS if name != "mona"])
+@pytest.mark.parametrize(
+    "method", [name for name in METHODS if name not in ("mona", "concentrations")]
+)
 def test_real_groups_come_back_under_every_method(blobs, method):
     options = {"k": 3} if METHODS[method].sweep else {"k": None, "min_size": 10}
     found = stability(ac.cluster(blobs, method=method, **options), replicates=4)

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from archclust.core import Floats, Integers
+from archclust.core import Floats, Integers, dispersion
 from archclust.core.distances import computed
 from archclust.core.hierarchy import agglomerative, trees
 from archclust.core.mixtures import em, levels, ridges
@@ -26,7 +26,7 @@ DEGREES = 5.0
 MOST_FULL_COLUMNS = 50
 #: A model is given up after this many more components have not improved it.
 PATIENCE = 3
-MOST_COMPONENTS = 60
+MOST_COMPONENTS, _MOST_SLICES = 60, 8
 #: The table has at least this many rows for each component.
 ROWS_PER_COMPONENT = 4
 _BY_ICL = attrgetter("icl")
@@ -60,6 +60,10 @@ class Search:
         self.points, self.floors = points, floors
         self.columns = np.ascontiguousarray(points.T)
         self.tree = agglomerative.linkage(computed(points), "ward", 1)
+        axes = dispersion.leading_axes(points[None])
+        across = axes[0][:, [dispersion.entropies(axes, 1e-6).argmin()]]
+        #: Parallel groups show only across the axis on which the rows are most bunched.
+        self.slices = agglomerative.linkage(computed(across), "ward", 1)
         self._splits: dict[bytes, tuple[float, Integers]] = {}
 
     def fit(self, labels: Integers, k: int, model: Model) -> Mixture | None:
@@ -88,7 +92,7 @@ class Search:
         return labels
 
     def growing(self, model: Model, until: int | None = None) -> Iterator[Mixture]:
-        """The best fit for k = 1, 2 and so on, from Ward's tree and from the fit before."""
+        """The best fit for k = 1, 2 and so on, from Ward's trees and from the fit before."""
         rows, size = self.points.shape
         most = min(max(rows // ROWS_PER_COMPONENT, 2), MOST_COMPONENTS)
         last, best, waited = None, -np.inf, 0
@@ -96,6 +100,8 @@ class Search:
             if model.shape == FULL and (rows - k < size + 2 or size > MOST_FULL_COLUMNS):
                 return
             starts = [trees.cut(self.tree, k)]
+            if model.is_shared and model.shape == FULL and 1 < k <= _MOST_SLICES:
+                starts.append(trees.cut(self.slices, k))
             if last and last.k == k - 1 and (cut := self._divided(last.labels, k - 1)) is not None:
                 starts.append(cut)
             fits = [found for start in starts if (found := self.fit(start, k, model))]

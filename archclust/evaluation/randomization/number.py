@@ -96,7 +96,7 @@ def choose_k(procedure: Procedure, may_grow: bool) -> Choice:
             pooled = Border(0, 0, *np.sum([border[2:] for border in found], axis=0))
             if pooled.p_value < _SURE and all(one.is_deep and one.peak > 2 for one in found):
                 return Choice(int(ks[at]), "k_by_valleys")
-            if at in elbows:
+            if at in elbows and pooled.is_deep:
                 return Choice(int(ks[at]), "k_by_elbow")
     useful = np.flatnonzero(-np.diff(left) >= WORTHWHILE)
     return Choice(int(ks[useful.max(initial=0) + 1]), "k_by_variation")

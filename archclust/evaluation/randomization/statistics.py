@@ -17,6 +17,7 @@ from archclust.evaluation.randomization.null_values import Draw
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Recipe, Rows
 from archclust.features.space import Space
+from archclust.features.spatial.ground import each_place_once
 from archclust.methods import METHODS, Method
 from archclust.methods.fitting import NOISE
 from archclust.options import MethodOptions
@@ -40,8 +41,6 @@ _DENSE_SHARE = 0.6
 _BANDWIDTH = 1.4
 #: Many small clumps show in how much denser the finds are within this share of that radius.
 _CLUMP_RADIUS = 0.4
-#: Parallel groups are sought across this many principal axes.
-_SPLIT_AXES = 3
 
 
 def log_ratios(dispersions: Floats) -> Floats:
@@ -53,23 +52,6 @@ def log_ratios(dispersions: Floats) -> Floats:
 def _splits(tables: Floats) -> Floats:
     shares = dispersion.best_splits(tables, _LEAST_SIDE)
     return np.log(np.maximum(np.nan_to_num(shares, nan=1.0), _LEAST_RATIO))
-
-
-def _leading_axes(tables: Floats) -> Floats:
-    offsets = tables - tables.mean(axis=1, keepdims=True)
-    return offsets @ np.linalg.eigh(offsets.mT @ offsets)[1][..., -_SPLIT_AXES:]
-
-
-def _layering(tables: Floats, heights: Floats) -> Floats:
-    """The entropy of the places across the deposit's thinnest axis (Vasicek 1976).
-
-    Spacings under twice the step of the recorded heights do not count, or spits would be layers.
-    """
-    across = np.sort(_leading_axes(tables)[..., 0], axis=1)
-    span, least = max(len(heights) // 20, 2), 2 * np.median(np.diff(np.unique(heights)))
-    spacings = np.maximum(across[:, span:] - across[:, :-span], least)
-    spreads = np.maximum(across.std(axis=1, keepdims=True), least)
-    return np.log(spacings / spreads).mean(axis=1, keepdims=True)
 
 
 def mean_silhouette(space: Space, labels: Integers) -> float:
@@ -180,11 +162,16 @@ class Procedure:
         if "split" in self.extras:
             found["split"] = _splits(spaces.points)
         if "axis_split" in self.extras:
-            found["axis_split"] = _splits(_leading_axes(spaces.points))
+            axes = dispersion.leading_axes(spaces.points)
+            found["axis_split"] = np.hstack([_splits(axes), dispersion.entropies(axes, 1e-6)])
         for name in self.extras & {"contrast", "variation"}:
             found[name] = -np.log(np.maximum(traces[:, :1], 1e-300))
         if "layers" in self.extras:
-            found["layers"] = _layering(spaces.points, self.rows.places[:, -1])
+            # Spacings under twice the step of the heights do not count, or spits would be layers.
+            step = np.median(np.diff(np.unique(self.rows.places[:, -1])))
+            found["layers"] = dispersion.entropies(
+                dispersion.leading_axes(spaces.points)[..., :1], 2 * step
+            )
         if "dense" in self.extras:
             found |= self._of_densest(spaces, seeds)
         return found
@@ -194,8 +181,11 @@ class Procedure:
         bandwidth = _BANDWIDTH * np.sqrt(places.var(axis=0).sum()) * len(places) ** -0.25
         crowding = dispersion.densities(spaces.points, bandwidth)
         found = {"crowding": -np.log(crowding).mean(axis=1, keepdims=True)}
-        close = dispersion.densities(spaces.points, _CLUMP_RADIUS * bandwidth)
-        found["clumping"] = np.log(crowding / close).mean(axis=1, keepdims=True)
+        spots, near = spaces.points, crowding
+        if len(firsts := each_place_once(places)) < len(places):  # A stack is no clump.
+            near = dispersion.densities(spots := spots[:, firsts], bandwidth)
+        close = dispersion.densities(spots, _CLUMP_RADIUS * bandwidth)
+        found["clumping"] = np.log(near / close).mean(axis=1, keepdims=True)
         if (count := int(_DENSE_SHARE * len(places))) > self.ks[-1]:
             densest = np.argpartition(-crowding, count, axis=1)[:, :count, None]
             dense = replace(spaces, points=np.take_along_axis(spaces.points, densest, axis=1))

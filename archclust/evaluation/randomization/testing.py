@@ -31,6 +31,8 @@ LARGEST_K = 10
 LARGEST_GIVEN_K = 30
 #: Past the numbers that were tested, the curve has this many null tables.
 _CURVE_TABLES = 19
+#: A cluster of this many rows or fewer is strays.
+_STRAY_ROWS = 2
 
 
 class Untestable(InputError):
@@ -170,7 +172,14 @@ def _delivered(evidence: Evidence, choice: Choice, result: Clustering, is_given:
     touching = [(min(one[:2]) + 1, max(one[:2]) + 1) for one in found if one.touches]
     # Slices of a gradient are cut where the rows happen to be sparse.
     has_valley = choice.is_determined and has_clear_valley(found, evidence.procedure, evidence.draw)
-    return delivered._replace(has_valley=has_valley, touching=tuple(sorted(touching)))
+    strays = (
+        ()
+        if result.prepared.in_sequence
+        else tuple(result.sizes.index[result.sizes <= _STRAY_ROWS])
+    )
+    return delivered._replace(
+        has_valley=has_valley, touching=tuple(sorted(touching)), strays=strays
+    )
 
 
 def _curve(evidence: Evidence, k: int) -> pd.DataFrame:

@@ -70,7 +70,8 @@ class Delivered(NamedTuple):
     """The clusters that the user has.
 
     `touching` has the numbers of neighbors with no valley between them, and `has_valley` says
-    that a valley is clear somewhere. `is_given` says that the user set their number.
+    that a valley is clear somewhere. `is_given` says that the user set their number. `strays`
+    are the clusters of so few rows that no test could speak for them.
     """
 
     k: int
@@ -80,12 +81,14 @@ class Delivered(NamedTuple):
     is_given: bool
     has_valley: bool = False
     touching: tuple[tuple[int, int], ...] = ()
+    strays: tuple[int, ...] = ()
 
 
 def verdict(evidence: Evidence, delivered: Delivered) -> Verdict:
     if not evidence.has_groups:
         return "none"
-    return "separated" if delivered.has_valley and not delivered.touching else "groups_or_gradient"
+    is_whole = not (delivered.touching or delivered.strays)
+    return "separated" if delivered.has_valley and is_whole else "groups_or_gradient"
 
 
 def _design(evidence: Evidence, rows: int) -> Note:
@@ -123,6 +126,8 @@ def _found(evidence: Evidence, choice: Choice, delivered: Delivered) -> Iterator
         claim = "The mix of classes varies from place to place more than by chance"
     if k < 2:
         yield Note.of("structured", p=evidence.p_value)
+    elif delivered.strays:
+        yield Note.of("stray_clusters", claim=claim, p=evidence.p_value, strays=[*delivered.strays])
     elif not delivered.has_valley:
         yield Note.of("not_separated", claim=claim, p=evidence.p_value, noun=noun)
     elif delivered.touching:

@@ -79,3 +79,9 @@ def test_a_pair_of_columns_comes_first_and_two_written_ones_are_asked_about():
     np.testing.assert_allclose(points(locate(table, x="lat lon")), [[-1.8, 51.2]])
     with pytest.raises(ac.InputError, match="does not convert"):
         locate(table, x="lat lon", crs=27700)
+
+
+def test_minus_zero_degrees_in_a_file_is_west(tmp_path):
+    path = tmp_path / "sites.csv"
+    path.write_text("lat_deg,lat_min,lon_deg,lon_min\n52,10,-0,15\n52,20,0,15\n52,5,-1,30\n")
+    assert ac.read(path).geometry.x.tolist() == [-0.25, 0.25, -1.5]

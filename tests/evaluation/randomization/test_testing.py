@@ -129,7 +129,9 @@ def test_null_tables_keep_what_they_should():
 
 
 def test_the_curve_and_any_number_of_threads():
-    one, three = (simulated(STUDY["along_trench"], threads=count) for count in (1, 3))
+    one, three = (
+        simulated(STUDY["along_trench"], method="kmeans", threads=count) for count in (1, 3)
+    )
     curve = one.test.curve
     assert curve.equals(three.test.curve)
     assert curve.index.tolist() == list(range(1, 11))
@@ -183,7 +185,9 @@ def test_k_is_steady_or_not_determined(shared, path, by):
     result = ac.cluster(ac.read(shared / path), by=by, k=2)
     tests = [ac.randomization_test(result, ks=most, replicates=59) for most in (10, 15, 20)]
     assert len({test.best_k for test in tests}) == 1 or not any(test.k_determined for test in tests)
-    assert all(test.k_determined or "not determined" in test.sentence for test in tests)
+    assert all(
+        test.k_determined or test.sentence.startswith("There is no natural") for test in tests
+    )
 
 
 def test_a_given_k_above_ten_is_among_those_tried():
