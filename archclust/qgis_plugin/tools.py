@@ -24,7 +24,7 @@ _ABOUT_RESULTS = (
     "data without evidence of groups give one cluster.\n"
     "The results folder gets the layers, colored by cluster, a table of members, a web map and a "
     "report. Every feature is kept: one that could not be used has no cluster, and its status "
-    "says why."
+    "says why. Finds outside every concentration have the status background."
 )
 
 
