@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 FOLDER = Path(__file__).resolve().parents[1] / "notebooks"
 FINDINGS = {
     "1_activity_areas": [
-        "Sizes: 117, 103, 78 and 62",
+        "Sizes: 110, 88, 68 and 55",
         "valleys in density separate",
         "differ in age",
     ],

@@ -8,7 +8,7 @@ from archclust.core import Booleans, Floats, Integers, distances
 from archclust.core.dispersion import silhouette
 
 #: A finer level is preferred while its silhouette is at least this share of the best.
-NEAR_BEST = 0.75
+NEAR_BEST = 0.7
 #: Groups under this share of the rows join a neighbor where the silhouette gains this factor by it.
 _SMALL, _GAIN = 0.1, 1.05
 

@@ -130,8 +130,15 @@ def borders(space: Space, labels: Integers, whiten: bool = False) -> list[Border
     return found
 
 
+def pooled(found: list[Border]) -> Border:
+    """All the borders as one."""
+    return Border(0, 0, sum(one.middle for one in found), sum(one.peak for one in found))
+
+
 def _clearest(found: list[Border]) -> float:
-    return min((border.p_value * len(found) for border in found), default=1.0)
+    """The p-value of the best border, or of all together, corrected for that choice."""
+    tried = [*found, pooled(found)] if len(found) > 1 else found
+    return min((border.p_value * len(tried) for border in tried), default=1.0)
 
 
 def has_clear_valley(found: list[Border], procedure: Procedure, draw: Draw) -> bool:

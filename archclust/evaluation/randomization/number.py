@@ -10,7 +10,7 @@ import numpy as np
 
 from archclust.core import Integers
 from archclust.core.mixtures.levels import NEAR_BEST, near_best
-from archclust.evaluation.randomization.borders import Border, borders
+from archclust.evaluation.randomization.borders import borders, pooled
 from archclust.evaluation.randomization.statistics import Procedure, mean_silhouette
 from archclust.features.recording import even_sample
 from archclust.features.space import Space
@@ -93,10 +93,10 @@ def choose_k(procedure: Procedure, may_grow: bool) -> Choice:
             found = borders(space, labels[at])
             if not found or any(border.touches for border in found):
                 continue
-            pooled = Border(0, 0, *np.sum([border[2:] for border in found], axis=0))
-            if pooled.p_value < _SURE and all(one.is_deep and one.peak > 2 for one in found):
+            together = pooled(found)
+            if together.p_value < _SURE and all(one.is_deep and one.peak > 2 for one in found):
                 return Choice(int(ks[at]), "k_by_valleys")
-            if at in elbows and pooled.is_deep:
+            if at in elbows and together.is_deep:
                 return Choice(int(ks[at]), "k_by_elbow")
     useful = np.flatnonzero(-np.diff(left) >= WORTHWHILE)
     return Choice(int(ks[useful.max(initial=0) + 1]), "k_by_variation")

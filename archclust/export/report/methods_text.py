@@ -69,7 +69,8 @@ def _data(result: Clustering) -> list[str]:
     if fill := FILLS.get(settings.get("missing", "")):
         sentences.append(f"Missing values were filled with {fill}.")
     sentences += _transforms(result)
-    sentences.append(f"Rows were compared by {METRICS[recipe.metric].description}.")
+    if not result.method.find:
+        sentences.append(f"Rows were compared by {METRICS[recipe.metric].description}.")
     if projection and recipe.location_weight is not None:
         sentences.append(
             f"Location, {projection.description}, was given a weight of {recipe.location_weight:g} "
