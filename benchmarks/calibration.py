@@ -52,7 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, default=200)
     parser.add_argument("--only", default="", help="the scenarios whose names hold this text")
-    parser.add_argument("--methods", default="kmeans,kmedoids,ward,average,diana")
+    parser.add_argument("--methods", default="kmeans,kmedoids,ward,average")
     asked = parser.parse_args()
     methods = asked.methods.split(",")
 

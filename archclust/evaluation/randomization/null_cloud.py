@@ -80,6 +80,7 @@ class _Column:
     """The way between a column's values and standard normal scores.
 
     `floor_share` of the rows hold the value `floor`. No value is drawn outside `limits`.
+    `rounding` is the share of the scores' variance that comes of recording them to a `unit`.
     """
 
     on_logs: bool
@@ -90,6 +91,7 @@ class _Column:
     limits: tuple[float, float]
     floor: float
     floor_share: float
+    rounding: float
 
     @classmethod
     def fit(cls, cells: Floats, needs_logs: bool, may_bend: bool) -> tuple[Self, Floats, float]:
@@ -106,13 +108,15 @@ class _Column:
         if share:
             scores = ndtri(np.minimum(share + (1 - share) * ndtr(scores), 1 - 1e-9))
             scores[is_low] = -np.exp(-(ndtri(share) ** 2) / 2) / np.sqrt(2 * np.pi) / share
-        if not (bend.sign or on_logs):  # Rounding adds a twelfth of the unit squared (Sheppard).
-            spread = np.sqrt(max(spread**2 - unit**2 / 12, spread**2 / 2))
+        # Rounding adds a twelfth of the unit squared (Sheppard), and null tables are rounded again.
+        step = unit * np.exp(slope - (plain.mean() if on_logs else 0))
+        rounding = min(step**2 / 12, 0.5)
         # Values much farther out than these would have been kept out of the test.
         low, high = plain.min() - np.ptp(plain) / 2, plain.max() + np.ptp(plain) / 2
         if rest.min() >= 0 and not on_logs:
             low = max(low, 0.0)
-        parts = bend, bell.mean(), spread, unit, (low, high), cells.min(), share
+        parts = bend, bell.mean(), spread, unit, (low, high), cells.min(), share, rounding
+
         return cls(on_logs, *parts), scores, slope
 
     def values(self, scores: Floats) -> Floats:
@@ -208,6 +212,7 @@ def _with_likelihood(
     # A skew of s adds about s² / 12 to the log-likelihood of a row (Jones & Sibson 1987).
     if len(scores) > 2 * len(columns) and not is_closed:
         likelihood += (skews**2 / 12 - np.log((root**2).sum(axis=1) + 1e-9) / 2).sum()
+    root = square_root(correlations - np.diag([column.rounding for column in columns]))
     cloud = _Cloud(values, numeric, columns, root, skews, degrees, totals if is_closed else None)
     return cloud, likelihood
 
