@@ -9,14 +9,16 @@ from archclust.core import Floats, Integers
 from archclust.core.hierarchy import trees
 from archclust.evaluation.randomization import sampling, testing
 from archclust.evaluation.randomization.borders import borders
-from archclust.evaluation.randomization.number import Choice
+from archclust.evaluation.randomization.number import ROWS_PER_GROUP, Choice
 from archclust.evaluation.randomization.verdict import Evidence
 from archclust.features.prepared import Prepared
+from archclust.features.recipe import Block
 from archclust.features.spatial.neighbors import islands
 from archclust.methods import METHODS
 from archclust.methods.fitting import NOISE, Fit
+from archclust.methods.mixtures import columns_for_logs
 from archclust.notes import Note
-from archclust.options import MethodOptions, RandomizationOptions
+from archclust.options import DataOptions, MethodOptions, RandomizationOptions
 
 #: In the whole table's tree, a branch is a cluster if it is this share of the sample's smallest.
 _LEAST_BRANCH = 0.25
@@ -30,6 +32,32 @@ class Answer(NamedTuple):
     fit: Fit
     evidence: Evidence
     choice: Choice
+
+
+def on_logs(prepared: Prepared, data_options: DataOptions) -> tuple[Prepared, DataOptions] | None:
+    """The rows with logarithms, if the scale is open and a mixture fits those better."""
+    recipe = prepared.recipe
+    if (
+        data_options.transform is not None
+        or recipe.steps != {"zscore"}
+        or len(prepared) < 2 * ROWS_PER_GROUP
+    ):
+        return None
+    if not (logged := columns_for_logs(prepared)).any():
+        return None
+    names, both = [variable.name for variable in recipe.variables], ["log", "zscore"]
+    steps = {name: both if is_in else ["zscore"] for name, is_in in zip(names, logged, strict=True)}
+    chosen = np.flatnonzero(logged), np.flatnonzero(~logged)
+    blocks = (
+        Block(tuple(chosen[0].tolist()), tuple(both)),
+        Block(tuple(chosen[1].tolist()), ("zscore",)),
+    )
+    recipe, space = replace(recipe, blocks=blocks[: 2 - logged.all()]).fit_rows(prepared.rows)
+    note = Note.of("logs_fit_better", names=[names[column] for column in chosen[0]])
+    return (
+        replace(prepared, recipe=recipe, space=space).noting(note),
+        replace(data_options, transform=both if logged.all() else steps),
+    )
 
 
 def answer(

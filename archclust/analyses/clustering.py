@@ -8,17 +8,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from archclust.analyses.automatic import answer
+from archclust.analyses.automatic import answer, on_logs
 from archclust.core import distances
 from archclust.errors import InputError
 from archclust.evaluation.randomization.testing import Untestable, conclude, favored, weigh
 from archclust.features.distance_matrix import Distances, prepare_distances
 from archclust.features.preparation import prepare, with_boundary
 from archclust.features.prepared import Prepared, starting_centers
-from archclust.features.recipe import Block
 from archclust.methods import check_method, default_method
 from archclust.methods.fitting import Fit, check_k
-from archclust.methods.mixtures import columns_for_logs
 from archclust.notes import Note
 from archclust.options import (
     Columns,
@@ -32,9 +30,8 @@ from archclust.result import Clustering, assemble, record_settings
 
 #: With one of these keywords and no method, the method is the one that a given k has.
 _OF_KMEANS = ("starts", "algorithm", "initial_centers", "max_iterations", "ks")
-#: Many rows share a place where under this share of the first so many are distinct.
-_MOST_DISTINCT, _INSPECTED_ROWS = 0.8, 20_000
-_MIXING = np.sqrt([1.0, 2.0, 3.0])
+#: Many rows share a place where this share of the first so many repeat one.
+_MANY_SHARED, _INSPECTED_ROWS = 0.2, 20_000
 #: Ties between medoids are sought up to this many rows times clusters.
 _MOST_CELLS = 5_000_000
 
@@ -109,6 +106,7 @@ def cluster(
 
     References
     ----------
+    Banfield & Raftery (1993), Biometrics 49.
     Kaufman & Rousseeuw (1990), Finding groups in data.
     Kintigh & Ammerman (1982), American Antiquity 47.
 
@@ -131,8 +129,8 @@ def cluster(
         prepared = _prepare(data, data_options := replace(data_options, metric="matching"))
     test_options = RandomizationOptions.from_keywords(keywords, starts=None)
     count, is_tested = _count(k, prepared, options, entry.takes_k)
-    if entry.find and (on_logs := _on_logs(prepared, data_options)):
-        prepared, data_options = on_logs
+    if entry.find and (logged := on_logs(prepared, data_options)):
+        prepared, data_options = logged
     prepared = (
         _noting_shared_places(prepared, entry.parts_by_valleys) if entry.takes_k else prepared
     )
@@ -160,35 +158,12 @@ def _is_auto(k: object) -> bool:
     return isinstance(k, str) and k == "auto"
 
 
-def _on_logs(prepared: Prepared, data_options: DataOptions) -> tuple[Prepared, DataOptions] | None:
-    """The rows with logarithms, if the scale is open and a mixture fits those better."""
-    recipe = prepared.recipe
-    if data_options.transform is not None or recipe.steps != {"zscore"} or len(prepared) < 8:
-        return None
-    if not (logged := columns_for_logs(prepared)).any():
-        return None
-    names, both = [variable.name for variable in recipe.variables], ["log", "zscore"]
-    steps = {name: both if is_in else ["zscore"] for name, is_in in zip(names, logged, strict=True)}
-    chosen = np.flatnonzero(logged), np.flatnonzero(~logged)
-    blocks = (
-        Block(tuple(chosen[0].tolist()), tuple(both)),
-        Block(tuple(chosen[1].tolist()), ("zscore",)),
-    )
-    recipe, space = replace(recipe, blocks=blocks[: 2 - logged.all()]).fit_rows(prepared.rows)
-    note = Note.of("logs_fit_better", names=[names[column] for column in chosen[0]])
-    return (
-        replace(prepared, recipe=recipe, space=space).noting(note),
-        replace(data_options, transform=both if logged.all() else steps),
-    )
-
-
 def _noting_shared_places(prepared: Prepared, counts_places: bool) -> Prepared:
     """Say how rows count, where many share a place."""
     places = prepared.rows.places[:_INSPECTED_ROWS]
-    if not prepared.recipe.is_location or len(pd.unique(places @ _MIXING[: places.shape[1]])) > (
-        _MOST_DISTINCT * len(places)
-    ):
+    if not prepared.recipe.is_location or pd.DataFrame(places).duplicated().mean() < _MANY_SHARED:
         return prepared
+
     return prepared.noting(Note.of("places_counted_once" if counts_places else "shared_places"))
 
 

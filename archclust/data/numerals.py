@@ -223,6 +223,8 @@ def decimal_years(column: pd.Series) -> Floats:
 
 def read_dates(texts: Sequence[str]) -> tuple[Floats, bool]:
     """Read folded cells as decimal years, and say whether day and month could be swapped."""
+    if not any(re.search(r"\d", text) for text in texts):
+        return np.full(len(texts), np.nan), False
     by_day, by_month = (_years(texts, (*DATE_FORMATS, last)) for last in ("%d %m %Y", "%m %d %Y"))
     if np.isnan(by_day).sum() != np.isnan(by_month).sum():
         return min(by_day, by_month, key=lambda years: np.isnan(years).sum()), False
