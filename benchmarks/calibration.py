@@ -1,6 +1,6 @@
 """Measure how often the randomization test is wrong, on simulated tables with default settings.
 
-python benchmarks/calibration.py [--tables 200] [--only TEXT] [--methods kmeans,ward]
+python benchmarks/calibration.py [--tables 160] [--only TEXT] [--methods kmeans,ward]
 """
 
 import argparse
@@ -50,7 +50,7 @@ def print_heading(*cells: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=200)
+    parser.add_argument("--tables", type=int, default=160)
     parser.add_argument("--only", default="", help="the scenarios whose names hold this text")
     parser.add_argument("--methods", default="kmeans,kmedoids,ward,average")
     asked = parser.parse_args()

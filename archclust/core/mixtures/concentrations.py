@@ -32,15 +32,20 @@ _FLOOR = 1e-11
 _DISTINCT = 0.7
 
 
-def _best(fits: list[Mixture]) -> Mixture:
-    """By BIC. A background costs as much as a component, and must leave something to be found."""
+def _best(fits: list[Mixture], log_background: float) -> Mixture:
+    """By BIC. A background costs as much as a component, and must leave something to be found.
+
+    A component that covers half the ground is a background in disguise, and pays for one too.
+    """
 
     def score(mixture: Mixture) -> float:
-        rows, level = mixture.shares.shape[1], mixture.model.log_background
-        if math.isinf(level):
-            return mixture.bic
-        cost = _cost(rows, mixture.means.shape[1], is_shared=False)
-        return mixture.bic - cost if mixture.bic > rows * level else -math.inf
+        rows, size = mixture.shares.shape[1], mixture.means.shape[1]
+        covered = np.linalg.slogdet(4 * math.pi * mixture.covariances)[1] / 2 + log_background
+        has_background = math.isfinite(mixture.model.log_background)
+        if has_background and mixture.bic <= rows * log_background:
+            return -math.inf
+        backgrounds = has_background + int((covered > math.log(0.5)).sum())
+        return mixture.bic - backgrounds * _cost(rows, size, is_shared=False)
 
     return max(fits, key=score)
 
@@ -150,7 +155,7 @@ def best_mixture(points: Floats, log_background: float) -> Mixture:
             fits.append(pruned(among.copy(), with_background))
             fits.append(pruned(among, with_background._replace(shape=SPHERICAL, is_shared=True)))
     fits.append(pruned(start, Model(SPHERICAL, is_shared=True)))
-    best = _best(fits)
+    best = _best(fits, log_background)
     if not np.ptp(groups(points, best)) and np.ptp(groups(points, fits[0])):
         return fits[0]
     return best
@@ -169,7 +174,7 @@ def best_single(points: Floats, log_background: float) -> Mixture:
         for degrees in (math.inf, 3.0)
         for model in [Model(degrees=degrees, log_background=level, shrinkage=1.0)]
     ]
-    return _best(fits)
+    return _best(fits, log_background)
 
 
 def groups(points: Floats, mixture: Mixture) -> Integers:

@@ -143,7 +143,7 @@ def best_mixture(points: Floats, floors: Floats, k: int | None = None) -> Mixtur
     """The best by ICL. Every structure is tried with t components, the best two with Gaussians.
 
     ICL prefers one component to two that overlap. This is asked where groups are known to exist,
-    so then BIC decides.
+    so where ICL leaves one, BIC decides.
     """
     search = Search(points, floors)
     fits: list[Mixture] = []
@@ -154,7 +154,9 @@ def best_mixture(points: Floats, floors: Floats, k: int | None = None) -> Mixtur
     for model in list(dict.fromkeys(found.model for found in fits))[:2]:
         fits += search.rivals(model._replace(degrees=np.inf), k, fits[0])
     best = max(fits, key=_BY_ICL, default=None)
-    return max(fits, key=lambda found: found.bic) if best and best.k == 1 else best
+    if k or best is None or groups(points, best).any():
+        return best
+    return max(fits, key=lambda found: found.bic)
 
 
 def groups(points: Floats, mixture: Mixture) -> Integers:

@@ -20,7 +20,7 @@ from archclust.result import Clustering, require_result
 BY_K = ("dispersion", "determinant", "dense")
 # The weight is calibrated by benchmarks/calibration.py.
 #: Single columns depart from a bell shape for many reasons besides groups, so they count for less.
-_WEIGHTS = {"split": 0.8}
+_WEIGHTS = {"split": 0.9}
 
 #: The padding that gives statistics by k their zero at k = 1.
 _AT_ONE = [(0, 0), (1, 0)]

@@ -28,6 +28,7 @@ _POWERS = (0.0, 1 / 3, 1 / 2)
 _STANDARD_ERRORS, _MOST_SKEW = 1.5, 2.0
 #: Rows are parts of a whole where their totals vary by under this share.
 _CLOSED = 0.01
+_LEAST_VALUES = 10
 
 
 class _Bend(NamedTuple):
@@ -56,9 +57,9 @@ class _Bend(NamedTuple):
 
 
 def _best_bend(cells: Floats) -> _Bend:
-    """The transform under which the cells are likeliest normal."""
+    """The transform under which the cells are likeliest normal. A few round values show none."""
     spread = cells.std()
-    if len(np.unique(cells)) < 4:
+    if len(np.unique(cells)) < _LEAST_VALUES:
         return _Bend()
     bends = [
         _Bend(sign, bound * spread - (sign * cells).min(), power)

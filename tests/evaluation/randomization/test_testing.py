@@ -55,7 +55,7 @@ def test_gradients_are_not_called_separated(name):
 )
 def test_planted_groups_are_found(name):
     scenario, k = STUDY["GROUPS"][name]
-    ks = [simulated(scenario, table).k for table in range(TABLES // 2)]
+    ks = [simulated(scenario, table, replicates=199).k for table in range(TABLES // 2)]
     assert min(ks) > 1
     assert len(ks) - ks.count(k) <= 1
 
