@@ -6,6 +6,7 @@ parameters by BIC (as in Figueiredo & Jain 2002). Rows, rings and layers keep se
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +23,8 @@ ROWS_PER_START, MOST_COMPONENTS = 6, 120
 LEAST_ROWS = 4
 #: A valley among the rows is no accident if its log-likelihood ratio is above this.
 SURE = 6.5
+#: For the first valley, this is added times the log of the number of joints, up to a limit.
+_PER_JOINT, _SUREST = 1.5, 9.0
 #: A component under this share of the height of two peaks is itself a valley between them.
 _LOW_BRIDGE = 0.3
 #: The background starts as the rows whose nearest few neighbors are not twice as dense as average.
@@ -178,21 +181,27 @@ def best_single(points: Floats, log_background: float) -> Mixture:
 
 
 def groups(points: Floats, mixture: Mixture) -> Integers:
-    """The concentration that each component belongs to, named by the one with its peak."""
+    """The concentration that each component belongs to, named by the one with its peak.
+
+    That there are several at all is the gravest claim, and each joint of a ring or a row is a
+    chance to make it wrongly. So one valley must be surer, the more joints there are.
+    """
     labels, heights = mixture.labels, mixture.predict(mixture.means)[1]
     doubts = 2 / np.maximum(mixture.weights[:-1] * len(points), 1)  # The variance of a log height.
 
-    def is_sure(pair: Integers, peaks: Integers) -> bool:
+    def is_sure(least: float, pair: Integers, peaks: Integers) -> bool:
         peak = peaks[pair][heights[peaks[pair]].argmin()]
         bridge = pair[heights[pair].argmin()]
         drop = heights[peak] - heights[bridge]
-        if drop > -math.log(_LOW_BRIDGE) and drop**2 / 2 > SURE * (doubts[peak] + doubts[bridge]):
+        if drop > -math.log(_LOW_BRIDGE) and drop**2 / 2 > least * (doubts[peak] + doubts[bridge]):
             return True
         near = np.append(np.isin(peaks, peaks[pair]), True)[labels]
         is_own = (labels[near] == pair[0]) | (labels[near] == pair[1])
-        return ridges.shortfall(points[near], is_own, mixture, pair) > SURE
+        return ridges.shortfall(points[near], is_own, mixture, pair) > least
 
-    return ridges.joined(mixture, is_sure)
+    least = SURE + _PER_JOINT * math.log(max(mixture.k - 1, 1))
+    surest = ridges.joined(mixture, partial(is_sure, min(least, _SUREST)))
+    return ridges.joined(mixture, partial(is_sure, SURE)) if np.ptp(surest) else surest
 
 
 def clumps(points: Floats, labels: Integers) -> Integers:
