@@ -223,7 +223,7 @@ def _pool(columns: Floats, model: Model, pulls: Floats, means: Floats, out: Floa
             pull[row] += pulls[component, row]
             masses[component] += pulls[component, row]
     for line in range(size):
-        center[line] = _dot(pull, columns[line]) / masses.sum()
+        center[line] = _dot(pull, columns[line]) / (masses.sum() + 1e-300)
     _scatter(columns, pull, center, model.shape == FULL, out)
     for line in range(size):
         for other in range(0 if model.shape == FULL else line, line + 1):

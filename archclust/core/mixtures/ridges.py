@@ -20,6 +20,8 @@ _ALONG = 1 / (1 + np.exp(-np.sinh(np.linspace(-2.7, 2.7, 29))))[:, None, None]
 _FARTHEST = 6.0
 #: A valley falls below this share of the lower of its two peaks.
 HIGHEST_SADDLE = 0.75
+#: Below this share, between components of this many rows, it is beyond doubt.
+_CHASM, _CHASM_ROWS = 0.08, 30
 
 
 def neighbors(mixture: Mixture) -> tuple[Integers, Integers, Floats]:
@@ -84,13 +86,15 @@ def joined(
     paths = _ridgelines(mixture, *pairs.T)
     logs = gaussian.predict(paths.reshape(-1, paths.shape[-1]))[1].reshape(paths.shape[:2])
     saddles, heights = logs.min(axis=1), gaussian.predict(mixture.means)[1]
+    sizes = mixture.weights * mixture.shares.shape[1]
     peaks, parted = np.arange(mixture.k), np.zeros((mixture.k, mixture.k), bool)
     for at in np.argsort(-saddles, kind="stable"):
         low, high = sorted(peaks[pairs[at]], key=heights.__getitem__)
         if low == high or parted[low, high]:
             continue
-        is_valley = saddles[at] - heights[low] < math.log(HIGHEST_SADDLE)
-        if is_valley and (is_sure is None or is_sure(pairs[at], peaks)):
+        depth = math.exp(min(saddles[at] - heights[low], 0))
+        is_chasm = depth < _CHASM and sizes[pairs[at]].min() >= _CHASM_ROWS
+        if is_chasm or (depth < HIGHEST_SADDLE and (not is_sure or is_sure(pairs[at], peaks))):
             parted[low, high] = parted[high, low] = True
         else:
             peaks[peaks == low] = high
