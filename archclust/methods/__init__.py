@@ -180,7 +180,7 @@ METHODS = {
         references={"lloyd": "Lloyd 1982"},
     ),
     "mixture": _finder(
-        "a mixture model chosen by ICL",
+        "a mixture model",
         "Biernacki et al. 2000; Hennig 2010",
         mixtures.find_groups,
         is_probabilistic=True,

@@ -32,7 +32,8 @@ class Fit(NamedTuple):
 
     `chosen` holds the settings that the method chose for itself. `splits` has the step and
     the variable of each row of mona's tree. `unclustered` is the status of rows labelled NOISE.
-    `order` has the labels in the order of their numbers, where that is not by size.
+    `order` has the labels in the order of their numbers, where that is not by size. `overlaps`
+    says that the model could hardly tell the groups from one.
     """
 
     labels: Integers
@@ -45,6 +46,7 @@ class Fit(NamedTuple):
     chosen: tuple[tuple[str, object], ...] = ()
     unclustered: str = "noise"
     order: Integers | None = None
+    overlaps: bool = False
 
 
 def check_k(k: object, space: Space) -> int:

@@ -101,19 +101,24 @@ def find_groups(prepared: Prepared, k: int | None) -> Fit:
     points, floors, _ = _scaled(prepared.space.points, rows)
     kept = _independent(points[rows])
     sample = points[rows][:, kept]
-    mixture = selection.best_mixture(sample, floors[kept], k)
+    mixture, criterion = selection.best_mixture(sample, floors[kept], k)
     if mixture is None:
         raise InputError(f"No mixture of {k} components suits these rows. Give a smaller k.")
     groups = np.arange(k) if k else selection.groups(sample, mixture)
     model = mixture.model
     described = Note.of(
         "mixture_model",
+        criterion=criterion,
         components=mixture.k,
         tails="Gaussian" if np.isinf(model.degrees) else "long-tailed (t)",
         shape=("a shared " if model.is_shared else "its own ") + _SHAPES[model.shape],
     )
     joined = (Note.of("components_joined"),) if groups.max() + 1 < mixture.k else ()
-    return Fit(_likeliest(mixture, groups, points[:, kept]), notes=(described, *joined))
+    return Fit(
+        _likeliest(mixture, groups, points[:, kept]),
+        notes=(described, *joined),
+        overlaps=criterion == "BIC",
+    )
 
 
 def _places_to_fit(points: Floats) -> Floats:

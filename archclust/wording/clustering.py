@@ -32,8 +32,8 @@ CHOICES = {
     "known_groups": "The groups are those of {name}, not found by clustering: {key:30}.",
     "logs_fit_better": "Logarithms were taken of {names:12}, since a mixture fits them better. "
     'Give transform="zscore" to keep the values as they are.',
-    "mixture_model": "The mixture that fits best has {components:# component}, {tails}, each with "
-    "{shape} covariance.",
+    "mixture_model": "The mixture that fits best by {criterion} has {components:# component}, "
+    "{tails}, each with {shape} covariance.",
     "components_joined": "Components were joined into groups where no valley parts them, where "
     "they hold a few stray rows, or where together they are far more distinct.",
     "divided_by_kmeans": "The mixture that fits best has a single peak, so the rows were divided "

@@ -139,8 +139,10 @@ def rough_mixture(points: Floats, floors: Floats) -> Mixture:
     return max(search.growing(model), key=_BY_ICL)
 
 
-def best_mixture(points: Floats, floors: Floats, k: int | None = None) -> Mixture | None:
-    """The best by ICL. Every structure is tried with t components, the best two with Gaussians.
+def best_mixture(
+    points: Floats, floors: Floats, k: int | None = None
+) -> tuple[Mixture | None, str]:
+    """The best, and its criterion. All are tried with t components, the best two with Gaussians.
 
     ICL prefers one component to two that overlap. This is asked where groups are known to exist,
     so where ICL leaves one, BIC decides.
@@ -155,8 +157,8 @@ def best_mixture(points: Floats, floors: Floats, k: int | None = None) -> Mixtur
         fits += search.rivals(model._replace(degrees=np.inf), k, fits[0])
     best = max(fits, key=_BY_ICL, default=None)
     if k or best is None or groups(points, best).any():
-        return best
-    return max(fits, key=lambda found: found.bic)
+        return best, "ICL"
+    return max(fits, key=lambda found: found.bic), "BIC"
 
 
 def groups(points: Floats, mixture: Mixture) -> Integers:

@@ -22,6 +22,8 @@ _ROWS_PER_CLUSTER, _ROWS = 30, (600, 2000)
 _NULL_TABLES = 19
 #: A deep valley holds at most this share of the rows of an equal stretch about either cluster.
 _DEEP = 0.5
+#: A mixture puts its borders where rows are sparse, so their p-value must be this small.
+_OF_MIXTURES = 0.015
 #: Each row is linked to this many nearest rows.
 _LINKS = 7
 
@@ -150,7 +152,7 @@ def has_clear_valley(found: list[Border], procedure: Procedure, draw: Draw) -> b
     if (clearest := _clearest(found)) > SIGNIFICANCE:
         return False
     if procedure.method.find:
-        return True
+        return clearest <= _OF_MIXTURES
     at_k = replace(procedure, ks=np.array([1, min(len(found) + 1, procedure.ks[-1])]))
     spaces, seeds = at_k.null_tables(draw, (procedure.options.seed, 2), _NULL_TABLES)
     nulls = zip(spaces.tables(), at_k.labels(spaces, seeds)[:, -1], strict=True)

@@ -23,7 +23,7 @@ _THOROUGH_ROWS, _THOROUGH_STARTS = 6000, (10, 200)
 _ELBOW = 2.5
 #: The p-value below which the valleys of a division, taken together, are no accident,
 #: although that division was picked from many.
-_SURE = 1e-4
+SURE = 1e-4
 #: Where there is no natural number, a cluster is added while it explains this share of the whole.
 WORTHWHILE = 0.05
 
@@ -94,7 +94,7 @@ def choose_k(procedure: Procedure, may_grow: bool) -> Choice:
             if not found or any(border.touches for border in found):
                 continue
             together = pooled(found)
-            if together.p_value < _SURE and all(one.is_deep and one.peak > 2 for one in found):
+            if together.p_value < SURE and all(one.is_deep and one.peak > 2 for one in found):
                 return Choice(int(ks[at]), "k_by_valleys")
             if at in elbows and together.is_deep:
                 return Choice(int(ks[at]), "k_by_elbow")

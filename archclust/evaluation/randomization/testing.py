@@ -11,7 +11,7 @@ import pandas as pd
 from archclust.core import Integers
 from archclust.errors import InputError
 from archclust.evaluation.randomization import inference, number, verdict
-from archclust.evaluation.randomization.borders import borders, has_clear_valley
+from archclust.evaluation.randomization.borders import borders, has_clear_valley, pooled
 from archclust.evaluation.randomization.null_models import NULLS, default_null, fit_null
 from archclust.evaluation.randomization.number import ROWS_PER_GROUP, Choice
 from archclust.evaluation.randomization.sampling import tested_rows
@@ -147,6 +147,8 @@ def favored(
             return Choice(1, "one_peak"), fit
         found = [] if method.parts_by_valleys else borders(prepared.space, fit.labels, whiten=True)
         is_natural = not found or any(border.is_deep for border in found)
+        if found and fit.overlaps:  # Gaussians laid along a gradient meet where rows are sparse.
+            is_natural = pooled(found).p_value < number.SURE
         return Choice(int(k), "k_by_model" if is_natural else "k_by_model_alone"), fit
     if prepared.in_sequence:
         tree = method.run(prepared, 1, replace(options, height=None)).tree
