@@ -35,7 +35,7 @@ def test_by_location(run_tool, finds, sample_sites, tmp_path):
         OUTPUT=tmp_path / "out",
     )
     expected = ac.cluster(finds[0], boundary=trench, replicates=199)
-    assert labels(tmp_path / "out") == expected.labels.tolist()
+    assert labels(tmp_path / "out") == expected.labels.fillna(0).tolist()
     assert (results["CLUSTERS"], results["VERDICT"]) == (expected.k, expected.test.verdict)
     assert results["P_VALUE"] == expected.test.p_value
     assert expected.test.sentence in " ".join(log.split())

@@ -247,7 +247,7 @@ def _categories(result: Clustering, name: str) -> list[tuple[str, str, str, str]
     categories = list(zip(values, labels, legends.colors(k), legends.markers(k), strict=True))
     present = {
         "smaller clusters": result.k > k,
-        "noise": name == "members" and (result.codes < 0).any(),
+        result.unclustered: name == "members" and (result.codes < 0).any(),
         "left out": name == "members" and len(result.prepared) < len(result.table),
     }
     if others := [label for label, found in present.items() if found]:

@@ -16,6 +16,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
 PREFIX = ".archclust-"
 #: In a scratch folder: the new files, those that make way for them, and the sign of a live run.
 NEW, OLD, LOCK = "new", "old", "lock"
@@ -50,14 +63,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 def _acquire(lock: BinaryIO) -> bool:
     """Lock a file until it is closed. False if it is taken, or the disk has no locks."""
     try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        _lock(lock.fileno())
     except OSError:
         return False
     return True
