@@ -11,11 +11,12 @@ from archclust.evaluation.randomization import sampling, testing
 from archclust.evaluation.randomization.borders import borders
 from archclust.evaluation.randomization.number import ROWS_PER_GROUP, Choice
 from archclust.evaluation.randomization.verdict import Evidence
+from archclust.evaluation.stability import small_as_noise
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Block
 from archclust.features.spatial.neighbors import islands
 from archclust.methods import METHODS
-from archclust.methods.fitting import NOISE, Fit
+from archclust.methods.fitting import Fit
 from archclust.methods.mixtures import columns_for_logs
 from archclust.notes import Note
 from archclust.options import DataOptions, MethodOptions, RandomizationOptions
@@ -104,7 +105,7 @@ def _large_branches(tree: Floats, k: int, least: int) -> Integers:
     sizes = np.append(np.ones(len(tree) + 1), tree[:, 3])[tree[::-1, :2].astype(np.int64)]
     large = 1 + np.cumsum((sizes >= least).sum(axis=1) - (tree[::-1, 3] >= least))
     labels = trees.cut(tree, 2 + int(np.argmax(large >= min(k, large.max()))))
-    return np.where(np.bincount(labels)[labels] >= least, labels, NOISE)
+    return small_as_noise(labels, least)
 
 
 def _along_gradient(prepared: Prepared, fit: Fit) -> Fit:

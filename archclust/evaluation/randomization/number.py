@@ -55,8 +55,10 @@ def _in_own_order(procedure: Procedure) -> Procedure:
     return replace(procedure, rows=rows, options=replace(procedure.options, seed=0))
 
 
-def _labelings(procedure: Procedure, spaces: Space, may_grow: bool) -> tuple[Integers, list[float]]:
-    """Labels and silhouettes by k. The range doubles while its end is near the best, and rising."""
+def _labelings(
+    procedure: Procedure, spaces: Space, may_grow: bool
+) -> tuple[Integers, Integers, list[float]]:
+    """Each k, its labels and its silhouette. The range doubles while its end is good."""
     space, seeds = next(spaces.tables()), np.zeros(1, np.int64)
     most = min(MOST_K, len(space) // ROWS_PER_GROUP, space.distinct_rows(MOST_K + 1) - 1)
     ks, labels = procedure.ks, procedure.labels(spaces, seeds)[0]
@@ -67,19 +69,18 @@ def _labelings(procedure: Procedure, spaces: Space, may_grow: bool) -> tuple[Int
             len(widths) > 10 and max(widths[half:]) <= max(widths[:half]) and max(widths) < 0.5
         ):
             break
-        ks = np.arange(ks[-1] + 1, min(2 * ks[-1], most) + 1)
-        more = replace(procedure, ks=ks).labels(spaces, seeds)[0]
-        labels = np.vstack([labels, more])
+        further = np.arange(ks[-1] + 1, min(2 * ks[-1], most) + 1)
+        more = replace(procedure, ks=further).labels(spaces, seeds)[0]
+        ks, labels = np.append(ks, further), np.vstack([labels, more])
         widths += [mean_silhouette(space, own) for own in more]
-    return labels, widths
+    return ks, labels, widths
 
 
 def choose_k(procedure: Procedure, may_grow: bool) -> Choice:
     """The finest good division with valleys at all its borders; or an elbow; or a useful one."""
     procedure = thorough(_in_own_order(procedure))
     spaces = procedure.spaces(None)
-    labels, widths = _labelings(procedure, spaces, may_grow)
-    ks = np.append(procedure.ks, procedure.ks[-1] + 1 + np.arange(len(labels) - len(procedure.ks)))
+    ks, labels, widths = _labelings(procedure, spaces, may_grow)
     plain, space = replace(procedure, ks=ks, extras=frozenset()), next(spaces.tables())
     left = plain.dispersions(spaces, labels[None])[0][0]
     left = np.maximum(left / max(left[0], 1e-300), 1e-9)
