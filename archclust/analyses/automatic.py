@@ -25,6 +25,10 @@ from archclust.options import DataOptions, MethodOptions, RandomizationOptions
 _LEAST_BRANCH = 0.25
 
 
+#: A sample with this share of the rows has the table's own outlying ones.
+_NEARLY_ALL = 0.9
+
+
 class Answer(NamedTuple):
     """The rows that were clustered, the method and its fit, and why there are that many."""
 
@@ -87,7 +91,7 @@ def _fit(prepared: Prepared, options: MethodOptions, evidence: Evidence, k: int)
     if method.find:
         return Fit(np.zeros(len(prepared), np.int64))
     fit, sample = method.run(prepared, k, options), evidence.sample
-    if fit.tree is None or k == 1 or len(sample) > len(prepared) / 1.1:
+    if fit.tree is None or k == 1 or len(sample) > _NEARLY_ALL * len(prepared):
         return fit
     smallest = np.bincount(method.run(sample, k, options).labels).min() / len(sample)
     least = int(_LEAST_BRANCH * smallest * len(prepared))

@@ -23,7 +23,7 @@ _NULL_TABLES = 19
 #: A deep valley holds at most this share of the rows of an equal stretch about either cluster.
 _DEEP = 0.5
 #: A mixture puts its borders where rows are sparse, so their p-value must be this small.
-_OF_MIXTURES = 0.015
+_OF_MIXTURES = 0.04
 #: Each row is linked to this many nearest rows.
 _LINKS = 7
 

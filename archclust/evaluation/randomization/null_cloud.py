@@ -1,8 +1,8 @@
 """The null model for measurements: one cloud, as skewed and as long-tailed as the data.
 
 Each column is made bell-shaped by a shifted power (Box & Cox 1964). What skew remains along the
-principal axes is that of gamma distributions, and what kurtosis remains is that of a multivariate t
-(Mardia 1970). Each of these has a single peak.
+principal axes is that of gamma distributions, and what kurtosis remains (Mardia 1970) comes of a
+log-normal scale for each row. Each of these has a single peak.
 """
 
 from dataclasses import dataclass
@@ -131,13 +131,13 @@ class _Column:
         return np.where(scores < ndtri(share), self.floor, cells) if share else cells
 
 
-def _skews_and_degrees(scores: Floats, root: Floats) -> tuple[Floats, float]:
-    """The skew along each principal axis, and the degrees of freedom of the tails."""
+def _skews_and_tails(scores: Floats, root: Floats) -> tuple[Floats, float]:
+    """The skew along each principal axis, and the variance of the rows' log variance."""
     scores, skews = scores[~np.isnan(scores).any(axis=1)], np.zeros(len(root))
     is_wide = (root**2).sum(axis=1) > 1e-8
     rows, size = len(scores), int(is_wide.sum())
     if not size or rows < size + 10:
-        return skews, np.inf
+        return skews, 0.0
     axes = (scores - scores.mean(axis=0)) @ root[is_wide].T
     axes /= axes.std(axis=0) + 1e-300
     skews[is_wide] = (axes**3).mean(axis=0)
@@ -146,8 +146,8 @@ def _skews_and_degrees(scores: Floats, root: Floats) -> tuple[Floats, float]:
     normal = size * (size + 2) * (rows - 1) / (rows + 1)
     excess = ((axes**2).sum(axis=1) ** 2).mean() - normal
     if excess < _STANDARD_ERRORS * np.sqrt(8 * normal / rows):
-        return skews, np.inf
-    return skews, 4 + 2 * normal / excess
+        return skews, 0.0
+    return skews, float(np.log1p(excess / normal))
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +159,7 @@ class _Cloud:
     columns: list[_Column]
     root: Floats
     skews: Floats
-    degrees: float
+    tails: float
     totals: Floats | None
 
     def _scores(self, generator: Generator, shape: tuple[int, int]) -> Floats:
@@ -167,8 +167,8 @@ class _Cloud:
         for axis in np.flatnonzero(self.skews):
             form = 4 / self.skews[axis] ** 2
             axes[..., axis] = (generator.standard_gamma(form, shape) - form) * self.skews[axis] / 2
-        if self.degrees < np.inf:
-            axes *= np.sqrt((self.degrees - 2) / generator.chisquare(self.degrees, (*shape, 1)))
+        if self.tails:
+            axes *= generator.lognormal(-self.tails / 4, np.sqrt(self.tails) / 2, (*shape, 1))
         return axes @ self.root
 
     def __call__(self, generator: Generator, count: int) -> Floats:
@@ -209,12 +209,12 @@ def _with_likelihood(
         columns.append(column)
     correlations = np.nan_to_num(pd.DataFrame(scores).corr().to_numpy())
     root = square_root(correlations)
-    skews, degrees = _skews_and_degrees(scores, root)
+    skews, tails = _skews_and_tails(scores, root)
     # A skew of s adds about s² / 12 to the log-likelihood of a row (Jones & Sibson 1987).
     if len(scores) > 2 * len(columns) and not is_closed:
         likelihood += (skews**2 / 12 - np.log((root**2).sum(axis=1) + 1e-9) / 2).sum()
     root = square_root(correlations - np.diag([column.rounding for column in columns]))
-    cloud = _Cloud(values, numeric, columns, root, skews, degrees, totals if is_closed else None)
+    cloud = _Cloud(values, numeric, columns, root, skews, tails, totals if is_closed else None)
     return cloud, likelihood
 
 

@@ -28,6 +28,10 @@ SURE = 1e-4
 WORTHWHILE = 0.05
 
 
+#: A silhouette under this shows only weak structure (Kaufman & Rousseeuw 1990).
+_WEAK = 0.5
+
+
 class Choice(NamedTuple):
     """A number of clusters, and the code of the finding that says how it was reached."""
 
@@ -64,10 +68,9 @@ def _labelings(
     ks, labels = procedure.ks, procedure.labels(spaces, seeds)[0]
     widths = [mean_silhouette(space, own) for own in labels]
     while may_grow and ks[-1] < most:
-        half = len(widths) // 2
-        if max(widths[half:]) < NEAR_BEST * max(widths) or (
-            len(widths) > 10 and max(widths[half:]) <= max(widths[:half]) and max(widths) < 0.5
-        ):
+        earlier, later = max(widths[: len(widths) // 2]), max(widths[len(widths) // 2 :])
+        has_grown = len(ks) > len(procedure.ks)
+        if later < NEAR_BEST * earlier or (has_grown and later <= earlier < _WEAK):
             break
         further = np.arange(ks[-1] + 1, min(2 * ks[-1], most) + 1)
         more = replace(procedure, ks=further).labels(spaces, seeds)[0]
