@@ -1,6 +1,6 @@
 """Measure how often the randomization test is wrong, on simulated tables with default settings.
 
-python benchmarks/calibration.py [--tables 160] [--only TEXT] [--methods kmeans,ward]
+python benchmarks/calibration.py [--tables 200] [--only TEXT] [--methods kmeans,ward]
 """
 
 import argparse
@@ -13,6 +13,10 @@ from scenarios import GRADIENTS, GROUPS, NO_GROUPS, NO_GROUPS_OTHER_KINDS, Scena
 
 import archclust as ac
 
+#: Raise this after a rule is changed, so that rates come from tables that it was not fitted to.
+SERIES = 2
+
+
 FOR_NAMED_METHODS = (
     "Gaussian cloud, n 90",
     "Log-normal cloud",
@@ -22,9 +26,23 @@ FOR_NAMED_METHODS = (
 )
 
 
+MAIN_METHODS = "kmeans,kmedoids,ward,average,diana"
+OTHER_METHODS = (
+    "single",
+    "complete",
+    "centroid",
+    "cmeans",
+    "fanny",
+    "gmm",
+    "spectral",
+    "dbscan",
+    "hdbscan",
+)
+
+
 def outcome(name: str, scenario: Scenario, method: str | None, table: int) -> tuple[str, int]:
     """The verdict and k for one simulated table."""
-    data, keywords = scenario(np.random.default_rng([zlib.crc32(name.encode()), table]))
+    data, keywords = scenario(np.random.default_rng([SERIES, zlib.crc32(name.encode()), table]))
     result = ac.cluster(data, method=method, seed=table, threads=1, **keywords)
     return result.test.verdict, result.k
 
@@ -50,9 +68,9 @@ def print_heading(*cells: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=160)
+    parser.add_argument("--tables", type=int, default=200)
     parser.add_argument("--only", default="", help="the scenarios whose names hold this text")
-    parser.add_argument("--methods", default="kmeans,kmedoids,ward,average")
+    parser.add_argument("--methods", default=MAIN_METHODS)
     asked = parser.parse_args()
     methods = asked.methods.split(",")
 
@@ -74,6 +92,9 @@ def main() -> None:
         print_heading("No groups: groups claimed by", *methods)
         for name, scenario in chosen({name: NO_GROUPS[name] for name in FOR_NAMED_METHODS}):
             print_row(name, *(measure(name, scenario, method)[0] for method in methods))
+        print_heading("No groups: groups claimed by", *OTHER_METHODS)
+        for name, scenario in chosen({name: NO_GROUPS[name] for name in FOR_NAMED_METHODS[:1]}):
+            print_row(name, *(measure(name, scenario, method)[0] for method in OTHER_METHODS))
 
 
 if __name__ == "__main__":

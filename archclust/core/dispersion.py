@@ -255,25 +255,33 @@ def entropies(tables: Floats, least: float) -> Floats:
 
 
 @kernel
-def _fill_densities(columns: Floats, bandwidth: float, densities: Floats, squares: Floats) -> None:
+def _fill_densities(columns: Floats, bandwidth: float, densities: Floats) -> None:
+    """Rows are sorted by their first column, so those within reach of a row lie in one run."""
+    buffer = np.empty(densities.shape[1])
     for number in range(len(columns)):
-        for row in range(len(squares)):
-            for other in range(len(squares)):
-                squares[other] = 0.0
+        along, first, last = columns[number, 0], 0, 0
+        for row in range(len(along)):
+            while along[first] < along[row] - bandwidth:
+                first += 1
+            while last < len(along) and along[last] <= along[row] + bandwidth:
+                last += 1
+            left = buffer[: last - first]
+            for other in range(len(left)):
+                left[other] = bandwidth * bandwidth
             for column in range(columns.shape[1]):
-                values = columns[number, column]
-                own = values[row]
-                for other in range(len(squares)):
-                    squares[other] += (values[other] - own) ** 2
+                own, values = columns[number, column, row], columns[number, column, first:last]
+                for other in range(len(left)):
+                    left[other] -= (values[other] - own) ** 2
             total = 0.0
-            for other in range(len(squares)):
-                left = bandwidth * bandwidth - squares[other]
-                total += left if left > 0.0 else 0.0
+            for other in range(len(left)):
+                total += left[other] if left[other] > 0.0 else 0.0
             densities[number, row] = total
 
 
 def densities(tables: Floats, bandwidth: float) -> Floats:
     """How crowded each row's surroundings are: its neighbors, under an Epanechnikov kernel."""
-    found = np.empty(tables.shape[:2])
-    _fill_densities(np.ascontiguousarray(tables.mT), bandwidth, found, np.empty(tables.shape[1]))
+    order, (ordered, found) = tables[..., 0].argsort(axis=1), np.empty((2, *tables.shape[:2]))
+    columns = np.take_along_axis(tables.mT, order[:, None], axis=2)
+    _fill_densities(np.ascontiguousarray(columns), bandwidth, ordered)
+    np.put_along_axis(found, order, ordered, axis=1)
     return found

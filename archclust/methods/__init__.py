@@ -43,6 +43,8 @@ class Method:
         The most rows that it takes, and the most that the test gives it.
     test_starts, refits
         The starts for each table of the test, and whether k is chosen from a fit with many more.
+    has_stand_in
+        The test divides its tables by k-means, or k-medoids, which lower the dispersion further.
     refuses
         Gives the reason why it cannot take some rows, or None.
     instead
@@ -77,6 +79,7 @@ class Method:
     test_rows: int = TEST_ROWS
     test_starts: int = 1
     refits: bool = False
+    has_stand_in: bool = False
     refuses: Callable[[Prepared], str | None] | None = None
     instead: str = "fanny"
     chains: bool = False
@@ -126,10 +129,11 @@ def _linkage(description: str, reference: str, **traits: Any) -> Method:
 
 
 def _fuzzy(description: str, reference: str, needs_points: bool, **traits: Any) -> Method:
+    """A fuzzy method, whose test and number of clusters are those of its hard counterpart."""
     fit = partial(fitting.fit_fuzzy, needs_points)
-    cuts = partial(fitting.cuts_of_fuzzy, needs_points)
+    sweep = fitting.sweep_kmeans if needs_points else each_table(fitting.cuts_of_kmedoids)
     keywords = ("starts", "fuzziness", "max_iterations")
-    return Method(description, reference, fit, each_table(cuts), keywords, needs_points, **traits)
+    return Method(description, reference, fit, sweep, keywords, needs_points, refits=True, **traits)
 
 
 def _finder(description: str, reference: str, find: Any, **traits: Any) -> Method:
@@ -201,10 +205,8 @@ METHODS = {
         ("starts",),
         refits=True,
     ),
-    "fanny": _fuzzy(
-        "fuzzy analysis (FANNY)", _BOOK, needs_points=False, most_rows=20_000, test_rows=300
-    ),
-    "cmeans": _fuzzy("fuzzy c-means", "Bezdek 1981", needs_points=True, test_rows=1000),
+    "fanny": _fuzzy("fuzzy analysis (FANNY)", _BOOK, needs_points=False, most_rows=20_000),
+    "cmeans": _fuzzy("fuzzy c-means", "Bezdek 1981", needs_points=True, test_starts=3),
     "single": _linkage("single linkage", "Sneath 1957", chains=True, cuts_at_distance=True),
     "complete": _linkage("complete linkage", "Sørensen 1948"),
     "average": _linkage("average linkage (UPGMA)", "Sokal & Michener 1958"),
@@ -261,6 +263,7 @@ METHODS = {
         chains=True,
         most_rows=100_000,
         test_rows=500,
+        has_stand_in=True,
     ),
 }
 

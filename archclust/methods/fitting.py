@@ -1,6 +1,5 @@
 """What every method returns, and the functions that fit the core to the table of methods."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -21,8 +20,6 @@ NOISE = -1
 MOST_CLUSTERS = 10_000
 #: Without `fuzziness`, the first of these that keeps the clusters apart is used.
 EXPONENTS = (2.0, 1.5, 1.3, 1.2, 1.1, 1.05, 1.02)
-#: Null tables need the groups, not exact memberships, at an exponent that holds up at every k.
-_SWEEP_EFFORT = {"exponent": 1.3, "max_iterations": 30, "tolerance": 1e-3}
 
 _ON_CENTROIDS = ("ward", "centroid", "median")
 
@@ -104,24 +101,18 @@ def cuts_of_kmedoids(space: Space, ks: Integers, options: MethodOptions) -> Inte
     return kmedoids.sweep(space.source, ks, options.starts or 1, options.seed)
 
 
-def _fuzzy_run(on_points: bool, space: Space, options: MethodOptions) -> Callable[..., FuzzyFit]:
-    """c-means on the points, or FANNY on the distances."""
-    names = options.given("seed", "starts", "threads", "max_iterations")
-    effort = {name: getattr(options, name) for name in names}
-    if on_points:
-        return partial(fuzzy.cmeans, space.points, **effort)
-    return partial(fuzzy.fanny, space.source, **effort)
-
-
 def _from_memberships(fit: FuzzyFit, *notes: Note) -> Fit:
     notes = (*notes, *limit_notes(fit.converged))
     return Fit(fit.membership.argmax(axis=1), fit.objective, membership=fit.membership, notes=notes)
 
 
 def fit_fuzzy(on_points: bool, space: Space, k: int, options: MethodOptions) -> Fit:
-    run = _fuzzy_run(on_points, space, options)
+    """c-means on the points, or FANNY on the distances."""
+    names = options.given("seed", "starts", "threads", "max_iterations")
+    effort = {name: getattr(options, name) for name in names}
+    run = partial(fuzzy.cmeans, space.points) if on_points else partial(fuzzy.fanny, space.source)
     for exponent in EXPONENTS if options.fuzziness is None else (options.fuzziness,):
-        fit = run(k, exponent=float(exponent))
+        fit = run(k, exponent=float(exponent), **effort)
         if k == 1 or not collapsed(fit.membership):
             notes = []
             if options.fuzziness is None and exponent != EXPONENTS[0]:
@@ -131,16 +122,6 @@ def fit_fuzzy(on_points: bool, space: Space, k: int, options: MethodOptions) -> 
         f"With fuzziness {exponent:g} the memberships collapse: they do not tell {k} clusters "
         "apart. Give a smaller k, or a fuzziness nearer 1, or leave it out to have one found."
     )
-
-
-def cuts_of_fuzzy(on_points: bool, space: Space, ks: Integers, options: MethodOptions) -> Integers:
-    run = partial(_fuzzy_run(on_points, space, options), **_SWEEP_EFFORT)
-    labels = np.zeros((len(ks), len(space)), np.int16)
-    distinct = space.distinct_rows(ks[-1])
-    for row, k in enumerate(ks):
-        if min(k, distinct) > 1:
-            labels[row] = run(int(min(k, distinct))).membership.argmax(axis=1)
-    return labels
 
 
 def fit_spectral(space: Space, k: int, options: MethodOptions) -> Fit:

@@ -138,6 +138,14 @@ class Procedure:
             )
         return method.sweep(spaces, self.ks, seeds, self.options)
 
+    def _plain_labels(self, spaces: Space, seeds: Integers) -> Integers:
+        """The same by k-means, or by k-medoids where rows cannot be averaged."""
+        plain = replace(self.options, method="kmeans" if spaces.is_euclidean else "kmedoids")
+        return replace(self, options=plain).labels(spaces, seeds)
+
+    def _tested_labels(self, spaces: Space, seeds: Integers) -> Integers:
+        return (self._plain_labels if self.method.has_stand_in else self.labels)(spaces, seeds)
+
     def dispersions(self, spaces: Space, labels: Integers) -> tuple[Floats, Floats]:
         """The pooled within-cluster dispersion by table and k, and the log determinants."""
         determinants = "determinant" in self.extras
@@ -189,7 +197,9 @@ class Procedure:
         if (count := int(_DENSE_SHARE * len(places))) > self.ks[-1]:
             densest = np.argpartition(-crowding, count, axis=1)[:, :count, None]
             dense = replace(spaces, points=np.take_along_axis(spaces.points, densest, axis=1))
-            found["dense"] = log_ratios(self.dispersions(dense, self.labels(dense, seeds))[0])
+            found["dense"] = log_ratios(
+                self.dispersions(dense, self._plain_labels(dense, seeds))[0]
+            )
         return found
 
     def null_tables(self, draw: Draw, seed: tuple[int, ...], count: int) -> tuple[Space, Integers]:
@@ -200,12 +210,12 @@ class Procedure:
     def _of_batch(self, draw: Draw, batch: tuple[tuple[int, ...], int]) -> Statistics:
         """The statistics of one batch, given as its seed and its number of tables."""
         spaces, seeds = self.null_tables(draw, *batch)
-        return self.measure(spaces, self.labels(spaces, seeds), seeds)
+        return self.measure(spaces, self._tested_labels(spaces, seeds), seeds)
 
     def of_data(self) -> Observed:
         """Cluster and measure the data themselves."""
         spaces, seeds = self.spaces(None), np.array([self.options.seed])
-        labels = self.labels(spaces, seeds)
+        labels = self._tested_labels(spaces, seeds)
         return Observed(spaces, labels[0], self.measure(spaces, labels, seeds))
 
     def of_nulls(
