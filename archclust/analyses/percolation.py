@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from archclust.core import Floats
+from archclust.core import Floats, Integers
 from archclust.core.hierarchy import agglomerative, trees
 from archclust.errors import InputError, real_number, whole_number
 from archclust.evaluation.stability import small_as_noise
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
+from archclust.features.spatial.ground import spots
 from archclust.methods.fitting import Fit
 from archclust.notes import Note, arranged, bulleted
 from archclust.options import DataOptions, MethodOptions, check, documented
@@ -29,14 +30,18 @@ class Percolation:
     Attributes
     ----------
     curve
-        By radius: the number of `clusters` of at least `min_size` rows, the rows in the `largest`,
-        its `largest_share` of all rows, the clusters' `mean_size`, and the rows left as `noise`.
+        By radius: the number of `clusters` of at least `min_size` sites, the sites in the
+        `largest`, its `largest_share` of all, the clusters' `mean_size`, and the sites left as
+        `noise`.
     tree
-        The single-linkage tree, as a SciPy linkage matrix.
+        The sites' single-linkage tree, as a SciPy linkage matrix.
+    site_of_row
+        Each row's leaf in the tree.
     """
 
     curve: pd.DataFrame
     tree: Floats
+    site_of_row: Integers
     min_size: int
     prepared: Prepared
     data_options: DataOptions
@@ -57,13 +62,15 @@ class Percolation:
         options = MethodOptions("single", height=float(radius))
         labels = trees.cut(self.tree, trees.groups_at_height(self.tree, radius))
         linked = Note.of("percolation", radius=radius, unit=self.unit, size=self.min_size)
-        chosen = (("min_size", self.min_size),)
-        fit = Fit(small_as_noise(labels, self.min_size), notes=(linked,), chosen=chosen)
+        chosen = (("min_size", self.min_size),) if len(labels) == len(self.prepared) else ()
+        fit = Fit(
+            small_as_noise(labels, self.min_size)[self.site_of_row], notes=(linked,), chosen=chosen
+        )
         settings = record_settings(self.prepared, self.data_options, options, fit)
         return replace(assemble(self.prepared, fit, settings, options), made_by="percolation")
 
     def __repr__(self) -> str:
-        heading = f"Percolation of {counted(len(self.prepared), 'row')}; radii in {self.unit}."
+        heading = f"Percolation of {counted(len(self.tree) + 1, 'site')}; radii in {self.unit}."
         shown = self.curve.iloc[:: len(self.curve) // 13 + 1].round(2).to_string()
         return "\n".join([heading, shown, *bulleted(self.notes)])
 
@@ -116,7 +123,7 @@ def percolation(
     table: Any,
     *,
     radii: Iterable[float] | float | None = None,
-    min_size: int = 2,
+    min_size: int | None = None,
     metric: str | None = None,
     use_z: bool = False,
     boundary: Any = None,
@@ -132,7 +139,7 @@ def percolation(
     table
         Sites with geometry or coordinate columns.
     min_size
-        The fewest rows that count as a cluster.
+        The fewest rows that count as a cluster. By default two, and rows on one spot are one site.
     metric
         As for `cluster`. "edge" measures between the edges of shapes.
 
@@ -152,12 +159,15 @@ def percolation(
     [2, 4, 5]
     """
     check(threads=threads)
-    min_size = whole_number(min_size, "min_size", 1)
+    least = 2 if min_size is None else whole_number(min_size, "min_size", 1)
     given = None if radii is None else _given_radii(radii)
     data_options = DataOptions(by="geometry", metric=metric, use_z=use_z, boundary=boundary)
     prepared = prepare(table, data_options)
-    tree = agglomerative.linkage(prepared.space.source, "single", threads)
-    if repeats := int(np.count_nonzero(tree[:, 2] == 0)):
-        prepared = prepared.noting(Note.of("repeated_places", places=len(prepared) - repeats))
-    curve = _curve(tree, _default_radii(tree[:, 2]) if given is None else given, min_size)
-    return Percolation(curve, tree, min_size, prepared, data_options)
+    space, site_of_row = prepared.space, np.arange(len(prepared))
+    if min_size is None and not (firsts := ~pd.DataFrame(prepared.rows.places).duplicated()).all():
+        space = space.take(np.flatnonzero(firsts))
+        site_of_row = pd.factorize(spots(prepared.rows.places)[1])[0]
+        prepared = prepared.noting(Note.of("spots_counted_once"))
+    tree = agglomerative.linkage(space.source, "single", threads)
+    curve = _curve(tree, _default_radii(tree[:, 2]) if given is None else given, least)
+    return Percolation(curve, tree, site_of_row, least, prepared, data_options)

@@ -12,8 +12,6 @@ WARNINGS = {
     "kept_out_of_test": "Kept {rows:# row} out of the test ({reason}): {rows}.",
     "too_few_to_test": "There are too few distinct rows to test for groups.",
     "untestable": "Not tested: {reason}",
-    "repeated_places": "Each row counts as a site, but there are only {places:,} separate places. "
-    'To count each place once, pass table.drop_duplicates("geometry").',
     "maybe_percentages": "Every row adds up to about 100. If these are percentages, p_values are "
     "void.",
 }
@@ -93,7 +91,7 @@ FINDINGS = {
     "way to divide the rows.",
     "k_by_variation": "The {k} clusters are only one way to divide the rows: a further one would "
     "account for under 5% of the variation.",
-    "one_peak": "Nothing parts them into several {noun}s. ",
+    "one_peak": "Nothing parts them into several {noun}s.",
     "divide_anyway": "A given k divides all the rows, whatever the evidence.",
     "k_given": "The division into {k:# cluster} was the analyst's choice.",
     "k_not_tried": "The test tried at most {largest} clusters, not {k:,}.",

@@ -1,5 +1,6 @@
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cluster import DBSCAN
 from sklearn.metrics import adjusted_rand_score
@@ -56,8 +57,15 @@ def test_bad_settings_are_refused(scatter, options):
 
 def test_nerd_on_the_globe(shared):
     dates = ac.read(shared / "field/nerd/nerd.csv")
-    assert "1,002 separate places" in ac.percolation(dates).notes[0]
     sites = dates.drop_duplicates("geometry")
+    assert ac.percolation(dates).curve.equals(ac.percolation(sites).curve)
     radians = np.radians(sites.get_coordinates()[["y", "x"]])
     expected = DBSCAN(30_000 / EARTH_RADIUS, min_samples=2, metric="haversine").fit_predict(radians)
     assert adjusted_rand_score(ac.percolation(sites).at(30_000).codes, expected) == 1
+
+
+def test_rows_on_one_spot_are_one_site_unless_min_size_is_given():
+    dates = pd.DataFrame({"x": [900, 500, 900, 501, 900], "y": [300] * 5})
+    assert ac.percolation(dates).at(2).labels.fillna(0).tolist() == [0, 1, 0, 1, 0]
+    assert ac.percolation(dates, min_size=2).at(2).labels.tolist() == [1, 2, 1, 2, 1]
+    assert ac.percolation(dates.iloc[[0, 2]]).curve["clusters"].tolist() == [0]
