@@ -33,6 +33,8 @@ NAME, COLUMN = Form("str", str, "NAME"), Form("column", str, "COL")
 WHOLE, REAL = Form("int", int, "N"), Form("float", float, "X")
 FLAG, FILE = Form("bool", bool, None), Form("table", Path, "FILE")
 LAYER = Form("layer, path or shape", Path, "FILE")
+LAYERS = Form("layers or paths", list[Path], "FILE")
+LINE = Form("two or more (x, y), a line or a path", str, "X,Y,X,Y")
 NAMES, COLUMNS = Form("list", list[str], "A,B"), Form("columns", list[str], "A,B")
 STEPS = Form("str, list or {column: steps}", list[str], "[COL=]A,B")
 WEIGHTS = Form("{column: weight}", list[str], "COL=X")
@@ -207,10 +209,34 @@ OUTPUT = {
     "tiles": Option(NAME, "A basemap to show at once: a name that folium knows, or a URL with "
         "{z}/{x}/{y}. Its server learns which area is looked at."),
     "title": Option(NAME, "The report's heading."),
+    "source": Option(NAME, "What the methods paragraph calls the data. By default the file and "
+        "its layer."),
     "figures": Option(NAMES, "Also write every figure in these formats: png, svg, pdf."),
     "export": Option(NAMES, "Also write the members in these formats: shp, geojson, kml, xlsx."),
     "overwrite": Option(FLAG, "Replace earlier output. An input is never replaced.",
         "Overwrite earlier results"),
+}
+DRAWING = {
+    "backdrop": Option(LAYERS, "Your own layers to draw beneath the finds: vectors, DXF or "
+        "georeferenced rasters, in any CRS or the local grid. A mask leaves them out.",
+        "Layers to draw beneath the finds"),
+    "borders": Option(FLAG, "Draw national borders on a regional map. They date from the 1990s.",
+        "Draw national borders"),
+    "label": Option(COLUMN, "The names to write beside the points of a plan and the tips of a "
+        "tree.", "Label points with"),
+    "color_by": Option(COLUMN, "Color the map by this column, and not by cluster.",
+        "Color the map by"),
+    "grid_unit": Option(NAME, "What a local grid's unit is called, such as m.",
+        "Unit of a local grid, such as m"),
+    "no_north_arrow": Option(FLAG, "Leave the north arrow off the plan.", "No north arrow"),
+    "exaggeration": Option(REAL, "How many times the section's heights are stretched. By default "
+        "enough to fill the figure.", "Vertical exaggeration of the section", above=0),
+    "section_line": Option(LINE, "The line along which the section is drawn, in the layer's "
+        "coordinates. The plan shows it.", "Line of the section: x,y,x,y"),
+    "section_width": Option(REAL, "With section_line: the width of the strip whose finds are "
+        "drawn, in metres or grid units.", "Width of the section's strip", above=0),
+    "tree_ids": Option(FLAG, "Name every row of a long dendrogram, which grows to fit.",
+        "Name every row of the dendrogram"),
 }
 ASSIGNING = {
     "groups": Option(COLUMN, "The column of known groups."),
@@ -227,11 +253,12 @@ PERCOLATING = {
 PYTHON_ONLY = {
     "executor": Option(Form("Executor", None, None), "Where the replicates run, such as "
         "``client.get_executor()`` of a Dask cluster. The result does not depend on it."),
+    "north_arrow": Option(FLAG, "Whether the plan has a north arrow."),
     "ax": Option(Form("Axes", None, None), "The axes to draw on. By default a new figure."),
 }
 # fmt: on
 OPTIONS = READING | JOINING | VARIABLES | METHOD | SPATIAL | EVIDENCE | COMPARING | OUTPUT
-OPTIONS |= ASSIGNING | PERCOLATING | PYTHON_ONLY
+OPTIONS |= DRAWING | ASSIGNING | PERCOLATING | PYTHON_ONLY
 
 
 def check(**values: Any) -> None:

@@ -1,12 +1,8 @@
-"""What an analysis returns: the clustering, its settings, and the test of its groups."""
+"""What an analysis returns: the clustering, and the test of its groups."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import isfinite
-from os import PathLike
-from pathlib import PurePath
-from typing import Any, Literal
+from typing import Literal
 
 import geopandas as gpd
 import numpy as np
@@ -22,96 +18,13 @@ from archclust.features.spatial.projection import Projection
 from archclust.methods import KNOWN_GROUPS, METHODS, Method
 from archclust.methods.fitting import NOISE, Fit, cut_tree
 from archclust.notes import Note, arranged, as_html, bulleted
-from archclust.options import DataOptions, MethodOptions, RandomizationOptions
+from archclust.options import MethodOptions
+from archclust.settings import Settings
 from archclust.wording import counted, listed
 
 #: The code of a row that took no part.
 LEFT_OUT = -2
 Verdict = Literal["none", "groups_or_gradient", "separated"]
-
-
-class Settings(Mapping[str, Any]):
-    """The keywords of `cluster` that applied, defaults filled in, as plain JSON values.
-
-    Read them as ``settings.method`` or ``settings["method"]``. Given to `cluster` with the same
-    data, they repeat the analysis; `boundary` and `initial_centers` are only named here.
-    """
-
-    def __init__(self, values: Mapping[str, Any]) -> None:
-        self._values = {name: plain(value) for name, value in values.items() if value is not None}
-
-    def __getitem__(self, name: str) -> Any:
-        return self._values[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
-
-    def __len__(self) -> int:
-        return len(self._values)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._values:
-            raise AttributeError(name)
-        return self._values[name]
-
-    def __repr__(self) -> str:
-        return f"Settings({', '.join(f'{name}={value!r}' for name, value in self.items())})"
-
-
-def plain(value: Any) -> Any:
-    """A value as strict JSON holds it: a number that is missing or infinite is None."""
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if pd.api.types.is_list_like(value):
-        return [plain(item) for item in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    if pd.isna(value) or (isinstance(value, float) and not isfinite(value)):
-        return None
-    return value if isinstance(value, int | float) else str(value)
-
-
-def _transforms(recipe: Recipe, data_options: DataOptions) -> Any:
-    if data_options.transform is not None:
-        return (
-            [data_options.transform]
-            if isinstance(data_options.transform, str)
-            else data_options.transform
-        )
-    return sorted(recipe.steps) or ["none"]
-
-
-def record_settings(
-    prepared: Prepared,
-    data_options: DataOptions,
-    method_options: MethodOptions,
-    fit: Fit,
-    k: object = None,
-    test_options: RandomizationOptions | None = None,
-) -> Settings:
-    """Gather what the user gave and what was chosen for them."""
-    recipe = prepared.recipe
-    values: dict[str, Any] = {}
-    if not recipe.is_matrix:
-        names = [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
-        values["by"] = names if recipe.projection is None else [*names, "geometry"]
-    values["kind"] = recipe.kind
-    if not recipe.is_matrix:
-        values |= {"transform": _transforms(recipe, data_options), "metric": recipe.metric}
-    values |= {"method": method_options.method, "k": k, "seed": method_options.seed}
-    values |= {
-        name: getattr(data_options, name) for name in data_options.given() if name not in values
-    }
-    values |= {"components": recipe.components, "location_weight": recipe.location_weight}
-    values["use_z"] = True if recipe.projection and recipe.projection.use_z else None
-    if data_options.boundary is not None:
-        is_path = isinstance(data_options.boundary, str | PathLike)
-        values["boundary"] = PurePath(data_options.boundary).name if is_path else "given"
-    values |= {**vars(method_options), **dict(fit.chosen), "threads": None}
-    if test_options:  # A later test repeats these.
-        values |= {name: getattr(test_options, name) for name in ("null", "ks", "replicates")}
-    if method_options.initial_centers is not None:
-        values |= {"initial_centers": "given", "starts": None}
-    return Settings(values)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -196,6 +109,8 @@ class Clustering:
         The rows as the method saw them, and the method's own settings.
     made_by
         The public function that repeats it.
+    grid_unit
+        What maps and reports call a local grid's unit.
     """
 
     labels: pd.Series
@@ -214,6 +129,7 @@ class Clustering:
     test: RandomizationTest | None = None
     names: tuple[str, ...] | None = None
     made_by: str = "cluster"
+    grid_unit: str | None = None
 
     @property
     def table(self) -> pd.DataFrame:
@@ -250,7 +166,8 @@ class Clustering:
         """How the table's geometry becomes distances, whether or not location was clustered."""
         if not isinstance(self.table, gpd.GeoDataFrame) or not self.table.active_geometry_name:
             return None
-        return self.recipe.projection or Projection.fit(self.table.geometry)
+        projection = self.recipe.projection or Projection.fit(self.table.geometry)
+        return replace(projection, grid_unit=self.grid_unit)
 
     @cached_property
     def codes(self) -> Integers:
@@ -341,7 +258,7 @@ class Clustering:
         return (
             f"{counted(self.k, 'known group') if self.names else groups}, from "
             f"{self.sizes.sum():,} of {counted(len(self.labels), 'row')}"
-            + (f". Sizes: {listed(self.sizes.map('{:,}'.format), 15)}." if self.k > 1 else ".")
+            + (f". Sizes: {_sizes_text(self.sizes)}." if self.k > 1 else ".")
         )
 
     def _paragraphs(self) -> list[str]:
@@ -357,6 +274,11 @@ class Clustering:
         overview = pd.concat([self.sizes, self.centers], axis=1)
         table = overview.to_html(max_rows=20, max_cols=14, float_format="{:.7g}".format)
         return as_html(self._paragraphs(), table, self.notes)
+
+
+def _sizes_text(sizes: pd.Series, most: int = 15) -> str:
+    rest = [counted(len(sizes) - most, "more cluster")] if len(sizes) > most else []
+    return listed([*sizes.iloc[:most].map("{:,}".format), *rest], most + 1)
 
 
 def require_result(result: object, function: str) -> None:

@@ -26,7 +26,8 @@ from archclust.options import (
     Steps,
     documented,
 )
-from archclust.result import Clustering, assemble, record_settings
+from archclust.result import Clustering, assemble
+from archclust.settings import record_settings
 
 #: With one of these keywords and no method, the method is the one that a given k has.
 _OF_KMEANS = ("starts", "algorithm", "initial_centers", "max_iterations", "ks")

@@ -17,7 +17,8 @@ from archclust.features.spatial.ground import spots
 from archclust.methods.fitting import Fit
 from archclust.notes import Note, arranged, bulleted
 from archclust.options import DataOptions, MethodOptions, check, documented
-from archclust.result import Clustering, assemble, record_settings
+from archclust.result import Clustering, assemble
+from archclust.settings import record_settings
 from archclust.wording import counted
 
 DEFAULT_RADII = 100

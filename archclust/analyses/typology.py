@@ -27,7 +27,8 @@ from archclust.features.variables import as_table, has_names
 from archclust.methods.fitting import MOST_CLUSTERS, Fit
 from archclust.notes import Note, collecting
 from archclust.options import Columns, DataOptions, MethodOptions, Steps, check, documented
-from archclust.result import Clustering, assemble, record_settings, require_result
+from archclust.result import Clustering, assemble, require_result
+from archclust.settings import record_settings
 from archclust.wording import counted, listed
 
 #: The most rows times groups.

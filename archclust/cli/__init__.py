@@ -81,6 +81,7 @@ _command(
     options.EVIDENCE,
     *_TABLE,
     options.OUTPUT,
+    options.DRAWING,
 )
 _command("inspect", "tools:inspect", None, "Show how a file is read.", options.READING)
 _command(
@@ -126,6 +127,7 @@ _command(
     _only("no_test"),
     options.READING,
     options.OUTPUT,
+    options.DRAWING,
 )
 app.add_typer(qgis, name="qgis")
 

@@ -40,7 +40,21 @@ def pick(given: Mapping[str, Any], *groups: Iterable[str]) -> Given:
 
 def input_paths(given: Given) -> list[Path]:
     """Every file that the command reads."""
-    return [path for name, path in given.items() if isinstance(path, Path) and name != "output"]
+    return _paths({name: value for name, value in given.items() if name != "output"})
+
+
+def _paths(given: Given) -> list[Path]:
+    values = [
+        item for value in given.values() for item in (value if isinstance(value, list) else [value])
+    ]
+    return [value for value in values if isinstance(value, Path)]
+
+
+def drawing_options(given: Given) -> Given:
+    """The keywords of the figures."""
+    keywords = pick(given, options.DRAWING)
+    keywords["north_arrow"] = not keywords.pop("no_north_arrow", False)
+    return keywords
 
 
 def split(values: Iterable[str], whole: Iterable[Any] = ()) -> list[str]:
@@ -73,6 +87,15 @@ def _ks(text: str) -> range | list[int] | int:
     return [int(k) for k in text.split(",")] if "," in text else int(text)
 
 
+def _line(text: str) -> Path | list[tuple[float, float]]:
+    if Path(text).exists():
+        return Path(text)
+    numbers = [number(part, "section-line") for part in split([text])]
+    if len(numbers) < 4 or len(numbers) % 2:
+        raise InputError(f"--section-line takes x,y,x,y or a file, not {text!r}.")
+    return list(zip(numbers[::2], numbers[1::2], strict=True))
+
+
 def _value(name: str, text: Any, table: pd.DataFrame) -> Any:
     """An option's words as its Python value, by its form."""
     form = options.OPTIONS[name].form if name in options.OPTIONS else None
@@ -84,6 +107,8 @@ def _value(name: str, text: Any, table: pd.DataFrame) -> Any:
         return split(text)
     if form is options.WEIGHTS:
         return {key: number("".join(own), name) for key, own in _pairs(split(text), name).items()}
+    if form is options.LINE:
+        return _line(text)
     if form is options.COUNT and re.fullmatch(r"-?\d+", text):
         return int(text)
     return _ks(text) if form is options.COUNTS else text
@@ -162,7 +187,7 @@ def _has_coordinates(table: pd.DataFrame) -> bool:
 
 def typed_command(given: Given) -> str:
     """The command as it was typed, with absolute paths cut to their names."""
-    paths = [path for path in given.values() if isinstance(path, Path) and path.is_absolute()]
+    paths = [path for path in _paths(given) if path.is_absolute()]
     words = []
     for word in sys.argv[1:]:
         flag, value = re.fullmatch(r"(--[\w-]+=|-o(?=.)|)(.*)", word, re.DOTALL).groups()  # type: ignore[union-attr]

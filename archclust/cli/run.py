@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from archclust import plot
+from archclust import options, plot
 from archclust.analyses.clustering import cluster
 from archclust.analyses.location_weights import weight_curve
-from archclust.cli.arguments import Given, pick, read_input, typed_command
+from archclust.cli.arguments import Given, drawing_options, pick, read_input, typed_command
 from archclust.cli.folders import closing_lines, finish, output_folder, result_files
 from archclust.data.columns import match_columns
 from archclust.data.coordinates.locating import coordinate_columns
@@ -23,11 +23,13 @@ from archclust.errors import InputError
 from archclust.evaluation.criteria.comparison import Comparison, comparisons_for
 from archclust.evaluation.randomization.testing import tested
 from archclust.evaluation.stability import stability
+from archclust.export.backdrops.own_layers import read_backdrops
 from archclust.export.censoring import Censor
 from archclust.export.files.writing import summary, write
 from archclust.export.masking import labelled, mask_note, masked
 from archclust.export.report.page import discreet_comparisons, report
 from archclust.export.revealing import location_columns
+from archclust.export.webmap.content import MapOptions
 from archclust.export.webmap.explore import explore
 from archclust.features.distance_matrix import Distances
 from archclust.methods import METHODS
@@ -39,7 +41,7 @@ def run(given: Given) -> None:
     counted = pick(given, ("unit", "category", "count"))
     with output_folder(given, *result_files(given)) as folder, _executor(given) as executor:
         table, given, uncounted = read_input(given)
-        _check_columns(table, given)
+        given = checked(table, given)
         result = _clustered(table, given, executor)
         if uncounted is not None and len(uncounted):
             if "mask" in given:
@@ -85,13 +87,17 @@ def _executor(given: Given) -> Iterator[Executor | None]:
         yield client.get_executor(pure=False)
 
 
-def _check_columns(table: pd.DataFrame, given: Given) -> None:
-    """Refuse a wrong name now, not after the test has run."""
-    if "cell_size" in given:
-        return
-    names = [*given.get("compare", []), *given.get("popup", []), *pick(given, ["block"]).values()]
-    for name in names:
+def checked(table: pd.DataFrame, given: Given) -> Given:
+    """Refuse a wrong name or layer now, not after the test has run. Backdrops are read once."""
+    options.check(**pick(given, ("mask", "exaggeration", "section_width")))
+    names = [*given.get("compare", []), *given.get("popup", [])]
+    names += pick(given, ("block", "label", "color_by")).values()
+    for name in () if "cell_size" in given else names:
         match_columns(table, [name] if name in table else name.split("..", 1))
+    if "backdrop" not in given:
+        return given
+    paths = given["backdrop"]  # They stay, so that the report can shorten them in the command.
+    return given | {"backdrop": read_backdrops(paths, table), "backdrop_paths": paths}
 
 
 def _clustered(table: pd.DataFrame, given: Given, executor: Executor | None) -> Clustering:
@@ -138,9 +144,9 @@ def write_result(
         result = result.noting(*write(members, folder / name, overwrite=True))
     for name, table in _tables(result, given, executor):
         write(table.reset_index(), folder / name)
-    looks = pick(given, ("popup", "mask", "tiles"))
     if result.projection is not None:
-        explore(result, compare=compared, **looks).save(folder / "map.html")
+        explore(result, **pick(given, MapOptions._fields)).save(folder / "map.html")
+    looks = pick(given, ("popup", "mask", "tiles", "source")) | drawing_options(given)
     looks |= {"title": given.get("title") or given["input"].name, "command": typed_command(given)}
     report(result, folder / "report.html", compare=told, test=False, **looks)
     _write_figures(result, shown, comparisons, folder, given)
@@ -177,7 +183,7 @@ def _write_figures(
     for suffix in given.get("figures", []):
         render = partial(plot.render, result=result, format=suffix, mask=given.get("mask"))
         for name in plot.applicable(result):
-            (folder / f"{name}.{suffix}").write_bytes(render(name))
+            (folder / f"{name}.{suffix}").write_bytes(render(name, **drawing_options(given)))
         for number, comparison in enumerate(comparisons, 1):
             if comparison.kind != "geometry" and set(comparison.columns) <= set(shown.table):
                 picture = render("criterion", comparison=comparison)

@@ -21,7 +21,7 @@ from archclust.cli.arguments import (
     with_missing_values,
 )
 from archclust.cli.folders import closing_lines, figure_files, finish, output_folder, result_files
-from archclust.cli.run import show, write_result
+from archclust.cli.run import checked, show, write_result
 from archclust.data.cells import (
     MissingValues,
     categories,
@@ -132,6 +132,7 @@ def percolation(given: Given) -> None:
     names += result_files(given)
     with output_folder(given, *dict.fromkeys(names)) as folder:
         table, given, _ = read_input(given)
+        given = checked(table, given)
         radii = [number(text, "radii") for text in given.get("radii", [])]
         found = ac.percolation(table, radii=radii or None, **pick(given, ("min_size", "use_z")))
         write(found.curve.reset_index(), folder / "percolation.csv")

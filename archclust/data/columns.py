@@ -28,6 +28,21 @@ UNIT_NAMES = frozenset(
     {"context", "locus", "layer", "level", "stratum", "spit", "unit", "su", "us", "feature"}
     | {"square", "trench", "area", "room", "lot", "bag", "phase", "assemblage", "type", "form"}
 )
+#: Names for the site of a find, without their spaces, the surest first.
+SITE_NAMES = (
+    "sitename",
+    "site",
+    "locality",
+    "toponym",
+    "placename",
+    "findspot",
+    "fundort",
+    "fundstelle",
+    "yacimiento",
+    "sitio",
+    "sito",
+    "name",
+)
 LONGEST_ID = 60
 ROWS_NAMED = 5
 # In a table wider than this, ids without a usual name are looked for only in the first columns.
@@ -124,6 +139,12 @@ def _id_labels(labels: tuple[Hashable, ...]) -> list[Any]:
         labels = (*labels[:3], *filter(id_rank, labels[3:]))
     usable = [label for label in labels if counts[label] == 1 and not named_axis(label)]
     return sorted(usable, key=lambda label: -id_rank(label))
+
+
+def site_column(table: pd.DataFrame) -> Any | None:
+    """The column of text that names each row's site, or None."""
+    labels = {"".join(words(label)): label for label in table.select_dtypes(exclude="number")}
+    return next((labels[name] for name in SITE_NAMES if name in labels), None)
 
 
 def id_rank(label: Hashable) -> int:

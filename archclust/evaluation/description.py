@@ -1,6 +1,7 @@
 """What the clusters are like, and how well each row sits in its own."""
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,20 @@ import pandas as pd
 
 from archclust.core import Floats, Integers, distances
 from archclust.core import dispersion as core
+from archclust.data.cells import numbers
 from archclust.data.columns import geometry_name, match_columns
 from archclust.errors import whole_number
+from archclust.evaluation.membership import to_members
 from archclust.features.variables import Variable, describe_columns, parse
 from archclust.options import DataOptions
 from archclust.result import Clustering, cluster_index, require_result
 
 #: A category with more levels shows the commonest, and the rest as one share.
 MOST_SHARES = 30
+#: A row is doubtful where a second cluster has this share of it, or its silhouette is below this.
+RIVAL_SHARE, DOUBTFUL_WIDTH = 0.2, 0.1
+#: For that silhouette, about this many members stand for a cluster, of at most so many clusters.
+_STAND_INS, _MOST_RIVALS = 100, 30
 
 
 def _level_shares(variable: Variable, cells: Floats, codes: Integers, k: int) -> dict[str, Any]:
@@ -141,3 +148,34 @@ def silhouette(result: Clustering, *, sample: int | None = None) -> pd.Series:
     found = core.silhouette(source, result.codes[rows], result.method_options.threads)
     widths[result.prepared.positions[rows]] = found
     return pd.Series(widths, result.labels.index, name="silhouette")
+
+
+def rivals(result: Clustering, positions: Integers) -> Integers:
+    """For some of the table's rows, the cluster from 0 that has nearly as good a claim, or -1."""
+    found, codes = np.full(len(positions), -1), result.row_codes[positions]
+    clustered, space = np.flatnonzero(codes >= 0), result.prepared.space
+    own = np.arange(len(clustered)), codes[clustered]
+    # Neither a chain nor a contiguous region takes in the rows that are nearest on average.
+    is_compact = not result.method.chains and space.edges is None and result.k <= _MOST_RIVALS
+    if result.k < 2 or not (is_compact or result.membership is not None):
+        return found
+    if result.membership is not None:
+        claims = result.membership.to_numpy()[positions[clustered]]
+        least = np.full(len(clustered), RIVAL_SHARE)
+    else:
+        members = [np.flatnonzero(result.codes == code) for code in range(result.k)]
+        members = [rows[:: len(rows) // _STAND_INS + 1] for rows in members]
+        rows = np.searchsorted(result.prepared.positions, positions[clustered])
+        claims = -to_members(partial(distances.between, space.source), rows, members, "average")
+        least = np.nan_to_num(claims[own], neginf=0) / (1 - DOUBTFUL_WIDTH)
+    claims[own] = -np.inf
+    found[clustered] = np.where(claims.max(axis=1) >= least, claims.argmax(axis=1), -1)
+    return found
+
+
+def sequence_values(result: Clustering) -> Floats | None:
+    """Each row's depth or date, where the rows are a sequence."""
+    if "sequence" not in result.settings:
+        return None
+    name, missing = result.settings["sequence"], result.settings.get("missing_values")
+    return numbers(result.table, name, missing_values=missing)[result.prepared.positions]

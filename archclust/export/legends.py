@@ -100,3 +100,11 @@ def subject(result: Clustering) -> str:
     if result.names:
         return f"{counted(result.k, 'group')} of {result.settings['groups']}"
     return f"{counted(result.k, 'cluster')} by {basis(result)}"
+
+
+def whole_of_shares(result: Clustering) -> str:
+    """What the percentages that describe a cluster are percentages of."""
+    if result.recipe.neighborhoods:
+        return "the finds around each place, averaged over the cluster"
+    is_counts = result.recipe.traits.is_counts
+    return "all that was counted in the cluster" if is_counts else "the cluster's rows"

@@ -20,7 +20,8 @@ from archclust.features.recipe import Rows
 from archclust.features.space import Space
 from archclust.features.spatial.projection import EARTH_RADIUS, Projection, Shapes, anchors
 from archclust.options import check
-from archclust.result import Clustering, Settings
+from archclust.result import Clustering
+from archclust.settings import Settings
 from archclust.wording import listed
 
 
@@ -67,6 +68,15 @@ def masked(result: Clustering, mask: float | None) -> Clustering:
         fit_notes=censor.notes(result.fit_notes),
         test=result.test and replace(result.test, notes=censor.notes(result.test.notes)),
     )
+
+
+def displayed(result: Clustering, mask: float | None, grid_unit: str | None) -> Clustering:
+    """A result as a map or report shows it: masked, and with its grid's unit named."""
+    if grid_unit is not None:
+        if result.projection is None or result.projection.kind != "local":
+            raise InputError("grid_unit applies only to locations on a local grid, with no CRS.")
+        result = replace(result, grid_unit=str(grid_unit))
+    return masked(result, mask)
 
 
 def mask_note(result: Clustering, mask: float) -> str:

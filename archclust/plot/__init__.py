@@ -4,7 +4,8 @@ from archclust.plot.by_cluster import criterion, profiles
 from archclust.plot.curves import curve, percolation, weight_curve
 from archclust.plot.diagnostics import biplot, memberships, silhouette
 from archclust.plot.figures import FIGURES, applicable, render, save
-from archclust.plot.maps import plan, section
+from archclust.plot.maps.plan import plan
+from archclust.plot.maps.section import section
 from archclust.plot.stratigraphy import zones
 from archclust.plot.trees import dendrogram, similarity
 

@@ -13,7 +13,6 @@ from archclust.errors import InputError
 from archclust.evaluation.criteria.comparison import Comparison, compare
 from archclust.evaluation.criteria.variables import read_criterion
 from archclust.export import legends
-from archclust.features.spatial.neighbors import percentages
 from archclust.options import documented
 from archclust.plot import canvas, symbols
 from archclust.plot.canvas import Style
@@ -99,8 +98,8 @@ def lacks_profiles(result: Clustering) -> str | None:
 def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
     """Draw what is typical of each cluster, one line for each variable.
 
-    Counts are drawn as mean percentages of their rows, and presences and categories as the
-    percentage of rows that have them. Measurements are drawn as the distance of the cluster's
+    Counts are drawn as percentages of all that the cluster holds, and presences and categories as
+    the percentage of rows that have them. Measurements are drawn as the distance of the cluster's
     mean from the mean of all, in standard deviations, with the mean itself written beside it.
     Of more than 40 lines, those that differ most among the clusters are shown.
 
@@ -116,6 +115,8 @@ def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
     symbols.require("profiles", result, lacks_profiles)
     values, is_share = _lines(result)
     means = values.groupby(result.codes).mean().reindex(range(result.k)).T
+    if result.recipe.traits.is_counts:
+        means = 100 * means / means.sum()
     deviations = values.std().to_numpy()[:, None]
     scores = (means - values.mean().to_numpy()[:, None]) / np.where(deviations > 0, deviations, 1)
     lengths = means if is_share.all() else scores.round(6)
@@ -128,7 +129,7 @@ def profiles(result: Clustering, *, ax: Axes | None = None) -> Axes:
         [_cell(mean, is_share[line]) for mean in means.iloc[line, :MOST_COLUMNS]] for line in kept
     ]
     if is_share.all():
-        caption = "Mean percentage of a row's total." if is_counts else "Percentage of rows."
+        caption = f"Percentages of {legends.whole_of_shares(result)}."
     else:
         reach = np.nanmax(np.abs(scores.to_numpy()[kept, :MOST_COLUMNS]), initial=0)
         caption = "Means, with bars for their departure from the mean of all rows. "
@@ -154,9 +155,7 @@ def _lines(result: Clustering) -> tuple[pd.DataFrame, Booleans]:
     recipe, values = result.recipe, result.prepared.rows.values
     names = [canvas.shortened(variable.name) for variable in recipe.variables]
     if recipe.traits.is_counts or recipe.neighborhoods:
-        return pd.DataFrame(percentages(np.nan_to_num(values)), columns=names), np.ones(
-            len(names), bool
-        )
+        return pd.DataFrame(np.nan_to_num(values), columns=names), np.ones(len(names), bool)
     lines: list[tuple[str, Floats, bool]] = []
     for variable, name, cells in zip(recipe.variables, names, values.T, strict=True):
         missing = 0 * cells

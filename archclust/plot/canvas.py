@@ -34,6 +34,8 @@ FALLBACK_FONTS = (
 
 #: Keywords for one of matplotlib's artists.
 Style = dict[str, Any]
+#: The box behind words that stand on a drawing.
+PAPER: Style = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5}
 
 _unsized: "WeakSet[Axes]" = WeakSet()
 
@@ -103,6 +105,20 @@ def set_equal_view(ax: Axes, corners: Floats, foot: float = 0.0, aspect: float =
     high = low + per_inch * size
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect=aspect)
     return float(per_inch[0])
+
+
+def per_inch(ax: Axes) -> Floats:
+    """The change in x for an inch to the right, and in y for an inch upward."""
+    return np.diff([ax.get_xlim(), ax.get_ylim()]).ravel() / inches(ax)
+
+
+def to_inches(ax: Axes, points: Floats) -> Floats:
+    """Points as inches from the lower left corner of the plotting area."""
+    return (points - [ax.get_xlim()[0], ax.get_ylim()[0]]) / per_inch(ax)
+
+
+def from_inches(ax: Axes, points: Floats) -> Floats:
+    return points * per_inch(ax) + [ax.get_xlim()[0], ax.get_ylim()[0]]
 
 
 def text_length(text: str) -> int:

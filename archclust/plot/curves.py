@@ -202,7 +202,7 @@ def percolation(percolation: Percolation, *, ax: Axes | None = None) -> Axes:
     if unit == "m" and radii.max() >= 5000:
         radii, unit = radii / 1000, "km"
     style: Style = OBSERVED | ({"marker": ""} if len(radii) > 30 else {})
-    clustered = 100 * (1 - table["noise"] / len(percolation.prepared))
+    clustered = 100 * (1 - table["noise"] / (len(percolation.tree) + 1))
     with drawing(ax, 3.7, 3.5) as ax:
         upper, lower = _two_panels(ax)
         upper.plot(radii, clustered, **EXPECTED)
@@ -213,14 +213,14 @@ def percolation(percolation: Percolation, *, ax: Axes | None = None) -> Axes:
             if radii.max() > 20 * radii.min() > 0:
                 _logarithmic(panel, np.log10(radii.max() / radii.min()))
             plain_numbers(panel.yaxis, 5, whole=True)
-        upper.set(ylabel="Percent of rows", ylim=(0, 102))
+        upper.set(ylabel="Percent of sites", ylim=(0, 102))
         upper.tick_params(labelbottom=False)
         lower.set(ylabel="Clusters", xlabel=f"Radius ({unit})", ylim=(0, None))
         entries = [
             symbols.key("In the largest cluster", **style),
             symbols.key("In any", **EXPECTED),
         ]
-        least = symbols.remark(f"A cluster has {counted(percolation.min_size, 'row')} or more")
+        least = symbols.remark(f"A cluster has {counted(percolation.min_size, 'site')} or more")
         symbols.legend(ax, [*entries, least])
     return ax
 

@@ -14,6 +14,7 @@ from archclust.export import legends
 from archclust.options import documented
 from archclust.plot import canvas, symbols
 from archclust.plot.canvas import Style
+from archclust.plot.labels import write_labels
 from archclust.plot.trees import CUT_STYLE
 from archclust.result import Clustering
 
@@ -79,7 +80,9 @@ def biplot(result: Clustering, method: str | None = None, *, ax: Axes | None = N
             entries.append(symbols.key("Class", color=canvas.INK, **_CLASS_STYLE))
         else:
             _draw_arrows(ax, tips.to_numpy(), per_inch)
-        _name_variables(ax, tips, points[near], per_inch, has_shafts=not is_ca)
+        ends, along = tips.to_numpy(), np.linspace(0.1, 0.95, 0 if is_ca else 18)[:, None, None]
+        obstacles = np.vstack([points[near][:: len(points) // 1000 + 1], *(along * ends)])
+        write_labels(ax, tips.index, ends, obstacles, np.arctan2(ends[:, 1], ends[:, 0]))
         if len(tips) < len(found.loadings):
             which = "commonest" if is_ca else "best shown"
             entries.append(
@@ -104,47 +107,6 @@ def _draw_arrows(ax: Axes, tips: Floats, per_inch: float) -> None:
     ax.add_collection(
         LineCollection(lines, colors=canvas.INK, linewidths=0.6, zorder=4), autolim=False
     )
-
-
-def _name_variables(
-    ax: Axes, tips: pd.DataFrame, points: Floats, per_inch: float, has_shafts: bool
-) -> None:
-    """Put each name at the nearest place that is inside the frame and clear of other marks."""
-    origin, size = np.array([ax.get_xlim()[0], ax.get_ylim()[0]]), np.array(canvas.inches(ax))
-    ends = (tips.to_numpy() - origin) / per_inch
-    rows = (points[:: len(points) // 1000 + 1] - origin) / per_inch
-    along = np.linspace(0.1, 0.95, 18 * has_shafts)[:, None, None]
-    shafts = ((along * tips.to_numpy()).reshape(-1, 2) - origin) / per_inch
-    turns = np.radians([0, 30, -30, 60, -60, 90, -90, 135, -135, 180])
-    taken, halves = ends, np.full_like(ends, 0.02)
-    for (name, tip), end in zip(tips.iterrows(), ends, strict=True):
-        label = canvas.shortened(name, 26)
-        half = np.array([0.027 * canvas.text_length(label) + 0.02, 0.06])
-        angles = np.tile(np.arctan2(tip.iloc[1], tip.iloc[0]) + turns, 5)
-        reaches = np.repeat([0.03, 0.12, 0.22, 0.35, 0.5], len(turns))
-        directions = np.column_stack([np.cos(angles), np.sin(angles)])
-        anchors = end + directions * reaches[:, None]
-        options = anchors + half * np.clip(1.6 * directions, -1, 1)
-        clashes = (np.abs(options[:, None] - taken) < half + halves).all(axis=2).sum(axis=1)
-        hidden = (np.abs(options[:, None] - rows) < half + 0.02).all(axis=2).sum(axis=1)
-        crossed = (np.abs(options[:, None] - shafts) < half).all(axis=2).any(axis=1)
-        outside = ((options < half) | (options > size - half)).any(axis=1)
-        cost = 10 * (clashes + outside) + 0.3 * np.minimum(hidden, 3) + crossed + 3 * reaches
-        best = int((cost + 0.1 * np.abs(np.tile(turns, 5))).argmin())
-        taken, halves = np.vstack([taken, options[best]]), np.vstack([halves, half])
-        paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5}
-        style: Style = {
-            "size": canvas.SMALL,
-            "color": canvas.INK,
-            "ha": "center",
-            "va": "center",
-            "bbox": paper,
-        }
-        x, y = options[best] * per_inch + origin
-        ax.text(x, y, label, zorder=5, **style)
-        if reaches[best] > 0.1:
-            leader = np.array([end, anchors[best]]) * per_inch + origin
-            ax.plot(*leader.T, color=canvas.GRAY, linewidth=0.35, zorder=4)
 
 
 #: Silhouettes take time by the square of the rows, so a larger table is sampled.

@@ -1,6 +1,7 @@
 """The one table of figures, and figures as files: the same bytes on any run."""
 
 from collections.abc import Callable
+from inspect import signature
 from io import BytesIO
 from pathlib import Path
 from threading import Lock
@@ -10,12 +11,14 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
+from archclust.data.columns import match_column
 from archclust.errors import InputError, choose, real_number
 from archclust.export.files.atomic import Pathish, atomic
 from archclust.export.masking import masked
 from archclust.options import documented
-from archclust.plot import by_cluster, curves, diagnostics, maps, stratigraphy, trees
+from archclust.plot import by_cluster, curves, diagnostics, stratigraphy, trees
 from archclust.plot.canvas import blank
+from archclust.plot.maps import plan, section
 from archclust.result import Clustering
 
 
@@ -47,10 +50,10 @@ class Figure(NamedTuple):
 
 
 FIGURES = {
-    "plan": Figure(maps.plan, maps.lacks_plan, masking="own"),
+    "plan": Figure(plan.plan, plan.lacks_plan, masking="own"),
     "section": Figure(
-        maps.section,
-        maps.lacks_section,
+        section.section,
+        section.lacks_section,
         "map",
         "Section",
         "The same rows seen from the side.",
@@ -138,7 +141,13 @@ def applicable(result: Clustering) -> list[str]:
 
 @documented
 def render(
-    name: str, result: Any, format: str, *, mask: float | None = None, comparison: Any = None
+    name: str,
+    result: Any,
+    format: str,
+    *,
+    mask: float | None = None,
+    comparison: Any = None,
+    **options: Any,
 ) -> bytes:
     """Draw a figure with no display.
 
@@ -154,6 +163,8 @@ def render(
         "png", "svg" or "pdf".
     comparison
         For "criterion": a comparison, or a column.
+    options
+        Keywords of any figure, such as `backdrop`. This one takes those that it has.
 
     Returns
     -------
@@ -164,11 +175,18 @@ def render(
     choose(FORMATS, format, "figure format")
     if (comparison is None) == figure.takes_comparison:
         raise InputError("The criterion figure needs a comparison, and no other figure takes one.")
-    keywords = {} if comparison is None else {"comparison": comparison}
+    known = {key for entry in FIGURES.values() for key in signature(entry.draw).parameters}
+    for keyword in options:
+        choose(dict.fromkeys(sorted(known - {"ax", "result"})), keyword, "keyword of a figure")
+    keywords = {key: options[key] for key in signature(figure.draw).parameters & options.keys()}
+    keywords |= {} if comparison is None else {"comparison": comparison}
     if figure.masking == "own":
         keywords["mask"] = mask
     elif mask is not None and figure.masking == "coarsened":
-        result = masked(result, mask)
+        exact, result = result, masked(result, mask)
+        label = keywords.get("label")
+        if label is not None and match_column(exact.table, label) not in result.table:
+            del keywords["label"]  # The mask has withheld it.
         if columns := getattr(comparison, "columns", None):  # They may be coordinates.
             keywords["comparison"] = columns[0] if len(columns) == 1 else columns
     with _rendering, matplotlib.rc_context():

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from archclust.core import Floats, Integers
+from archclust.evaluation.description import sequence_values
 from archclust.evaluation.randomization.inference import broken_stick
 from archclust.export import legends
 from archclust.features.spatial.neighbors import percentages
@@ -15,7 +16,7 @@ from archclust.options import documented
 from archclust.plot import canvas, symbols
 from archclust.plot.canvas import Style
 from archclust.plot.curves import CHOSEN, EXPECTED, OBSERVED
-from archclust.plot.trees import CUT_STYLE, MOST_TIPS, draw_cut, draw_tree, lay_out, sequence_values
+from archclust.plot.trees import CUT_STYLE, MOST_TIPS, draw_cut, draw_tree, lay_out
 from archclust.result import Clustering
 
 MOST_TAXA = 16

@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from archclust.core import Booleans, Floats, Integers
 from archclust.errors import InputError
 from archclust.export import legends
+from archclust.export.schemes import Scheme, of_clusters
 from archclust.methods.fitting import NOISE
 from archclust.plot.canvas import GRAY, INK, NORMAL, SMALL, Style, inches, shortened
 from archclust.result import LEFT_OUT, Clustering
@@ -31,19 +32,19 @@ Entry = tuple[Artist, str]
 _WIDTHS = {"s": 0.88, "^": 1.12, "D": 0.82, "P": 1.15, "p": 1.1, "*": 1.5}
 
 
-def symbol(code: int, size: float = 5.5) -> Style:
-    """The Line2D properties of a cluster's symbol, or of noise, or of rows left out."""
+def symbol(code: int, size: float = 5.5, scheme: Scheme | None = None) -> Style:
+    """The Line2D properties of a cluster or a scheme's class, of noise, or of rows left out."""
     style: Style = {"linestyle": "none", "markeredgewidth": 0.6}
     if code == NOISE:
         return style | {"marker": "x", "markersize": 0.65 * size, "color": legends.NOISE_COLOR}
     if code == LEFT_OUT:
         hollow = {"markerfacecolor": "none", "color": legends.LEFT_OUT_COLOR}
         return style | hollow | {"marker": "o", "markersize": 0.8 * size}
-    marker = legends.markers(code + 1)[code]
+    marker = (scheme.markers if scheme else legends.markers(code + 1))[code]
     return style | {
         "marker": marker,
         "markersize": size * _WIDTHS.get(marker, 1.0),
-        "color": legends.colors(code + 1)[code],
+        "color": (scheme.colors if scheme else legends.colors(code + 1))[code],
         "markeredgecolor": "white",
         "markeredgewidth": 0.3 if size >= 3 else 0.0,
     }
@@ -59,7 +60,13 @@ def symbol_size(count: int) -> float:
     return float(np.clip(13 * max(count, 1) ** -0.2, 1.9, 6.0))
 
 
-def draw_rows(ax: Axes, points: Floats, codes: Integers, size: float | None = None) -> None:
+def draw_rows(
+    ax: Axes,
+    points: Floats,
+    codes: Integers,
+    size: float | None = None,
+    scheme: Scheme | None = None,
+) -> None:
     """One symbol for each row, on axes whose limits are set. Small clusters lie on top."""
     size = (size or symbol_size(len(points))) * min(max(inches(ax)) / 4, 1) ** 0.5
     if len(points) > MOST_SYMBOLS:
@@ -68,7 +75,7 @@ def draw_rows(ax: Axes, points: Floats, codes: Integers, size: float | None = No
     is_image, codes = len(points) > MOST_VECTOR_SYMBOLS, looks(codes)
     for code in np.unique(codes).tolist():
         x, y = points[codes == code].T
-        ax.add_line(Line2D(x, y, zorder=3, rasterized=is_image, **symbol(code, size)))
+        ax.add_line(Line2D(x, y, zorder=3, rasterized=is_image, **symbol(code, size, scheme)))
 
 
 def _thinned(ax: Axes, points: Floats, width: float) -> Integers:
@@ -90,18 +97,21 @@ def is_near(points: Floats) -> Booleans:
     return distances <= (OUTLIER_REACH * usual or np.inf)
 
 
-def point_to_outliers(ax: Axes, points: Floats, codes: Integers) -> list[Entry]:
+def point_to_outliers(
+    ax: Axes, points: Floats, codes: Integers, scheme: Scheme | None = None
+) -> list[Entry]:
     """Arrowheads on the frame, toward the rows that lie beyond it."""
     limits = np.array([ax.get_xlim(), ax.get_ylim()]).T
-    offsets = (points - limits.mean(axis=0)) / (np.ptp(limits, axis=0) / 2)
+    offsets = (points - limits.mean(axis=0)) / (np.diff(limits, axis=0) / 2)
     reach = np.abs(offsets).max(axis=1, keepdims=True)
     beyond = reach[:, 0] > 1
-    draw_rows(ax, points[~beyond], codes[~beyond], 4.0)
+    draw_rows(ax, points[~beyond], codes[~beyond], 4.0, scheme)
     edges = (offsets[beyond] / reach[beyond] + 1) / 2
     for first in np.unique(np.round(edges * 25), axis=0, return_index=True)[1]:
         x, y = edges[first]
         arrow = "^" if y == 1 else "v" if y == 0 else ">" if x == 1 else "<"
-        style: Style = {"markeredgecolor": symbol(codes[beyond][first])["color"], "color": "white"}
+        color = symbol(codes[beyond][first], scheme=scheme)["color"]
+        style: Style = {"markeredgecolor": color, "color": "white"}
         ax.plot(x, y, arrow, transform=ax.transAxes, clip_on=False, zorder=7, **style)
     if not beyond.any():
         return []
@@ -113,20 +123,28 @@ def cluster_entries(
     result: Clustering, codes: Integers | None = None, notes: Mapping[int, str] | None = None
 ) -> list[Entry]:
     """The legend's lines for the clusters with their sizes, and for other rows among `codes`."""
-    names, sizes = legends.cluster_names(result), result.sizes.to_numpy()
-    listed = result.k if result.k <= MOST_IN_LEGEND else MOST_IN_LEGEND - 3
+    return class_entries(of_clusters(result), codes, notes)
+
+
+def class_entries(
+    scheme: Scheme, codes: Integers | None = None, notes: Mapping[int, str] | None = None
+) -> list[Entry]:
+    """As `cluster_entries`, for the classes of any scheme."""
+    count = len(scheme.titles)
+    sizes = np.bincount(scheme.codes - LEFT_OUT, minlength=count - LEFT_OUT)[-LEFT_OUT:]
+    listed = count if count <= MOST_IN_LEGEND else MOST_IN_LEGEND - 3
     entries = [
         key(
-            f"{shortened(names[code])} ({sizes[code]:,}){(notes or {}).get(code, '')}",
-            **symbol(code),
+            f"{shortened(scheme.titles[code])} ({sizes[code]:,}){(notes or {}).get(code, '')}",
+            **symbol(code, scheme=scheme),
         )
         for code in range(listed)
     ]
-    if listed < result.k:
-        entries.append(remark(f"and {result.k - listed:,} more ({sizes[listed:].sum():,})"))
-    for code, name in ((NOISE, result.unclustered.capitalize()), (LEFT_OUT, "Left out")):
-        if codes is not None and (count := np.count_nonzero(codes == code)):
-            entries.append(key(f"{name} ({count:,})", **symbol(code)))
+    if listed < count:
+        entries.append(remark(f"and {count - listed:,} more ({sizes[listed:].sum():,})"))
+    for code, name in ((NOISE, scheme.noise), (LEFT_OUT, scheme.left_out)):
+        if codes is not None and (rows := np.count_nonzero(codes == code)):
+            entries.append(key(f"{name} ({rows:,})", **symbol(code)))
     return entries
 
 
@@ -145,7 +163,9 @@ def absent(count: int, why: str) -> list[Entry]:
     return [remark(f"Not shown: {counted(count, 'row')} {why}")] if count else []
 
 
-def legend(ax: Axes, entries: Sequence[Entry], *, above: bool = False) -> None:
+def legend(
+    ax: Axes, entries: Sequence[Entry], *, above: bool = False, title: str | None = None
+) -> None:
     """Put a legend to the right of the axes, or above them, where it hides nothing."""
     if not entries:
         return
@@ -160,6 +180,9 @@ def legend(ax: Axes, entries: Sequence[Entry], *, above: bool = False) -> None:
         handlelength=1.5,
         handletextpad=0.5,
         labelspacing=0.55,
+        title=title and shortened(title),
+        title_fontproperties={"size": NORMAL, "weight": "bold"},
+        alignment="left",
     )
     for text, (handle, label) in zip(box.get_texts(), entries, strict=True):
         is_remark = isinstance(handle, Line2D) and handle.get_marker() == handle.get_linestyle()

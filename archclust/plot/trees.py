@@ -1,5 +1,6 @@
 """The dendrogram, and the similarity matrix in the order of one."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -11,16 +12,17 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
 from archclust.analyses.similarity import Similarity
 from archclust.core import Floats, Integers
-from archclust.data import cells
 from archclust.data.columns import id_column, match_column
 from archclust.errors import InputError
+from archclust.evaluation.description import sequence_values
 from archclust.export import legends
 from archclust.options import documented
 from archclust.plot import canvas, symbols
 from archclust.plot.canvas import Style
 from archclust.result import Clustering
 
-MOST_NAMED_ROWS = 75
+#: The rows are named up to this many; and with `tree_ids`, up to a figure six metres long.
+MOST_NAMED_ROWS, MOST_IDS = 75, 2000
 MOST_WHOLE = 200
 #: A larger tree ends in this many wedges, wider for more rows.
 MOST_TIPS = 120
@@ -81,14 +83,6 @@ def _rows_within(tree: Floats, nodes: Integers) -> Integers:
     return nodes
 
 
-def sequence_values(result: Clustering) -> Floats | None:
-    """Each row's depth or date, where the rows are a sequence."""
-    if "sequence" not in result.settings:
-        return None
-    name, missing = result.settings["sequence"], result.settings.get("missing_values")
-    return cells.numbers(result.table, name, missing_values=missing)[result.prepared.positions]
-
-
 def lay_out(result: Clustering, opened: int, edges: Floats | None = None) -> Layout:
     """Lay out the last `opened` merges: cluster 1 first, or in the order of a sequence.
 
@@ -117,7 +111,7 @@ def lay_out(result: Clustering, opened: int, edges: Floats | None = None) -> Lay
             waiting += sorted(layout.children(node), key=rank.__getitem__)[::-1]
             continue
         # A lone row keeps some width, or the tips of a chain would all lie on one line.
-        least = rows / MOST_WHOLE if edges is None else 1.0
+        least = rows / MOST_WHOLE if edges is None and first else 1.0
         after = edge + max(1.0 if node < rows else tree[node - rows, 3], least)
         start, stop = (edge, after) if edges is None else edges[[int(edge), int(after)]]
         layout.tips.append(node)
@@ -184,11 +178,17 @@ def lacks_tree(result: Clustering) -> str | None:
 
 
 @documented
-def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
+def dendrogram(
+    result: Clustering,
+    *,
+    label: Hashable | None = None,
+    tree_ids: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw the tree, with each cluster in its color, and the cut.
 
-    Up to 75 rows are named by their ids. With over 200 rows the lowest branches become wedges,
-    wider for more rows. For mona, each split is named by its variable.
+    Without `tree_ids`, up to 75 rows are named, and with over 200 the lowest branches become
+    wedges, wider for more rows. For mona, each split is named by its variable.
 
     Parameters
     ----------
@@ -202,8 +202,10 @@ def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
     symbols.require("dendrogram", result, lacks_tree)
     assert result.tree is not None
     heights, rows = result.tree[:, 2], len(result.tree) + 1
-    is_named = rows <= MOST_NAMED_ROWS
-    opened = rows if rows <= MOST_WHOLE else MOST_TIPS - 1
+    if tree_ids and rows > MOST_IDS:
+        raise InputError(f"tree_ids can name at most {MOST_IDS:,} rows, not {rows:,}.")
+    is_named = tree_ids or rows <= MOST_NAMED_ROWS
+    opened = rows if is_named or rows <= MOST_WHOLE else MOST_TIPS - 1
     if result.splits is not None and not is_named:
         opened = min(len(result.splits), MOST_SPLITS_NAMED)
     layout = lay_out(result, max(opened, 1))
@@ -213,7 +215,7 @@ def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
         ax.spines["left"].set_visible(False)
         if is_named and canvas.inches(ax)[1] / rows > 0.085:
             canvas.name_ticks(
-                ax.yaxis, map(layout.place.__getitem__, layout.tips), _ids(result, layout)
+                ax.yaxis, map(layout.place.__getitem__, layout.tips), _ids(result, layout, label)
             )
             ax.tick_params(axis="y", pad=5)
         elif result.k <= MOST_OPENED:
@@ -235,12 +237,12 @@ def dendrogram(result: Clustering, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _ids(result: Clustering, layout: Layout) -> list[str]:
+def _ids(result: Clustering, layout: Layout, label: Hashable | None) -> list[str]:
     """The rows' ids; else their index labels, or their numbers from 1 as in every message."""
     table, positions = result.table, result.prepared.positions[layout.tips]
     numbers = positions + 1 if table.index.dtype.kind == "i" else table.index[positions]
-    in_sequence = "sequence" in result.settings
-    column = match_column(table, result.settings["sequence"]) if in_sequence else id_column(table)
+    label = result.settings.get("sequence") if label is None else label
+    column = id_column(table) if label is None else match_column(table, label)
     if column is None:
         return [canvas.shortened(name, 26) for name in numbers]
     ids = zip(table[column].iloc[positions], positions, strict=True)

@@ -56,6 +56,12 @@ def p_text(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{digits}g}"
 
 
+def strength(effect: float) -> str:
+    """A word for an effect on the scale of a correlation, by Cohen's (1988) conventions."""
+    words = {0.5: "strong", 0.3: "moderate", 0.1: "weak"}
+    return next((word for least, word in words.items() if effect >= least), "very weak")
+
+
 class Wording(Formatter):
     """Fills in a template."""
 

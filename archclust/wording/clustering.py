@@ -79,7 +79,7 @@ FINDINGS = {
     "background": "The background, outside every concentration, holds {count:# row}.",
     "not_separated": "{claim} ({p:p}), but no clear valley in density separates the {noun}s: they "
     "may be real, or slices of a continuous gradient.",
-    "broken_stick": "The broken-stick rule counts {k} zones.",
+    "broken_stick": "The broken-stick rule (Bennett 1996) counts {k} zones.",
     "k_favored": "The evidence favors {k} {noun}s.",
     "k_by_valleys": "The evidence favors {k} {noun}s: the finest division with a good silhouette "
     "and a dip at every border.",

@@ -61,6 +61,7 @@ CHOICES = {
 }
 
 ROUTINE = {
+    "source": "Read {count:# row} from {name}.",
     "unicode": "The encoding is {encoding}.",
     "separator": "Cells are separated by {name}.",
     "only_layer": "Read {what} {name!r}.",

@@ -10,12 +10,12 @@ import pytest
 class Visit:
     """An open page, with the errors and requests that it has made."""
 
-    def __init__(self, page, path):
+    def __init__(self, page, path, allowed):
         self.page, self.errors, self.requests = page, [], []
         address = path.as_uri()
 
         def block(route):
-            if route.request.url == address:
+            if route.request.url == address or route.request.url.startswith(f"{allowed}/"):
                 return route.continue_()
             self.requests.append(route.request.url)
             return route.abort()
@@ -90,13 +90,15 @@ def browser(chromium):
 @pytest.fixture
 def visit(browser, tmp_path):
     """Open a file, or a folium map after saving it."""
-    context = browser.new_context(viewport={"width": 1000, "height": 700})
+    context = browser.new_context()
 
-    def open_page(target):
+    def open_page(target, width=1000, allowed=None):
         if hasattr(target, "save"):
             target.save(tmp_path / "map.html")
             target = tmp_path / "map.html"
-        return Visit(context.new_page(), target)
+        page = context.new_page()
+        page.set_viewport_size({"width": width, "height": 700})
+        return Visit(page, target, allowed)
 
     yield open_page
     context.close()

@@ -68,6 +68,7 @@ def test_a_map_across_180_degrees_is_one_small_map():
     assert np.ptp(ax.get_xlim()) < 300_000
     ticks = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
     west, east = np.sort(symbols(ax, 0)[:, 0])[[0, -1]]
+    assert "not the layer's coordinates" in legend(ax)[-1]
     assert west < ticks["180°"] < east and east - west == pytest.approx(42_535, rel=1e-3)
 
 
@@ -141,3 +142,63 @@ def test_thousands_of_clusters_need_few_artists():
     assert len(ax.lines) < 710 and sum(len(line.get_xdata()) for line in ax.lines[:-1]) == 6000
     assert legend(ax)[12].startswith("and 2,988 more")
     assert len(ac.plot.dendrogram(result, ax=blank()).collections[0].get_paths()) == 499
+
+
+@pytest.mark.parametrize("crs", [4326, 3857, 32636])
+def test_the_axes_are_the_layers_own_and_added_layers_lie_beneath(crs):
+    x, y = scatter()
+    sites = layer(35 + x / 10, 32 + y / 10, crs=4326).to_crs(crs)
+    result = ac.cluster(sites, k=2)
+    ax = ac.plot.plan(result, ax=blank())
+    assert symbols(ax, 1) == pytest.approx(sites.get_coordinates()[result.codes == 1].to_numpy())
+    limits, (east, north) = ax.get_xlim(), symbols(ax, 1)[0]
+    gpd.GeoSeries([shapely.box(*sites.total_bounds)], crs=crs).plot(ax=ax, color="black")
+    assert ax.get_xlim() == limits
+    assert color_at(ax, east, north) == pytest.approx(to_rgb(legends.colors(2)[1]), abs=0.1)
+    west, south, far, _ = sites.total_bounds
+    assert color_at(ax, west + 0.45 * (far - west), south / 2 + north / 2).max() < 0.1
+
+
+def test_the_scale_bar_of_a_map_in_degrees_is_true_where_it_says():
+    x, y = scatter()
+    ax = ac.plot.plan(ac.cluster(layer(10 + x, 60 + y, crs=4326), k=2), ax=blank())
+    (bar,) = [each for each in ax.collections if isinstance(each, PolyCollection)]
+    degrees = np.ptp([path.vertices[:, 0] for path in bar.get_paths()])
+    texts = [text.get_text() for text in ax.texts]
+    assert "200 km" in texts and "at 60°N" in texts
+    assert degrees * 111.2 * np.cos(np.radians(60)) == pytest.approx(200, rel=0.02)
+
+
+def test_labels_a_criterion_a_unit_and_no_arrow():
+    finds = layer([0, 0, 4, 9], [0, 0, 5, 9], grave=list("abcd"), sex=["f", "f", "m", None])
+    ax = ac.plot.plan(
+        ac.cluster(finds, k=1),
+        label="Grave",
+        color_by="sex",
+        grid_unit="m",
+        north_arrow=False,
+        ax=blank(),
+    )
+    assert {text.get_text() for text in ax.texts} == {"a +1", "c", "d", "0", "2 m"}
+    assert legend(ax)[:3] == ["f (2)", "m (1)", "No value (1)"]
+    assert symbols(ax, 1).tolist() == [[4, 5]] and ax.get_xlabel() == "x (m)"
+    with pytest.raises(ac.InputError, match="only to locations on a local grid"):
+        ac.plot.plan(ac.cluster(finds.set_crs(32633), k=1), grid_unit="m", ax=blank())
+
+
+def test_a_section_along_a_line_with_a_given_exaggeration():
+    finds = layer([0, 3, 6, 3, 30], [0, 4, 8, 0, 40], [1, 2, 3, 4, 5])
+    result, line = ac.cluster(finds, k=1), [(0, 0), (9, 12)]
+    ax = ac.plot.section(result, section_line=line, section_width=1, exaggeration=3, ax=blank())
+    assert symbols(ax, 0) == pytest.approx(np.array([[0, 1], [5, 2], [10, 3]]))
+    assert ax.get_aspect() == 3
+    assert legend(ax)[1:] == ["Not shown: 2 rows off the line", "Vertical exaggeration 3×"]
+    assert "Section" in legend(ac.plot.plan(result, section_line=line, ax=blank()))
+    with pytest.raises(ac.InputError, match="No row lies beside"):
+        ac.plot.section(result, section_line=[(100, 0), (101, 0)], ax=blank())
+
+
+def test_a_long_dendrogram_can_keep_its_ids():
+    finds = layer(*scatter(230), id=[f"F{row}" for row in range(230)])
+    ax = ac.plot.dendrogram(ac.cluster(finds, method="ward", k=2), tree_ids=True, ax=blank())
+    assert sorted(label.get_text() for label in ax.get_yticklabels()) == sorted(finds["id"])

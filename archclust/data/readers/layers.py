@@ -140,6 +140,13 @@ def _database(path: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(f"The database cannot be read ({error}).") from None
 
 
+def geopackage_layers(path: Path) -> list[str]:
+    """The names of the layers that have geometry."""
+    with _database(path) as database:
+        rows = database.execute("SELECT table_name FROM gpkg_contents WHERE data_type = 'features'")
+        return [name for (name,) in rows]
+
+
 def _tables(database: sqlite3.Connection) -> list[str]:
     schema = database.execute("SELECT name, type, sql FROM sqlite_master").fetchall()
     for name, _, sql in schema:

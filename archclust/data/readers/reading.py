@@ -233,11 +233,12 @@ def read_table(path: str | os.PathLike[str], options: FileOptions | None = None)
     if options.decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ',', not {options.decimal!r}.")
     check(summary_rows=options.summary_rows)
-    file = _existing(path)
+    file = existing_file(path)
     remember_input(file)
     try:
         with collecting() as notes:
             table = read_any(file, options)
+            note("source", name=file.name, count=len(table))
             if options.as_typed:
                 note("as_typed")
         if options.transpose and all(one.code != "transposed" for one in notes):
@@ -252,7 +253,8 @@ def read_table(path: str | os.PathLike[str], options: FileOptions | None = None)
     return carrying(table.copy() if table.shape[1] > 90 else table, notes)
 
 
-def _existing(path: str | os.PathLike[str]) -> Path:
+def existing_file(path: str | os.PathLike[str]) -> Path:
+    """The absolute path of a local file, or else an error that says what is there."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
     if "://" in str(path):

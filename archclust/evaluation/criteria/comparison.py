@@ -17,7 +17,7 @@ from archclust.evaluation.criteria.permutation import find_blocks
 from archclust.evaluation.criteria.variables import Criterion, CriterionKind, read_criterion
 from archclust.notes import Note, arranged, as_html, bulleted, collecting, note
 from archclust.result import Clustering, require_result
-from archclust.wording import SIGNIFICANCE, counted, p_text
+from archclust.wording import SIGNIFICANCE, counted, p_text, strength
 
 #: The p-value of a larger table comes from a sample of this many rows.
 TESTED_ROWS = 20_000
@@ -140,6 +140,8 @@ class Comparison:
     table
         By cluster: counts of each category; summaries of a number; aoristic weight in each
         period; or the share of near neighbors that are of the `same` cluster, and that `expected`.
+    permutations
+        The number of shuffles.
     findings, sentence
         The conclusion and what stands out, each as a `Note`; and both as one text.
     """
@@ -156,6 +158,7 @@ class Comparison:
     residuals: pd.DataFrame | None
     findings: tuple[Note, ...]
     notes: tuple[Note, ...]
+    permutations: int = PERMUTATIONS
 
     @property
     def sentence(self) -> str:
@@ -188,6 +191,15 @@ def _plain(table: pd.DataFrame | None) -> Any:
     return json.loads(table.set_axis([*map(str, table.columns)], axis=1).to_json(orient="split"))
 
 
+def _strength(link: Link) -> str:
+    association = link.association
+    effect = (
+        association.adjusted_rand if link.criterion.kind == "clustering" else association.effect
+    )
+    effect = max(effect or 0.0, 0.0)
+    return strength(effect**0.5 if association.effect_name.startswith("eta squared") else effect)
+
+
 def _findings(link: Link, p_adjusted: float | None, tests: int) -> Iterator[Note]:
     criterion, association = link.criterion, link.association
     name = "location" if criterion.kind == "geometry" else criterion.name
@@ -202,10 +214,12 @@ def _findings(link: Link, p_adjusted: float | None, tests: int) -> Iterator[Note
         yield from (Note.of("description_only", effect=effect) for effect in figures)
         return
     corrected = f", corrected for {tests} comparisons" if tests > 1 else ""
+    is_linked = p_adjusted <= SIGNIFICANCE
+    if is_linked and figures:
+        figures[0] += f", a {_strength(link)} link"
     proof = "; ".join([p_text(p_adjusted) + corrected, *figures])
     claims = {"geometry": "are spatially segregated", "clustering": f"are linked with {name}"}
     claim = claims.get(criterion.kind, f"differ in {name}")
-    is_linked = p_adjusted <= SIGNIFICANCE
     yield Note.of("linked" if is_linked else "not_linked", claim=claim, evidence=proof)
     if is_linked and association.finding:
         yield association.finding
@@ -310,6 +324,7 @@ def compare(
                 residuals=association.residuals,
                 findings=tuple(_findings(link, p_adjusted, len(p_values))),
                 notes=arranged(notes),
+                permutations=permutations,
             )
         )
     return comparisons if is_several else comparisons[0]

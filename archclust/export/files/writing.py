@@ -21,7 +21,8 @@ from archclust.export.files.vectors import write_geojson, write_kml, write_shape
 from archclust.export.legends import colors
 from archclust.features.distance_matrix import Distances
 from archclust.notes import Level, Note, arranged, collecting, warn
-from archclust.result import Clustering, RandomizationTest, plain
+from archclust.result import Clustering, RandomizationTest
+from archclust.settings import plain
 from archclust.wording import listed
 
 #: Raised when a key is removed or changes its meaning.

@@ -1,14 +1,13 @@
 """The methods paragraph of the report, and the call that repeats an analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from archclust import __version__
 from archclust.evaluation.criteria.comparison import Comparison
 from archclust.features.transforms import METRICS, TRANSFORMS
-from archclust.result import Clustering
-from archclust.wording import counted, listed
+from archclust.result import LEFT_OUT, Clustering
+from archclust.wording import Wording, counted, listed
 
-MOST_NAMES = 12
 #: Settings that are told in a few words each, after the method.
 DETAILS = {
     "starts": "the best of {:,} random starts",
@@ -19,36 +18,119 @@ DETAILS = {
     "height": "the tree cut at a height of {:g}",
     "sequence": "only levels adjacent in {} being merged (CONISS; Grimm 1987)",
     "connectivity": "only adjoining {} being merged",
+    "neighbors": "each row having {} neighbors",
+    "tolerance": "polygons meeting within {:g}",
+    "max_iterations": "at most {:,} iterations",
 }
 #: Settings that are objects, which a result only marks as "given".
 GIVEN_APART = ("boundary", "initial_centers")
 PERCOLATION_KEYWORDS = ("min_size", "metric", "use_z", "boundary")
 #: The notes that belong to the method, and the findings that only advise.
 OF_THE_MODEL = ("mixture_model", "components_joined", "divided_by_kmeans", "small_branches")
-ADVICE = ("give_k", "divide_anyway")
-FILLS = {"median": "their column's median", "zero": "zero"}
+OF_COMPARING = ("blocks",)
+ADVICE = ("give_k", "divide_anyway", "do_not_report", "k_given")
+#: Settings of the data, and the sentence for each of their values.
+HANDLING = {
+    "missing": {
+        "median": "Missing values were filled with their column's median.",
+        "zero": "Missing values were filled with zero.",
+    },
+    "below_detection": {
+        "half": "Values below detection were set to half the limit.",
+        "limit": "Values below detection were set to the limit.",
+        "zero": "Values below detection were set to zero.",
+        "missing": "Values below detection counted as missing.",
+    },
+}
+#: Settings that are lists or tables, and the sentence for each.
+LISTS = {
+    "missing_values": "Cells of {} counted as missing.",
+    "weights": "The columns were weighted as follows: {}.",
+    "ordered": "These categories were taken as ordered: {}.",
+    "asymmetric": "A shared absence counted as no likeness in {}.",
+}
+#: The sources of a distance or transform that is no common knowledge.
+SOURCES = {"gower": "Gower 1971", "aitchison": "Aitchison 1986", "clr": "Aitchison 1986"}
+#: What is said of a step before the clustering, by the code of its note.
+STEPS = {
+    "matched": "They were joined to their sites by {name}.",
+    "within_sites": "They were joined to the polygons that they lie in.",
+    "counted": "They were counted by {category} in each {unit}, which gave {units:# row}.",
+}
 
 
-def methods_paragraph(result: Clustering, comparisons: Sequence[Comparison]) -> str:
-    """What was done, in the past tense, ready to paste."""
-    seed = result.settings.get("seed")
-    software = f"The analysis used archclust {__version__}"
-    sentences = [
-        *_data(result),
-        *_clustering(result),
-        *_test(result),
-        *_criteria(comparisons),
-        software + ("." if seed is None else f", with random seed {seed}."),
+def provenance(result: Clustering, source: str | None = None) -> list[str]:
+    """Which rows of which file were used, as far as reading, joining and counting recorded it."""
+    facts = {one.code: one.facts for one in reversed(result.prepared.notes) if one.facts}
+    read = facts.get("source")
+    if source is None and read is not None:
+        source = read["name"]
+        if layer := facts.get("layer") or facts.get("unread_tables"):
+            source = f"the {layer['what']} {layer['name']} of {source}"
+    sentences = [] if source is None else [f"The data were read from {source}."]
+    rows = len(result.table)
+    if where := facts.get("selected"):
+        sentences.append(
+            f"Of its {where['total']:,} rows, the {where['count']:,} were selected in which "
+            f"{where['condition']}."
+        )
+    elif read and rows < read["count"] and not facts.keys() & {"counted", "grid_cells"}:
+        sentences.append(f"Of its {read['count']:,} rows, a selection of {rows:,} was used.")
+    steps = [
+        Wording().format(words, **facts[code]) for code, words in STEPS.items() if code in facts
     ]
-    return " ".join(sentences)
+    return sentences + steps
+
+
+def methods_paragraph(result: Clustering, comparisons: Sequence[Comparison]) -> list[str]:
+    """What was done with the rows, in sentences of the past tense that are ready to paste."""
+    return [*_data(result), *_clustering(result), *_test(result), *_criteria(comparisons)]
+
+
+def software(seed: int | None) -> str:
+    """The paragraph's last sentence."""
+    ending = "" if seed is None else f", with random seed {seed}"
+    return f"The analysis used archclust {__version__}{ending}."
+
+
+def _all(names: Sequence[object]) -> str:
+    return listed(names, len(names))
+
+
+def _with_source(words: str, name: str) -> str:
+    return f"{words} ({SOURCES[name]})" if name in SOURCES else words
 
 
 def _data(result: Clustering) -> list[str]:
+    sentences, settings = _basis(result), result.settings
+    reasons = result.status[result.row_codes == LEFT_OUT].value_counts()
+    if reasons.any():
+        parts = [f"{reason} ({count:,})" for reason, count in reasons[reasons > 0].items()]
+        sentences.insert(1, f"The others were left out for these reasons: {_all(parts)}.")
+    if "boundary" in settings:
+        name = "given" if settings["boundary"] == "given" else f"that of {settings['boundary']}"
+        sentences.append(f"The outline of the ground that was examined was {name}.")
+    return sentences
+
+
+def _handling(result: Clustering) -> list[str]:
+    settings = result.settings
+    sentences = [words.get(settings.get(name, ""), "") for name, words in HANDLING.items()]
+    for name, words in LISTS.items():
+        if isinstance(value := settings.get(name), Mapping):
+            parts = [f"{key} {_all(x) if isinstance(x, list) else x}" for key, x in value.items()]
+            sentences.append(words.format("; ".join(parts)))
+        elif value is not None and value != []:
+            sentences.append(words.format(_all(value) if isinstance(value, list) else value))
+    return [sentence for sentence in sentences if sentence]
+
+
+def _basis(result: Clustering) -> list[str]:
     recipe, settings = result.recipe, result.settings
     used, rows = len(result.prepared), len(result.labels)
     noun = "grid cell" if "cell_size" in settings else "row"
     subject = f"All {counted(rows, noun)}" if used == rows else f"Of {rows:,} {noun}s, {used:,}"
-    projection = recipe.projection
+    projection = recipe.projection and result.projection
     if recipe.is_matrix:
         return [f"{subject} were clustered on a given matrix of distances."]
     if projection and recipe.is_location:
@@ -57,7 +139,7 @@ def _data(result: Clustering) -> list[str]:
         )
         return [f"{subject} were clustered by location, with {distance} {projection.description}."]
     names = [variable.name for variable in recipe.variables]
-    basis = f"{listed(names, MOST_NAMES)}, taken as {recipe.traits.description}"
+    basis = f"{_all(names)}, taken as {recipe.traits.description}"
     if projection and recipe.neighborhoods:
         basis = (
             f"the percentage of each {settings['category']} within "
@@ -66,11 +148,11 @@ def _data(result: Clustering) -> list[str]:
         )
     verb = "described" if result.names else "clustered"
     sentences = [f"{subject} were {verb} by {basis}."]
-    if fill := FILLS.get(settings.get("missing", "")):
-        sentences.append(f"Missing values were filled with {fill}.")
-    sentences += _transforms(result)
+    sentences += _handling(result) + _transforms(result)
     if not result.method.find:
-        sentences.append(f"Rows were compared by {METRICS[recipe.metric].description}.")
+        distance = _with_source(METRICS[recipe.metric].description, recipe.metric)
+        power = f", with a power of {recipe.power:g}" if recipe.metric == "minkowski" else ""
+        sentences.append(f"Rows were compared by {distance}{power}.")
     if projection and recipe.location_weight is not None:
         sentences.append(
             f"Location, {projection.description}, was given a weight of {recipe.location_weight:g} "
@@ -86,12 +168,12 @@ def _transforms(result: Clustering) -> list[str]:
         for block in recipe.blocks
     ]
     for names, steps in [*stages, ([], recipe.shared_steps)]:
-        words = [TRANSFORMS[step].description for step in steps if step != "none"]
-        which = f" of {listed(names, MOST_NAMES)}" if names and len(stages) > 1 else ""
+        words = [_with_source(TRANSFORMS[s].description, s) for s in steps if s != "none"]
+        which = f" of {_all(names)}" if names and len(stages) > 1 else ""
         if words:
             sentences.append(f"Values{which} were converted to {', then to '.join(words)}.")
     if recipe.components:
-        sentences.append(f"Axes kept: {recipe.components}.")
+        sentences.append(f"{counted(recipe.components, 'axis was', 'axes were')} kept.")
     return sentences
 
 
@@ -118,23 +200,42 @@ def _clustering(result: Clustering) -> list[str]:
 def _test(result: Clustering) -> list[str]:
     test = result.test
     if test is None:
-        return ["The groups were not tested against randomized data."]
+        return [] if result.names else ["The groups were not tested against randomized data."]
     steps = "Each randomized table went through the same steps"
-    if result.method.find:
-        steps = "The data and each randomized table were divided by k-means"
+    if stand_in := _stand_in(result):
+        steps = f"For this test the data and each randomized table were divided by {stand_in}"
+    if result.method.takes_k:
+        steps += (
+            ", their dispersions were compared as in the gap statistic (Tibshirani et al. 2001)"
+        )
     design = next(finding for finding in test.findings if finding.code == "design")
     rest = [one for one in test.findings if one is not design and one.code not in ADVICE]
     return [design, f"{steps}, and one p-value covers all that was tried.", *rest]
+
+
+def _stand_in(result: Clustering) -> str | None:
+    """The quicker method that the test uses in the place of this one."""
+    method = result.method
+    if not (method.find or method.has_stand_in or "fuzziness" in method.keywords):
+        return None
+    by_means = method.needs_points or (method.has_stand_in and result.prepared.space.is_euclidean)
+    return "k-means" if by_means else "k-medoids"
 
 
 def _criteria(comparisons: Sequence[Comparison]) -> list[str]:
     tested = [one for one in comparisons if one.p_value is not None]
     if not tested:
         return []
-    names = listed(["location" if one.kind == "geometry" else one.column for one in tested], 20)
+    names = listed(["location" if one.kind == "geometry" else one.column for one in tested], 999)
     is_corrected = any(one.p_adjusted != one.p_value for one in tested)
-    correction = ", with Holm's (1979) correction" if is_corrected else ""
-    return [f"The clusters were compared with {names} by permutation tests{correction}."]
+    correction = ", corrected for their number (Holm 1979)" if is_corrected else ""
+    shuffles = f"permutation tests of {tested[0].permutations:,} shuffles"
+    how = [note for one in tested for note in one.notes if note.code in OF_COMPARING]
+    return [
+        f"The clusters were compared with {names} by {shuffles}{correction}.",
+        *dict.fromkeys(how),
+        "Links are called weak, moderate or strong by the usual conventions (Cohen 1988).",
+    ]
 
 
 def python_call(result: Clustering) -> str:

@@ -7,18 +7,25 @@ from typing import Any
 
 from archclust.evaluation.criteria.comparison import Comparison, comparisons_for
 from archclust.evaluation.randomization.testing import tested
+from archclust.export.backdrops.own_layers import read_backdrops
 from archclust.export.censoring import Censor
 from archclust.export.files.atomic import Pathish, atomic, check_target
 from archclust.export.files.writing import versions
 from archclust.export.legends import headline, subject, summary_line
-from archclust.export.masking import mask_note, masked
+from archclust.export.masking import displayed, mask_note
 from archclust.export.report import tables
-from archclust.export.report.methods_text import methods_paragraph, python_call
+from archclust.export.report.methods_text import (
+    methods_paragraph,
+    provenance,
+    python_call,
+    software,
+)
+from archclust.export.report.references import cited
 from archclust.export.revealing import location_columns
-from archclust.export.webmap.content import as_list, columns_of, map_data
+from archclust.export.webmap.content import MapOptions, as_list, columns_of, map_data
 from archclust.export.webmap.explore import Names, web_map
 from archclust.notes import Note
-from archclust.options import documented
+from archclust.options import DRAWING, documented
 from archclust.result import Clustering
 
 #: The report's own map draws about this many rows at most.
@@ -35,7 +42,18 @@ def report(
     popup: Names = (),
     mask: float | None = None,
     tiles: Any = None,
+    backdrop: Any = None,
+    borders: bool = False,
+    label: Hashable | None = None,
+    color_by: Hashable | None = None,
+    grid_unit: str | None = None,
+    north_arrow: bool = True,
+    exaggeration: float | None = None,
+    section_line: Any = None,
+    section_width: float | None = None,
+    tree_ids: bool = False,
     title: str | None = None,
+    source: str | None = None,
     command: str | None = None,
     test: bool = True,
     overwrite: bool = False,
@@ -62,30 +80,39 @@ def report(
     Path
         The file written.
     """
+    keywords = dict(locals())
     target = check_target(path, overwrite=overwrite)
-    columns_of(result.table, popup)  # A wrong name is refused before the test takes its time.
+    # A mistake is refused before the test takes its time.
+    columns_of(result.table, [*as_list(popup), *as_list(label), *as_list(color_by)])
+    keywords["backdrop"] = read_backdrops(backdrop, result.table)
+    drawing = {name: keywords[name] for name in keywords.keys() & {*DRAWING, "north_arrow"}}
     result, comparisons = comparisons_for(result, as_list(compare), block=block)
     if mask is not None:
         result, comparisons = discreet_comparisons(result, comparisons)
     result = tested(result) if test else result
-    shown = masked(result, mask)
+    shown = displayed(result, mask, grid_unit)
     discreet = str if mask is None else Censor.of(result).text  # missing_values may be coordinates
     settings = "; ".join(f"{name} = {_plain(value)}" for name, value in shown.settings.items())
+    keywords["compare"] = comparisons
+    looks = MapOptions._make(keywords[name] for name in MapOptions._fields)
+    methods = [*map(discreet, provenance(result, source)), *methods_paragraph(shown, comparisons)]
+    methods.append(software(result.settings.get("seed")))
     page = _template().render(
         result=shown,
         title=title or subject(shown),
         summary=summary_line(shown),
         headline=headline(result),
-        map=_map_page(result, comparisons, popup, mask, tiles),
-        mask_note=mask and result.projection and mask_note(result, mask),
-        figures=_figures(result, shown, mask),
+        map=_map_page(result, looks),
+        mask_note=mask and result.projection and mask_note(shown, mask),
+        figures=_figures(result, shown, mask, drawing),
         curve=tables.curve(result),
         overview=tables.overview(shown, result.rms_radius, with_places=mask is None),
         variables=tables.variables(shown),
         criteria=[_criterion(shown, comparison) for comparison in comparisons],
         left_out=tables.left_out(shown),
         notes=shown.notes,
-        methods=methods_paragraph(shown, comparisons),
+        methods=" ".join(methods),
+        references=cited(" ".join(methods)),
         command=command and discreet(command),
         call=discreet(python_call(shown)),
         settings=discreet(settings),
@@ -137,18 +164,16 @@ def discreet_comparisons(
     return result.noting(Note.of("withheld", names=withheld)) if withheld else result, kept
 
 
-def _map_page(
-    result: Clustering, comparisons: list[Comparison], popup: Names, mask: float | None, tiles: Any
-) -> str | None:
+def _map_page(result: Clustering, options: MapOptions) -> str | None:
     if result.projection is None or (result.table.geometry.isna() | result.table.is_empty).all():
         return None
-    page = web_map(map_data(result, comparisons, popup, mask, MAP_ROWS), tiles)
+    page = web_map(map_data(result, options, MAP_ROWS), options.tiles)
     page.options["scrollWheelZoom"] = False  # The wheel scrolls the report.
     return page.get_root().render()
 
 
 def _figures(
-    result: Clustering, shown: Clustering, mask: float | None
+    result: Clustering, shown: Clustering, mask: float | None, drawing: dict[str, Any]
 ) -> dict[str, dict[str, Any]]:
     """By name, each figure's entry with its `picture`."""
     from archclust import plot
@@ -158,10 +183,10 @@ def _figures(
         figure = plot.FIGURES[name]
         if figure.needless and figure.needless(shown, mask):
             continue
-        if figure.masking == "coarsened":  # `shown` already is.
-            picture = plot.render(name, shown, "svg")
+        if figure.masking == "coarsened" and drawing["label"] is None:  # `shown` already is.
+            picture = plot.render(name, shown, "svg", **drawing)
         else:
-            picture = plot.render(name, result, "svg", mask=mask)
+            picture = plot.render(name, result, "svg", mask=mask, **drawing)
         figures[name] = figure._asdict() | {"picture": picture.decode()}
     return figures
 

@@ -10,8 +10,8 @@ import pandas as pd
 from archclust.data.columns import id_column
 from archclust.data.spelling import as_text
 from archclust.evaluation.criteria.comparison import Comparison
-from archclust.evaluation.description import describe
-from archclust.export.legends import cluster_names, colors
+from archclust.evaluation.description import describe, sequence_values
+from archclust.export.legends import cluster_names, colors, whole_of_shares
 from archclust.result import Clustering
 from archclust.wording import SIGNIFICANCE
 
@@ -102,7 +102,7 @@ def _across(result: Clustering, lines: list[tuple[str, list[Cell]]], total: int)
     """A table with a column for each cluster, and the first `lines` of a `total`."""
     heads, count = _cluster_cells(result), min(result.k, MOST_CLUSTERS)
     if count > 5 and not result.names:
-        heads = [Cell(str(number), head.color) for number, head in enumerate(heads, 1)]
+        heads = [Cell(f"No.\N{NO-BREAK SPACE}{n}", head.color) for n, head in enumerate(heads, 1)]
     parts = _parts([("", heads), *lines], count, CLUSTERS_ACROSS)
     table = Table(parts, _largest(result, count))
     if total > len(lines):
@@ -122,7 +122,7 @@ def curve(result: Clustering) -> Table | None:
     )
     styles = np.where(by_k["dispersion"] < by_k["null_low"], "strong", "")
     lines = [
-        ("k", _cells(by_k.index)),
+        ("", _cells(f"k\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{k}" for k in by_k.index)),
         ("Observed", [Cell(left, style=style) for left, style in zip(own, styles, strict=True)]),
         ("Randomized, from", _cells(low)),
         ("Randomized, to", _cells(high)),
@@ -139,7 +139,12 @@ def overview(result: Clustering, radii: pd.Series | None, *, with_places: bool) 
         "Rows": [f"{size:,}" for size in result.sizes],
         "Share": _percentages(result.sizes / len(result.prepared)),
     }
-    projection = result.recipe.projection
+    if (depths := sequence_values(result)) is not None:
+        by_zone = pd.Series(depths).groupby(result.codes)
+        ends = numerals([*by_zone.min(), *by_zone.max()], digits=4)
+        spans = zip(ends[: result.k], ends[result.k :], strict=True)
+        columns[str(result.settings["sequence"])] = [" to ".join(dict.fromkeys(s)) for s in spans]
+    projection = result.recipe.projection and result.projection
     if with_places and projection and result.centers is not None:
         in_degrees = projection.crs is not None and projection.crs.is_geographic
         for name, values in result.centers.iloc[:, len(result.recipe.variables) :].items():
@@ -168,6 +173,8 @@ def variables(result: Clustering) -> Table | None:
             lines += [
                 (f"{name}: {x}", _percentages(described[f"{name}_share_{x}"])) for x in levels
             ]
+        elif result.recipe.neighborhoods:
+            lines.append((name, _percentages(described[f"{name}_mean"] / 100)))
         elif f"{name}_share" in described:
             lines.append((name, _percentages(described[f"{name}_share"])))
         else:
@@ -179,13 +186,9 @@ def variables(result: Clustering) -> Table | None:
             )
             has_means = True
     table = _across(result, [(name, _cells(x)) for name, x in lines[:MOST_LINES]], len(lines))
-    whole = (
-        "all that was counted in the cluster"
-        if result.recipe.traits.is_counts
-        else "the cluster's rows"
-    )
+
     if any("%" in "".join(x) for _, x in lines):
-        table.notes.insert(0, f"Percentages are of {whole}.")
+        table.notes.insert(0, f"Percentages are of {whole_of_shares(result)}.")
     if has_means:
         table.notes.insert(0, "Mean ± standard deviation, in the table's own units.")
     return table

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from archclust.errors import InputError
-from archclust.export.webmap.content import map_data
+from archclust.export.webmap.content import MapOptions, map_data
 from archclust.export.webmap.locations import Json
 from archclust.options import documented
 from archclust.result import Clustering
@@ -34,10 +34,16 @@ def explore(
     popup: Names = (),
     mask: float | None = None,
     tiles: Any = None,
+    backdrop: Any = None,
+    borders: bool = False,
+    label: Hashable | None = None,
+    color_by: Hashable | None = None,
+    grid_unit: str | None = None,
 ) -> "folium.Map":
     """Map the clusters, in a page that needs no network.
 
-    The page holds each row's location, its id, the columns analysed and those named here.
+    The page holds each row's location, its id, its site's name, the columns analysed and those
+    named here.
 
     Parameters
     ----------
@@ -45,6 +51,8 @@ def explore(
         A clustering of a table with geometry.
     compare
         Columns, or results of `compare`, that the reader can color the map by.
+    label
+        A column of names, by which the reader can search for a row.
     tiles
         A basemap to show at once: a name that folium knows, a URL with ``{z}/{x}/{y}``, or a
         `folium.TileLayer`. Its server learns which area is looked at. Without it, no tile is
@@ -62,7 +70,8 @@ def explore(
     >>> ac.explore(ac.cluster(finds, k=2)).get_bounds()
     [[0.0, 0.0], [9.0, 9.0]]
     """
-    return web_map(map_data(result, compare, popup, mask), tiles)
+    options = MapOptions(compare, popup, mask, tiles, backdrop, borders, label, color_by, grid_unit)
+    return web_map(map_data(result, options), tiles)
 
 
 def web_map(data: Json, tiles: Any) -> "folium.Map":
@@ -100,4 +109,5 @@ def _basemap(tiles: Any) -> Json:
                 "with {z}/{x}/{y}, or a folium.TileLayer."
             ) from error
     options = {camelize(key): value for key, value in layer.options.items()}
-    return {"name": str(name), "url": layer.tiles, "options": options}
+    is_osm = (urlsplit(layer.tiles).hostname or "").endswith("openstreetmap.org")
+    return {"name": str(name), "url": layer.tiles, "options": options, "needs_site": is_osm}

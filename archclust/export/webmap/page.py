@@ -16,7 +16,7 @@ from markupsafe import escape
 
 from archclust.export.files.atomic import atomic
 
-SCRIPTS = ("map_symbols", "map_finds", "map_popup", "map_legend", "map_ground", "map")
+SCRIPTS = ("symbols", "finds", "popup", "search", "legend", "ground", "backdrop", "clusters", "map")
 #: What `folium.Icon` takes from the network.
 ICON_LINKS = ("awesome", "glyphicons")
 

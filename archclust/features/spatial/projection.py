@@ -70,6 +70,8 @@ class Projection:
         Ground units in one unit of the layer; on the globe `scale` is radians.
     origin
         The middle of the layer: x and y, or longitude and latitude in radians.
+    grid_unit
+        What a local grid's unit is called, if the user has said.
     """
 
     kind: Literal["projected", "globe", "local"]
@@ -78,6 +80,7 @@ class Projection:
     z_scale: float = 1.0
     use_z: bool = False
     origin: tuple[float, float] = (0.0, 0.0)
+    grid_unit: str | None = None
 
     @classmethod
     def fit(cls, geometry: gpd.GeoSeries, use_z: bool = False) -> Self:
@@ -109,13 +112,13 @@ class Projection:
     @property
     def unit(self) -> str:
         """The unit of every distance."""
-        return "grid units" if self.kind == "local" else "m"
+        return (self.grid_unit or "grid units") if self.kind == "local" else "m"
 
     @property
     def description(self) -> str:
         """How distances are measured, in words."""
         where = {
-            "local": "on a local grid, in its own units",
+            "local": f"on a local grid, in {self.grid_unit or 'its own units'}",
             "projected": "in metres on the map projection",
             "globe": "in metres on the globe",
         }
@@ -232,7 +235,7 @@ class Projection:
 
 def anchors(geometry: gpd.GeoSeries) -> Floats:
     """x, y and z of each point or centroid, in the layer's own units. NaN where there is none."""
-    return Projection("local", geometry.crs, use_z=True).places(geometry)
+    return Projection._of_crs(geometry.crs, True)._anchors(np.asarray(geometry.array))
 
 
 def longitudes_and_latitudes(coordinates: Floats, crs: CRS | None) -> Floats:
@@ -261,6 +264,22 @@ def read_boundary(boundary: Any, table: gpd.GeoDataFrame) -> gpd.GeoSeries:
     if area.area == 0:
         raise InputError("The boundary encloses nothing: it needs polygons or closed lines.")
     return gpd.GeoSeries([area], crs=table.crs)
+
+
+def read_line(line: Any, table: gpd.GeoDataFrame) -> gpd.GeoSeries:
+    """One line in the CRS of `table`, from its points, a shape, a layer or a file."""
+    if isinstance(line, str | PathLike):
+        line = read_file(line)
+    if isinstance(line, gpd.GeoDataFrame | gpd.GeoSeries):
+        layer = align(gpd.GeoDataFrame(geometry=line.geometry.array), table)
+        line = shapely.line_merge(layer.union_all())
+    try:
+        line = shapely.force_2d(shapely.LineString(line))
+    except (shapely.errors.ShapelyError, ValueError, TypeError, NotImplementedError):
+        line = shapely.LineString()
+    if not 0 < line.length < np.inf:
+        raise InputError("section_line must be one line, such as [(x1, y1), (x2, y2)].")
+    return gpd.GeoSeries([line], crs=table.crs)
 
 
 def flat_boundary(boundary: gpd.GeoSeries, projection: Projection) -> shapely.Geometry:

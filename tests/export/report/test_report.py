@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import archclust as ac
+from archclust.export.report.references import REFERENCES
+from archclust.methods import METHODS
 
 AWKWARD = "</script><b>x</b> {{ 7*7 }} {% $x$ 'a' \"b\" 陶器"
 
@@ -184,3 +186,45 @@ def test_a_location_weight_gets_its_curve_and_a_masked_command_no_coordinate(fin
     page = written(result, test=False, mask=1000, command=f"run --missing-values {finds.x[0]}")
     assert re.search(r'<div id="weight_curve">.*?<svg', page, re.DOTALL)
     assert str(finds.x[0]) not in page
+
+
+def test_the_methods_name_the_source_every_column_and_their_references(tmp_path, written):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(9, 1, (40, 15)).round(2)).add_prefix("element")
+    table.assign(kiln=list("ab") * 20).to_excel(
+        tmp_path / "xrf.xlsx", sheet_name="Run 2", index=False
+    )
+    rows = ac.read(tmp_path / "xrf.xlsx")[:30]
+    result = ac.cluster(rows, by="element0:element14", method="ward", k=2, replicates=19)
+    text = words(written(result, compare="kiln"), "methods")
+    assert "read from xrf.xlsx. Of its 40 rows, a selection of 30" in text
+    assert all(name in text for name in table) and " more" not in text.partition("References")[0]
+    assert "Ward, J. H. (1963). Hierarchical grouping" in text
+
+
+def test_every_method_has_its_reference():
+    sources = [method.reference for method in METHODS.values()]
+    assert [one for one in "; ".join(sources).split("; ") if one not in REFERENCES] == []
+
+
+def test_zones_have_their_depths_and_one_definition_of_shares(written):
+    pollen = pd.DataFrame(
+        {"depth": [10, 20, 30, 40], "oak": [900, 7, 1, 2], "pine": [100, 3, 9, 98]}
+    )
+    page = written(
+        ac.cluster(pollen, by="oak:pine", kind="counts", sequence="depth", k=2), test=False
+    )
+    assert "10 to 20" in words(page, "clusters") and "oak 90% 3%" in words(page, "clusters")
+    figure = re.search(r'<div id="profiles">.*?</svg>', page, re.DOTALL)[0]
+    assert re.findall(r">(\d+%)<", figure) == ["90%", "3%", "10%", "97%"]
+
+
+def test_nothing_is_cut_off_on_a_phone(finds, visit, tmp_path):
+    result = ac.cluster(finds, by=["length", "width"], method="kmedoids", k=7, replicates=19)
+    page = visit(ac.report(result, tmp_path / "report.html", compare=["ware", "x"]), 390).page
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert "a strong link" in page.inner_text("#verdict")
+    widths = (
+        "[...document.querySelectorAll('html, .table, td')].map(e => e.scrollWidth - e.clientWidth)"
+    )
+    assert max(page.evaluate(widths)) <= 1

@@ -7,7 +7,7 @@ import shapely
 
 import archclust as ac
 from archclust.export.legends import colors
-from archclust.export.webmap.content import map_data
+from archclust.export.webmap.content import MapOptions, map_data
 
 AWKWARD = ["</script><b>x</b>", "{{ 7*7 }}", "{% raw", "$x$ `${y}`", "'a' \"b\" \\", "陶器", "<!--"]
 
@@ -245,7 +245,7 @@ def test_100_000_points_take_under_6_megabytes(map_json):
 
 def test_thinning_is_stated_and_keeps_small_clusters():
     x = np.append(np.random.default_rng(0).uniform(0, 1, 3000), [90, 91])
-    data = map_data(ac.cluster(layer(x, x), k=2), (), (), None, most_rows=300)
+    data = map_data(ac.cluster(layer(x, x), k=2), MapOptions(), most_rows=300)
     clusters = data["schemes"][0]
     assert [style["size"] for style in clusters["classes"]] == [3000, 2]
     assert clusters["codes"].count(1) == 2 and len(clusters["codes"]) < 400

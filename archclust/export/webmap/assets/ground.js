@@ -1,4 +1,4 @@
-// What places the finds without a basemap: a grid, a scale bar, and the first view.
+// What places the finds without a basemap: a grid, a scale bar, and the way back to the first view.
 
 // The largest of 1, 2 or 5 times a power of ten that is at most `length`.
 function roundLength(length) {
@@ -13,7 +13,6 @@ function degrees(value, negative, positive) {
 
 // Lines of the local grid, or of longitude and latitude where the view is regional.
 const Grid = Painting.extend({
-  options: { interactive: false },
   initialize({ frame, signs }, options) {
     L.setOptions(this, options);
     this.isLocal = frame === "local";
@@ -35,7 +34,8 @@ const Grid = Painting.extend({
     const rule = (left, top, width, height, label, x, y) => {
       context.fillStyle = "rgba(60, 60, 60, 0.11)";
       context.fillRect(left, top, width, height);
-      context.fillStyle = "#6d6d68";
+      Object.assign(context, { fillStyle: "#5f5f5a", strokeStyle: "rgba(255, 255, 255, 0.7)", lineWidth: 2.5 });
+      context.strokeText(label, x, y);
       context.fillText(label, x, y);
     };
     context.font = "10px system-ui, sans-serif";
@@ -48,41 +48,63 @@ const Grid = Painting.extend({
       if (!this.isLocal && Math.abs(north) > 85) continue;
       const { y } = map.latLngToLayerPoint([north, view.getCenter().lng]);
       const label = this.isLocal ? this.own(north, 1) : degrees(north, "S", "N");
-      const isClear = y < corner.y - 56 && y > corner.y - map.getSize().y + 96;
+      const isClear = y < corner.y - 56 && y > corner.y - map.getSize().y + 136;
       rule(min.x, y, max.x - min.x, 1, isClear ? label : "", corner.x + 5, y - 4);
     }
   },
 });
 
+function lengthWords(length, unit) {
+  if (unit !== "m") return `${grouped(length)} ${length === 1 ? unit.replace(/s$/, "") : unit}`;
+  if (length >= 1000) return `${grouped(length / 1000)} km`;
+  return length >= 1 ? `${grouped(length)} m` : `${grouped(length * 100)} cm`;
+}
+
+// In metres or grid units, at the middle of the view.
+function groundPerPixel(map, { scale }) {
+  const middle = map.getSize().divideBy(2);
+  const ends = [middle, middle.add([10, 0])].map((end) => map.containerPointToLatLng(end));
+  return (scale * map.distance(...ends)) / 10;
+}
+
 // Leaflet's own bar knows neither grid units nor lengths below a metre.
-function scaleBar(map, { unit, scale }) {
+function scaleBar(map, view) {
   const bar = element("div", { className: "ac-scale" });
-  const words = (length) => {
-    if (unit !== "m") return `${grouped(length)} ${length === 1 ? unit.replace(/s$/, "") : unit}`;
-    if (length >= 1000) return `${grouped(length / 1000)} km`;
-    return length >= 1 ? `${grouped(length)} m` : `${grouped(length * 100)} cm`;
-  };
   const update = () => {
-    const middle = map.getSize().divideBy(2);
-    const ends = [middle, middle.add([10, 0])].map((end) => map.containerPointToLatLng(end));
-    const perPixel = (scale * map.distance(...ends)) / 10;
+    const perPixel = groundPerPixel(map, view);
     if (!(perPixel > 0)) return;
     const length = roundLength(perPixel * 170);
     bar.style.width = `${length / perPixel}px`;
-    bar.textContent = words(length);
+    bar.textContent = lengthWords(length, view.unit);
   };
-  Object.assign(L.control({ position: "bottomleft" }), { onAdd: () => bar }).addTo(map);
+  addControl(map, "bottomleft", bar);
   map.on("moveend", update);
   update();
 }
 
-// Fit bounds into the part of the map that the legend leaves free.
+function addControl(map, position, node) {
+  L.DomEvent.disableClickPropagation(node).disableScrollPropagation(node);
+  Object.assign(L.control({ position }), { onAdd: () => node }).addTo(map);
+}
+
+// The margins that the buttons and the legend cover: left and top, then right and bottom.
+function covered(map, least) {
+  const panel = map.getContainer().querySelector(".ac-panel");
+  const isBeside = map.getSize().x - panel.offsetWidth - 70 >= least;
+  if (isBeside) return [[54, 14], [panel.offsetWidth + 22, 44]];
+  return [[8, Math.max(panel.offsetHeight + 18, 122)], [8, 44]];
+}
+
+// Fit bounds into the part of the map that is free.
 function frame(map, bounds) {
-  const panel = map.getContainer().querySelector(".ac-legend[open]");
-  const covered = panel ? panel.offsetWidth + 10 : 0;
-  map.fitBounds(bounds, {
-    paddingTopLeft: [48, 26],
-    paddingBottomRight: [covered + 26, 44],
-    animate: false,
-  });
+  const [near, far] = covered(map, 240).map((margins) => L.point(margins).add([10, 10]));
+  map.fitBounds(bounds, { paddingTopLeft: near, paddingBottomRight: far, animate: false });
+}
+
+function homeButton(map, view) {
+  const title = "Back to the first view";
+  const onclick = () => frame(map.closePopup(), view.first);
+  const button = element("button", { type: "button", title, ariaLabel: title, onclick });
+  button.innerHTML = '<svg viewBox="0 0 16 16"><path d="M8 1 0 8.5h2.2V15h4.2v-4.5h3.2V15h4.2V8.5H16z"/></svg>';
+  addControl(map, "topleft", element("div", { className: "leaflet-bar ac-home" }, button));
 }

@@ -7,16 +7,16 @@ class Finds {
     this.y = Float64Array.from(y, (steps) => origin[1] + steps * step);
     this.membership = data.membership;
     this.schemes = data.schemes.map((scheme) => ({ ...scheme, hidden: new Set() }));
-    this.clusters = this.coloring = this.schemes[0];
+    [this.clusters, this.coloring] = [this.schemes[0], this.schemes[data.coloring]];
+    this.spotOf = (row) => (data.spots.of_row ? data.spots.of_row[row] : row);
     // The rows of a spot are a chain: first[spot], next[that row], and so on until -1.
     this.first = new Int32Array(x.length).fill(-1);
     this.next = new Int32Array(this.clusters.codes.length);
     for (let row = this.next.length - 1; row >= 0; row--) {
-      const spot = data.spots.of_row ? data.spots.of_row[row] : row;
+      const spot = this.spotOf(row);
       this.next[row] = this.first[spot];
       this.first[spot] = row;
     }
-    this.count();
   }
 
   position(spot) {
@@ -26,6 +26,20 @@ class Finds {
   shows(row) {
     const { clusters, coloring } = this;
     return !clusters.hidden.has(clusters.codes[row]) && !coloring.hidden.has(coloring.codes[row]);
+  }
+
+  reveal(row) {
+    for (const scheme of this.schemes) scheme.hidden.delete(scheme.codes[row]);
+  }
+
+  // The rows of a class in the whole table, less those that the other list's switches hide.
+  size(scheme, code) {
+    const { clusters, coloring } = this;
+    if (coloring === clusters) return scheme.classes[code].size;
+    const isCluster = scheme === clusters;
+    const counts = isCluster ? coloring.by_cluster[code] : coloring.by_cluster.map((line) => line[code]);
+    const { hidden } = isCluster ? coloring : clusters;
+    return counts.reduce((sum, count, other) => sum + (hidden.has(other) ? 0 : count), 0);
   }
 
   rows(spot) {
@@ -81,7 +95,7 @@ class Finds {
 
 // A layer that paints the whole of its canvas, in pixels of the map's layer plane.
 const Painting = L.Path.extend({
-  options: { weight: 0 },
+  options: { weight: 0, interactive: false },
   _project() {},
   _update() {
     this._pxBounds = this._renderer._bounds;
@@ -181,10 +195,6 @@ const Symbols = Painting.extend({
       .filter((spot) => Math.abs(this.pixelX(spot) - point.x) < 40)
       .filter((spot) => distance(spot) <= this.radius(spot) + 3)
       .sort((one, other) => distance(one) - distance(other));
-  },
-
-  _containsPoint(point) {
-    return this.under(point).length > 0;
   },
 });
 

@@ -1,0 +1,1 @@
+"""Where the clusters are: the plan or regional map, and the section."""
