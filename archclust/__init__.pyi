@@ -1,7 +1,11 @@
 from . import plot as plot
 from .analyses.clustering import cluster as cluster
+from .analyses.each import cluster_each as cluster_each
+from .analyses.group_differences import permanova as permanova
+from .analyses.hot_spots import hot_spots as hot_spots
 from .analyses.location_weights import weight_curve as weight_curve
 from .analyses.percolation import percolation as percolation
+from .analyses.point_patterns import ripley as ripley
 from .analyses.similarity import brainerd_robinson as brainerd_robinson
 from .analyses.typology import assign as assign
 from .analyses.typology import known_groups as known_groups
@@ -10,6 +14,8 @@ from .data.joins import join as join
 from .data.readers.reading import read as read
 from .errors import InputError as InputError
 from .evaluation.criteria.comparison import compare as compare
+from .evaluation.criteria.radiocarbon import Radiocarbon as Radiocarbon
+from .evaluation.criteria.radiocarbon import calibrate as calibrate
 from .evaluation.description import describe as describe
 from .evaluation.description import silhouette as silhouette
 from .evaluation.ordination import ordination as ordination

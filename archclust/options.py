@@ -39,6 +39,7 @@ NAMES, COLUMNS = Form("list", list[str], "A,B"), Form("columns", list[str], "A,B
 STEPS = Form("str, list or {column: steps}", list[str], "[COL=]A,B")
 WEIGHTS = Form("{column: weight}", list[str], "COL=X")
 LEVELS = Form("{column: [lowest, ..., highest]}", list[str], "COL=A,B")
+VALUES = Form("{column: values}", list[str], "COL=A,B")
 COUNT, COUNTS = Form('int, "auto" or None', str, "N|auto"), Form("int or ints", str, "1-N")
 
 
@@ -110,8 +111,17 @@ JOINING = {
         "counts.", "Field that names the unit"),
     "category": Option(COLUMN, "The classes of the finds. With radius, places are grouped by the "
         "mix of classes around them (unconstrained clustering).", "Field that names the category"),
-    "count": Option(COLUMN, "With unit: how many finds each row stands for.",
+    "count": Option(COLUMN, "How many finds each row stands for: in counting by unit, or as the "
+        "weight of a grid square or tract in clustering by location.",
         "Field with the count (unset: each row is one artifact)"),
+}
+SELECTING = {
+    "where": Option(VALUES, "Use only the rows that have one "
+        "of these values."),
+}
+EACH = {
+    "each": Option(COLUMN, "Analyse the rows of each layer, phase or class by themselves.",
+        "Analyse each value of this field by itself"),
 }
 VARIABLES = {
     "by": Option(COLUMNS, 'The columns; "first:last" is a run of them. "geometry", the default, '
@@ -131,6 +141,10 @@ VARIABLES = {
         "Values below detection", "data.cells:BELOW_DETECTION", not_for=_PLACES),
     "weights": Option(WEIGHTS, "For gower: the weight of a column.", not_for=_PLACES),
     "ordered": Option(LEVELS, "A category's levels, from lowest to highest.", not_for=_PLACES),
+    "categorical": Option(COLUMNS, "Columns whose numbers are codes, such as phase 1 to 6.",
+        "Fields whose numbers are codes"),
+    "angles": Option(COLUMNS, "Columns of bearings in degrees, in which 359 lies next to 1.",
+        "Fields of bearings in degrees"),
     "asymmetric": Option(COLUMNS, "For gower: presence columns in which a shared absence is no "
         "likeness.", not_for=_PLACES),
     "power": Option(REAL, "For minkowski: the exponent, by default 2.", least=1,
@@ -200,7 +214,16 @@ COMPARING = {
     "compare": Option(COLUMNS, "Criteria that took no part, such as material or age, each tested "
         "for a link with the clusters. START..END is a date range.", "Compare the clusters with"),
     "block": Option(COLUMN, "The sites or contexts whose rows are not independent. By default "
-        "rows that share a location are one block."),
+        "rows that share a location are one block.", "Field of sites or contexts, whose rows are "
+        "not independent"),
+    "radiocarbon": Option(COLUMNS, "Compare the clusters with calibrated dates, from these two "
+        "columns: AGE,ERROR.", "Radiocarbon age and error, in that order"),
+    "curve": Option(NAME, "The calibration curve, or a column that names one for each row. By "
+        "default intcal20; also shcal20 and marine20.", "Calibration curve"),
+    "reservoir": Option(NAME._replace(metavar="X|COL"), "The local reservoir offset ΔR in "
+        "radiocarbon years, or its column.", "Reservoir offset, or its field"),
+    "reservoir_error": Option(NAME._replace(metavar="X|COL"), "Its standard error, or the column "
+        "of that.", "Error of that offset, or its field"),
 }
 OUTPUT = {
     "popup": Option(COLUMNS, "More columns for the map's popups."),
@@ -237,18 +260,33 @@ DRAWING = {
         "drawn, in metres or grid units.", "Width of the section's strip", above=0),
     "tree_ids": Option(FLAG, "Name every row of a long dendrogram, which grows to fit.",
         "Name every row of the dendrogram"),
+    "elements": Option(COLUMNS, "Two to five measurements to draw in pairs. By default the three "
+        "that part the groups best.", "Measurements to draw in pairs"),
+    "ordination": Option(NAME, "The axes of the biplot. By default those that suit the data.",
+        "Axes of the biplot", "evaluation.ordination:ORDINATION_NAMES"),
+    "axes": Option(NAMES, "Which two axes the biplot shows. By default 1 and 2."),
+    "ellipses": Option(REAL, "The share of each group's members that its ellipse should hold, or 0 "
+        "for none. By default 0.95 for pairs and known groups.", least=0, most=0.9999),
 }
 ASSIGNING = {
     "groups": Option(COLUMN, "The column of known groups."),
     "new": Option(FILE, "The new finds. Without it, each known row is assigned with itself left "
-        "out."),
+        "out.", "New finds"),
     "columns": Option(NAMES, "The new finds' columns, in the order of by, if named otherwise."),
+    "report": Option(FILE._replace(python="path"), "Also write a report, with the new finds drawn "
+        "over the groups."),
     "threshold": Option(REAL, "The share of a group's true members that it may turn away. By "
         "default 0.01.", least=0, most=1),
 }
 PERCOLATING = {
-    "radii": Option(NAMES, "In metres or grid units. By default 100, up to the one that links "
-        "every site."),
+    "radii": Option(NAMES, "In metres or grid units. By default a range that suits the data.",
+        "Radii, with commas between"),
+}
+OF_STUDIES = {
+    "column": Option(COLUMN, "The counts, densities or other numbers.", "Field of counts"),
+    "classes": Option(NAMES, "With category: use only these classes.", "Only these classes, with "
+        "commas between"),
+    "permutations": Option(WHOLE, "The number of shuffles.", "Shuffles", least=19, most=10**7),
 }
 PYTHON_ONLY = {
     "executor": Option(Form("Executor", None, None), "Where the replicates run, such as "
@@ -258,7 +296,7 @@ PYTHON_ONLY = {
 }
 # fmt: on
 OPTIONS = READING | JOINING | VARIABLES | METHOD | SPATIAL | EVIDENCE | COMPARING | OUTPUT
-OPTIONS |= DRAWING | ASSIGNING | PERCOLATING | PYTHON_ONLY
+OPTIONS |= SELECTING | EACH | OF_STUDIES | DRAWING | ASSIGNING | PERCOLATING | PYTHON_ONLY
 
 
 def check(**values: Any) -> None:
@@ -275,7 +313,7 @@ def check(**values: Any) -> None:
             raise InputError(f"Give {name} as {option.form.python}.")
         elif option.form is NAME and option.table:
             choose(option.choices, value, "null model" if name == "null" else name)
-        if option.only_with and values[option.only_with[0]] != option.only_with[1]:
+        if option.only_with and values.get(*option.only_with) != option.only_with[1]:
             raise InputError('{} applies only to {}="{}".'.format(name, *option.only_with))
 
 
@@ -340,10 +378,13 @@ class DataOptions(_Options):
     weights: Mapping[Hashable, float] | None = None
     ordered: Mapping[Hashable, Sequence[Any]] | None = None
     asymmetric: Columns | None = None
+    categorical: Columns | None = None
+    angles: Columns | None = None
     power: float | None = None
     components: int | None = None
     use_z: bool = False
     boundary: Any = None
+    count: Hashable | None = None
     location_weight: float | None = None
     category: Hashable | None = None
     radius: float | None = None
@@ -399,16 +440,20 @@ class MethodOptions(_Options):
 
 @dataclass(frozen=True)
 class RandomizationOptions(_Options):
-    """The keywords that steer the test. `ks` becomes an ascending list that starts with 1."""
+    """The keywords that steer the test. `ks` becomes an ascending list that starts with 1.
+
+    `is_overruled` is no keyword. It says that a correction for several tests left no evidence.
+    """
 
     null: str | None = None
     ks: Iterable[int] | int | None = None
     replicates: int | None = None
     starts: int | None = None
     executor: Executor | None = None
+    is_overruled: bool = False
 
     def __post_init__(self) -> None:
-        check(**vars(self))
+        check(null=self.null, replicates=self.replicates, starts=self.starts)
         if (ks := self.ks) is not None:
             if not isinstance(ks, Iterable):
                 ks = range(1, whole_number(ks, "ks", 2, 1000) + 1)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -15,6 +15,7 @@ from archclust.errors import InputError
 from archclust.features.prepared import Prepared, centers
 from archclust.features.recipe import Recipe
 from archclust.features.spatial.projection import Projection
+from archclust.features.variables import declared
 from archclust.methods import KNOWN_GROUPS, METHODS, Method
 from archclust.methods.fitting import NOISE, Fit, cut_tree
 from archclust.notes import Note, arranged, as_html, bulleted
@@ -79,6 +80,15 @@ class RandomizationTest:
         return "\n".join([self.sentence, *bulleted(self.notes)])
 
 
+class Display(NamedTuple):
+    """A map's title and verdict, and the color and marker of each group."""
+
+    title: str
+    headline: str
+    colors: tuple[str, ...]
+    markers: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Clustering:
     """Groups of rows, with all that is needed to test, describe and export them.
@@ -109,6 +119,8 @@ class Clustering:
         The rows as the method saw them, and the method's own settings.
     made_by
         The public function that repeats it.
+    display
+        Where the groups are no clusters, such as hot spots: what maps say and show in their place.
     grid_unit
         What maps and reports call a local grid's unit.
     """
@@ -130,6 +142,7 @@ class Clustering:
     names: tuple[str, ...] | None = None
     made_by: str = "cluster"
     grid_unit: str | None = None
+    display: Display | None = None
 
     @property
     def table(self) -> pd.DataFrame:
@@ -182,6 +195,12 @@ class Clustering:
         return codes
 
     @property
+    def declared_columns(self) -> tuple[list[Any], list[Any]]:
+        """The table's columns that were said to be codes, and bearings."""
+        given = [self.settings.get(name) for name in ("categorical", "angles")]
+        return declared(self.prepared.table, *given)
+
+    @property
     def unclustered(self) -> str:
         """What the rows that took part and are in no cluster are called."""
         return "background" if "background" in self.status.cat.categories else "noise"
@@ -199,6 +218,14 @@ class Clustering:
         """The rows in each cluster."""
         counts = np.bincount(self.codes + 1, minlength=self.k + 1)[1:]
         return pd.Series(counts, index=cluster_index(self.k), name="size")
+
+    @property
+    def finds(self) -> pd.Series | None:
+        """With `count`, the finds in each cluster."""
+        if self.prepared.weights is None:
+            return None
+        totals = np.bincount(self.codes + 1, self.prepared.weights, self.k + 1)[1:]
+        return pd.Series(totals, index=cluster_index(self.k), name="finds")
 
     @property
     def medoids(self) -> pd.Index | None:
@@ -234,7 +261,8 @@ class Clustering:
         """Each cluster's sqrt(SSE / n) on the ground (Kintigh & Ammerman 1982), for locations."""
         if not self.recipe.is_location:
             return None
-        places = pd.DataFrame(self.prepared.rows.places).groupby(self.codes + 1)
+        finds, owners = self.prepared.finds()
+        places = pd.DataFrame(finds.rows.places).groupby(self.codes[owners] + 1)
         radii = np.sqrt(places.var(ddof=0).sum(axis=1))
         return radii.reindex(cluster_index(self.k)).rename("rms_radius")
 
@@ -298,7 +326,7 @@ def _order(prepared: Prepared, fit: Fit) -> Integers:
         return fit.order
     if prepared.in_sequence and prepared.space.edges is not None:
         return pd.unique(fit.labels[prepared.space.edges.ravel()])
-    sizes = np.bincount(fit.labels + 1)[1:]
+    sizes = np.bincount(fit.labels + 1, prepared.weights)[1:]
     present = pd.unique(fit.labels)
     present = present[present != NOISE]
     return present[np.argsort(-sizes[present], kind="stable")]

@@ -84,6 +84,23 @@ ZONES = {
 }
 
 
+#: By layer: each heap's finds and middle, the scattered finds, and the share of bone outside and
+#: inside the first heap.
+SHELTER = {
+    1: (((60, (22, 42)), (45, (26, 43.5))), 25, (0.25, 0.85)),
+    2: (((50, (21.6, 43.6)), (45, (24, 41.3)), (40, (26.6, 43))), 30, (0.3, 0.8)),
+    3: ((), 110, (0.4, 0.4)),
+    4: ((), 5, (0.4, 0.4)),
+}
+#: Sherds in the richest square, its place, and the spread in metres.
+FARMS = {
+    "villa": (60, (1060, 2105), 15),
+    "farm": (30, (1185, 2045), 11),
+    "kiln": (35, (1175, 2125), 8),
+}
+RADIOCARBON_AGES = {"upland": 1230, "terrace": 940, "river": 660}
+
+
 def pick(random: Generator, shares: dict[str, float]) -> str:
     return random.choice(list(shares), p=list(shares.values()))
 
@@ -175,14 +192,56 @@ def pollen_core(random: Generator) -> pd.DataFrame:
     return table
 
 
+def rockshelter(random: Generator) -> pd.DataFrame:
+    rows = []
+    for layer, (heaps, scattered, shares) in SHELTER.items():
+        places = [random.normal(middle, 0.3, (count, 2)) for count, middle in heaps]
+        places = np.vstack([*places, random.uniform((20, 40), (28, 45), (scattered, 2))])
+        # Bones gather in the first heap, and the river that left layer 3 turned its finds.
+        for number, (x, y) in enumerate(places):
+            is_first = bool(heaps) and number < heaps[0][0]
+            material = "bone" if random.random() < shares[is_first] else "flint"
+            bearing = np.degrees(random.vonmises(-0.2, 4 if layer == 3 else 0)) % 360
+            rows.append((layer, x, y, material, int(bearing), len(heaps)))
+    columns = ["layer", "x", "y", "material", "bearing", "planted_heaps"]
+    return numbered(pd.DataFrame(rows, columns=columns).round(2), random, "find_id", "R{:03}")
+
+
+def fieldwalking(random: Generator) -> pd.DataFrame:
+    x, y = 10 * np.mgrid[:24, :16].reshape(2, -1) + [[1005], [2005]]
+    heaps = {
+        name: peak * np.exp(-((x - east) ** 2 + (y - north) ** 2) / (2 * spread**2))
+        for name, (peak, (east, north), spread) in FARMS.items()
+    }
+    table = pd.DataFrame(heaps).assign(background=1.2)
+    sherds = random.poisson(table.sum(axis=1) * random.gamma(8, 1 / 8, len(table)))
+    squares = [f"Q{number:03}" for number in range(1, len(x) + 1)]
+    columns = {"square_id": squares, "x": x, "y": y, "sherds": sherds}
+    return pd.DataFrame({**columns, "planted_scatter": table.idxmax(axis=1)})
+
+
+def survey_dates(random: Generator, sites: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for site in sites.iloc[::2].itertuples():
+        age = random.normal(RADIOCARBON_AGES[site.planted_group], 45)
+        for error in random.choice([20, 25, 30, 40], 1 + random.geometric(0.3)):
+            rows.append((site.site, 5 * round(random.normal(age, np.hypot(error, 20)) / 5), error))
+    table = pd.DataFrame(rows, columns=["site", "c14_age", "c14_error"])
+    table.insert(0, "date_id", [f"SIM-{number + 1:03}" for number in table.index])
+    return table
+
+
 def make(folder: Path) -> None:
-    finds, places, sherds, points, pollen = np.random.default_rng(SEED).spawn(5)
+    finds, places, sherds, points, pollen, cave, field, dates = np.random.default_rng(SEED).spawn(8)
     sites = survey_sites(places)
     tables = {
         "excavation_finds": excavation(finds),
         "survey_artifacts": survey_artifacts(sherds, sites),
         "projectile_points": projectile_points(points),
         "pollen_core": pollen_core(pollen),
+        "rockshelter_finds": rockshelter(cave),
+        "fieldwalking_squares": fieldwalking(field),
+        "survey_dates": survey_dates(dates, sites),
     }
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")

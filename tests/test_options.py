@@ -24,7 +24,7 @@ PUBLIC = {
 
 def test_cluster_takes_exactly_the_keywords_that_are_passed_on():
     groups = options.DataOptions, options.MethodOptions, options.RandomizationOptions
-    passed_on = {field.name for group in groups for field in fields(group)}
+    passed_on = {field.name for group in groups for field in fields(group)} - {"is_overruled"}
     assert set(inspect.signature(ac.cluster).parameters) == passed_on | {"data", "k"}
     assert passed_on <= options.OPTIONS.keys()
 

@@ -91,7 +91,7 @@ def _fit(prepared: Prepared, options: MethodOptions, evidence: Evidence, k: int)
     if method.find:
         return Fit(np.zeros(len(prepared), np.int64))
     fit, sample = method.run(prepared, k, options), evidence.sample
-    if fit.tree is None or k == 1 or len(sample) > _NEARLY_ALL * len(prepared):
+    if fit.tree is None or k == 1 or prepared.units or len(sample) > _NEARLY_ALL * len(prepared):
         return fit
     smallest = np.bincount(method.run(sample, k, options).labels).min() / len(sample)
     least = int(_LEAST_BRANCH * smallest * len(prepared))

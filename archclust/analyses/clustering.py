@@ -12,8 +12,7 @@ from archclust.analyses.automatic import answer, on_logs
 from archclust.core import distances
 from archclust.errors import InputError
 from archclust.evaluation.randomization.testing import Untestable, conclude, favored, weigh
-from archclust.features.distance_matrix import Distances, prepare_distances
-from archclust.features.preparation import prepare, with_boundary
+from archclust.features.distance_matrix import prepare_any
 from archclust.features.prepared import Prepared, starting_centers
 from archclust.methods import check_method, default_method
 from archclust.methods.fitting import Fit, check_k
@@ -70,9 +69,12 @@ def cluster(
     weights: Mapping[Hashable, float] | None = None,
     ordered: Mapping[Hashable, Sequence[Any]] | None = None,
     asymmetric: Columns | None = None,
+    categorical: Columns | None = None,
+    angles: Columns | None = None,
     power: float | None = None,
     components: int | None = None,
     boundary: Any = None,
+    count: Hashable | None = None,
     use_z: bool = False,
     location_weight: float | None = None,
     category: Hashable | None = None,
@@ -116,18 +118,27 @@ def cluster(
     >>> cluster([[1, 1], [1, 2], [8, 8], [9, 8], [9, 9]], k=2).labels.tolist()
     [2, 2, 1, 1, 1]
     """
-    keywords = dict(locals())
+    return run_pipeline(dict(locals()))
+
+
+def run_pipeline(keywords: Mapping[str, Any]) -> Clustering:
+    """As `cluster`, with its arguments by name."""
+    data, k, method = keywords["data"], keywords.get("k", "auto"), keywords.get("method")
     data_options = DataOptions.from_keywords(keywords)
-    prepared = _prepare(data, data_options)
-    is_open = _is_auto(k) and all(keywords[name] is None for name in _OF_KMEANS)
+    prepared = prepare_any(data, data_options)
+    is_open = _is_auto(k) and all(keywords.get(name) is None for name in _OF_KMEANS)
     options = MethodOptions.from_keywords(
         keywords,
         method=default_method(prepared, is_open) if method is None else method,
-        initial_centers=starting_centers(prepared, initial_centers),
+        initial_centers=starting_centers(prepared, keywords.get("initial_centers")),
     )
     entry = check_method(prepared, options)
-    if entry.counts_absences and metric is None and "nothing present" in prepared.status.categories:
-        prepared = _prepare(data, data_options := replace(data_options, metric="matching"))
+    if (
+        entry.counts_absences
+        and not data_options.metric
+        and "nothing present" in prepared.status.categories
+    ):
+        prepared = prepare_any(data, data_options := replace(data_options, metric="matching"))
     test_options = RandomizationOptions.from_keywords(keywords, starts=None)
     count, is_tested = _count(k, prepared, options, entry.takes_k)
     if entry.find and (logged := on_logs(prepared, data_options)):
@@ -162,7 +173,11 @@ def _is_auto(k: object) -> bool:
 def _noting_shared_places(prepared: Prepared, counts_places: bool) -> Prepared:
     """Say how rows count, where many share a place."""
     places = prepared.rows.places[:_INSPECTED_ROWS]
-    if not prepared.recipe.is_location or pd.DataFrame(places).duplicated().mean() < _MANY_SHARED:
+    if (
+        prepared.units
+        or not prepared.recipe.is_location
+        or pd.DataFrame(places).duplicated().mean() < _MANY_SHARED
+    ):
         return prepared
 
     return prepared.noting(Note.of("places_counted_once" if counts_places else "shared_places"))
@@ -179,14 +194,6 @@ def _noting_ties(prepared: Prepared, fit: Fit) -> Prepared:
         if len(tied)
         else prepared
     )
-
-
-def _prepare(data: Any, data_options: DataOptions) -> Prepared:
-    if data_options.kind == "distances" and not isinstance(data, Distances):
-        data = Distances.from_frame(data)
-    if isinstance(data, Distances):
-        return with_boundary(prepare_distances(data, data_options), data_options.boundary)
-    return prepare(data, data_options)
 
 
 def _count(k: object, prepared: Prepared, options: MethodOptions, takes_k: bool) -> _Count:

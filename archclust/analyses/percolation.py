@@ -85,7 +85,8 @@ def _default_radii(heights: Floats) -> Floats:
     return np.unique([float(f"{radius:.3g}") for radius in np.ceil(radii / steps) * steps])
 
 
-def _given_radii(radii: Iterable[float] | float) -> Floats:
+def given_radii(radii: Iterable[float] | float) -> Floats:
+    """The user's radii, checked and ascending."""
     asked = list(radii) if isinstance(radii, Iterable) else [radii]
     if not asked:
         raise InputError("radii is empty. Give some distances, or leave it out.")
@@ -139,6 +140,8 @@ def percolation(
     ----------
     table
         Sites with geometry or coordinate columns.
+    radii
+        In metres or grid units. By default 100, up to the one that links every site.
     min_size
         The fewest rows that count as a cluster. By default two, and rows on one spot are one site.
     metric
@@ -161,7 +164,7 @@ def percolation(
     """
     check(threads=threads)
     least = 2 if min_size is None else whole_number(min_size, "min_size", 1)
-    given = None if radii is None else _given_radii(radii)
+    given = None if radii is None else given_radii(radii)
     data_options = DataOptions(by="geometry", metric=metric, use_z=use_z, boundary=boundary)
     prepared = prepare(table, data_options)
     space, site_of_row = prepared.space, np.arange(len(prepared))

@@ -19,7 +19,8 @@ from archclust.data.coordinates.locating import require_location
 from archclust.errors import InputError
 from archclust.evaluation import membership
 from archclust.evaluation.membership import Between, Rule
-from archclust.features.preparation import prepare
+from archclust.features.distance_matrix import prepare_any
+from archclust.features.prepared import Prepared
 from archclust.features.space import Space
 from archclust.features.spatial.ground import to_units
 from archclust.features.spatial.projection import Projection
@@ -28,7 +29,7 @@ from archclust.methods.fitting import MOST_CLUSTERS, Fit
 from archclust.notes import Note, collecting
 from archclust.options import Columns, DataOptions, MethodOptions, Steps, check, documented
 from archclust.result import Clustering, assemble, require_result
-from archclust.settings import record_settings
+from archclust.settings import Settings, record_settings
 from archclust.wording import counted, listed
 
 #: The most rows times groups.
@@ -53,6 +54,8 @@ def known_groups(
     weights: Mapping[Hashable, float] | None = None,
     ordered: Mapping[Hashable, Sequence[Any]] | None = None,
     asymmetric: Columns | None = None,
+    categorical: Columns | None = None,
+    angles: Columns | None = None,
     power: float | None = None,
     components: int | None = None,
     use_z: bool = False,
@@ -76,7 +79,7 @@ def known_groups(
     ('B', 'A')
     """
     data_options = DataOptions.from_keywords(locals())
-    prepared = prepare(table, data_options)
+    prepared = prepare_any(table, data_options)
     name = match_column(prepared.table, column)
     if name in [variable.name for variable in prepared.recipe.variables]:
         raise InputError(f"{name} names the groups, so it cannot describe them. Take it out of by.")
@@ -93,6 +96,16 @@ def known_groups(
     key = [f"{number} is {group}" for number, group in enumerate(names, 1)]
     notes.append(Note.of("known_groups", name=name, key=key))
     return replace(result, names=names, made_by="known_groups").noting(*notes)
+
+
+def given_groups(
+    prepared: Prepared, codes: Integers, names: Sequence[str], column: Hashable, seed: int
+) -> Clustering:
+    """Rows and their classes from 0, as a result. Those classes that have rows keep their order."""
+    present = np.unique(codes)
+    settings = Settings({"groups": column, "method": "known", "seed": seed})
+    result = assemble(prepared, Fit(codes, order=present), settings, MethodOptions("known", seed))
+    return replace(result, names=tuple(names[code] for code in present))
 
 
 def _single_row(new_rows: Any, names: list[Hashable]) -> Any:
@@ -115,7 +128,7 @@ def _from_coordinates(rows: Any, projection: Projection) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(geometry=shapely.points(coordinates), crs=projection.crs)
 
 
-def _new_table(result: Clustering, new_rows: Any, columns: Any) -> pd.DataFrame:
+def new_table(result: Clustering, new_rows: Any, columns: Any) -> pd.DataFrame:
     """The new rows, with their columns named as the result's are."""
     recipe = result.recipe
     if recipe.is_matrix:
@@ -169,6 +182,11 @@ def _distances(
 ) -> Floats:
     """Rows by groups, for the `new` rows, or else for the result's own with each left out."""
     rule, codes = _rule(result, space), result.codes
+    if rule == "center" and result.prepared.weights is not None:
+        finds, owners = result.prepared.finds()
+        return membership.to_centers(
+            finds.space.points, codes[owners], (space if new is None else new).points
+        )
     if space.is_euclidean and rule in ("center", "nearest"):
         measure = membership.to_centers if rule == "center" else membership.to_nearest_points
         return measure(space.points, codes, None if new is None else new.points)
@@ -186,8 +204,7 @@ def _distances(
 
 def _probabilities(result: Clustering, space: Space, new: Space | None) -> Floats:
     recipe = result.recipe
-    is_measured = recipe.traits.is_normal and recipe.projection is None
-    if is_measured and recipe.metric in _OF_MEASUREMENTS:
+    if recipe.is_normal and recipe.metric in _OF_MEASUREMENTS:
         return membership.hotelling(space.points, result.codes, None if new is None else new.points)
     return np.full((len(space if new is None else new), result.k), np.nan)
 
@@ -294,7 +311,7 @@ def assign(
     table, positions, status = prepared.table, prepared.positions, prepared.status
     new = rows = None
     if new_rows is not None:
-        table = _new_table(result, new_rows, columns)
+        table = new_table(result, new_rows, columns)
         values, positions, status = recipe.parse(table)
         new, rows = recipe.apply_rows(values), table.iloc[positions]
     if max(len(positions), len(prepared)) * result.k > MOST_CELLS:

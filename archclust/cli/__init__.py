@@ -68,7 +68,10 @@ def _only(*names: str) -> dict[str, Option]:
     return {name: options.OPTIONS[name] for name in names}
 
 
-_TABLE = (options.READING, options.JOINING)
+_TABLE = (options.READING, options.JOINING, options.SELECTING)
+_BIPLOT = _only("ordination", "axes", "ellipses")
+_PLAN = _only("backdrop", "borders", "label", "grid_unit", "no_north_arrow")
+_REPORT = _only("title", "source", "figures", "overwrite")
 _command(
     "run",
     "run:run",
@@ -76,6 +79,7 @@ _command(
     "Cluster and test a table, and write its layers, map and report.",
     options.VARIABLES,
     options.METHOD,
+    options.EACH,
     options.COMPARING,
     options.SPATIAL,
     options.EVIDENCE,
@@ -101,8 +105,12 @@ _command(
     "Put new finds in the known groups of INPUT.",
     options.ASSIGNING,
     _only("by", "without", "kind", "transform", "metric", "missing", "below_detection"),
+    _only("categorical", "angles"),
     options.READING,
-    _only("overwrite"),
+    options.SELECTING,
+    _only("elements"),
+    _BIPLOT,
+    _REPORT,
 )
 _command(
     "similarity",
@@ -126,8 +134,47 @@ _command(
     options.COMPARING,
     _only("no_test"),
     options.READING,
+    options.SELECTING,
     options.OUTPUT,
     options.DRAWING,
+)
+_command(
+    "hot-spots",
+    "studies:hot_spots",
+    "DIR",
+    "Find where counts or densities are high or low (Gi*).",
+    _only("column", "tolerance"),
+    {"radius": Option(options.REAL, "Neighbors lie within this many metres or grid units.")},
+    {"neighbors": Option(options.WHOLE, "Neighbors are this many nearest places.")},
+    _only("permutations", "seed"),
+    *_TABLE,
+    _only("popup", "mask", "tiles"),
+    _PLAN,
+    _REPORT,
+)
+_command(
+    "ripley",
+    "studies:ripley",
+    "DIR",
+    "Ask at what distances finds cluster, or whether classes lie together.",
+    _only("boundary", "radii"),
+    {"category": Option(options.COLUMN, "The classes of the finds, for cross-K.")},
+    {"replicates": Option(options.WHOLE, "The random patterns. By default 199.")},
+    _only("classes", "seed", "threads"),
+    options.READING,
+    options.SELECTING,
+    _REPORT,
+)
+_command(
+    "permanova",
+    "studies:permanova",
+    "DIR",
+    "Ask whether known groups differ.",
+    _only("groups", "block", "permutations", "seed", "threads"),
+    {name: option for name, option in options.VARIABLES.items() if name != "location_weight"},
+    *_TABLE,
+    _BIPLOT,
+    _REPORT,
 )
 app.add_typer(qgis, name="qgis")
 

@@ -16,8 +16,10 @@ from archclust.data.coordinates.locating import coordinate_columns
 from archclust.data.coordinates.plausibility import LocationError
 from archclust.data.joins import join
 from archclust.data.readers.reading import read_file
+from archclust.data.selecting import selected
 from archclust.data.spelling import folded
 from archclust.errors import InputError
+from archclust.evaluation.criteria.radiocarbon import Radiocarbon
 
 Given = dict[str, Any]
 
@@ -53,8 +55,25 @@ def _paths(given: Given) -> list[Path]:
 def drawing_options(given: Given) -> Given:
     """The keywords of the figures."""
     keywords = pick(given, options.DRAWING)
+    if "axes" in keywords:
+        keywords["axes"] = [int(number(axis, "axes")) for axis in keywords["axes"]]
     keywords["north_arrow"] = not keywords.pop("no_north_arrow", False)
     return keywords
+
+
+def criteria(given: Given) -> list[Any]:
+    """All that the clusters are to be compared with."""
+    how = pick(given, ("curve", "reservoir", "reservoir_error"))
+    if "radiocarbon" not in given and not how:
+        return given.get("compare", [])
+    if len(given.get("radiocarbon", [])) != 2:
+        raise InputError(
+            "--radiocarbon takes two columns, AGE,ERROR, and a curve or offset needs it."
+        )
+    for name, text in how.items():
+        if name != "curve" and re.fullmatch(r"[-+]?\d*\.?\d+", text):
+            how[name] = float(text)
+    return [*given.get("compare", []), Radiocarbon(*given["radiocarbon"], **how)]
 
 
 def split(values: Iterable[str], whole: Iterable[Any] = ()) -> list[str]:
@@ -101,7 +120,9 @@ def _value(name: str, text: Any, table: pd.DataFrame) -> Any:
     form = options.OPTIONS[name].form if name in options.OPTIONS else None
     if form is options.COLUMNS or (form is options.NAMES and name != "missing_values"):
         return split(text, table)
-    if form is options.LEVELS or (form is options.STEPS and any("=" in step for step in text)):
+    if form in (options.LEVELS, options.VALUES) or (
+        form is options.STEPS and any("=" in step for step in text)
+    ):
         return _pairs(text, name)
     if form is options.STEPS:
         return split(text)
@@ -139,9 +160,11 @@ def read_input(given: Given) -> Input:
         raise InputError(f"--{next(iter(alone)).replace('_', '-')} needs --sites.")
     else:
         table = _read(given, "input", **pick(given, options.READING))
-    if not pick(given, ("unit", "count")):
+    if "where" in given:
+        table = selected(table, _pairs(given["where"], "where"))
+    if "unit" not in given:
         return Input(table, with_values(given, table))
-    if "unit" not in given or "category" not in given:
+    if "category" not in given:
         raise InputError("Counting assemblages needs both --unit and --category.")
     counted = pick(given, ("unit", "category", "count", "missing_values"))
     table, columns, uncounted = count_assemblages(table, **counted)
@@ -149,7 +172,7 @@ def read_input(given: Given) -> Input:
     if set(map(folded, by)) <= {"geometry"}:
         by = [*map(str, columns), *by]
     given = {"kind": "counts", **given, "by": by}
-    del given["category"]
+    given = {name: value for name, value in given.items() if name not in ("category", "count")}
     return Input(table, with_values(given, table), uncounted)
 
 

@@ -65,11 +65,11 @@ def figure_files(given: Given, *figures: str) -> list[str]:
 def result_files(given: Given) -> list[str]:
     """Every file that a clustering may write with these options."""
     names = [*runs.USUAL, *figure_files(given, *plot.FIGURES)]
-    compared = len(split(given.get("compare", [])))
+    compared = len(split(given.get("compare", []))) + ("radiocarbon" in given)
     names += figure_files(given, *(f"criterion_{number + 1}" for number in range(compared)))
     for suffix in split(given.get("export", [])):
         names += [f"members.{part}" for part in choose(_EXPORTS, suffix, "export format").split()]
-    return [*names, *runs.TABLES]
+    return [*names, *runs.TABLES, *(("summary.csv", "each.json") if "each" in given else ())]
 
 
 def finish(scratch: Path, name: str, summary: Mapping[str, Any]) -> list[str]:

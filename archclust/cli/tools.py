@@ -11,8 +11,10 @@ import pandas as pd
 
 import archclust as ac
 from archclust import options, plot
+from archclust.analyses.typology import new_table
 from archclust.cli.arguments import (
     Given,
+    drawing_options,
     input_paths,
     number,
     pick,
@@ -21,7 +23,8 @@ from archclust.cli.arguments import (
     with_missing_values,
 )
 from archclust.cli.folders import closing_lines, figure_files, finish, output_folder, result_files
-from archclust.cli.run import checked, show, write_result
+from archclust.cli.results import write_report, write_result
+from archclust.cli.run import checked, show
 from archclust.data.cells import (
     MissingValues,
     categories,
@@ -37,7 +40,7 @@ from archclust.data.numerals import Cell
 from archclust.data.readers.reading import FileOptions, read_file, read_table
 from archclust.errors import InputError
 from archclust.export.censoring import Censor
-from archclust.export.files.atomic import Pathish, atomic_folder, check_target
+from archclust.export.files.atomic import Pathish, atomic, atomic_folder, check_target
 from archclust.export.files.writing import FORMAT, check_format, versions, write
 from archclust.export.revealing import location_columns
 from archclust.features.distance_matrix import Distances
@@ -79,13 +82,22 @@ def assign(given: Given) -> None:
     _check_output(given, pd.DataFrame)
     if "groups" not in given:
         raise InputError("--groups must name the column of known groups.")
+    pictures = [
+        given["output"].with_name(f"{given['output'].stem}_{name}")
+        for name in figure_files(given, "pairs", "biplot")
+    ]
+    for path in [*pictures, *pick(given, ["report"]).values()]:
+        inputs = [one for one in input_paths(given) if one is not given.get("report")]
+        check_target(path, overwrite="overwrite" in given, inputs=inputs)
     columns = given.get("columns")  # They are the new table's, so its names decide how they split.
     table, given, _ = read_input(given)
     keywords = pick(given, options.VARIABLES, ["missing_values"])
     known = ac.known_groups(table, given["groups"], **keywords)
     new, notes, settings = None, [], pick(given, ["threshold"])
     if "new" in given:
-        keywords = pick(given, ("encoding", "missing_values", "decimal", "summary_rows"))
+        keywords = pick(
+            given, ("encoding", "missing_values", "decimal", "summary_rows", "as_typed")
+        )
         new = read_file(given["new"], tolerated=LocationError, **keywords)
         notes = [one.reworded(f"New finds: {one}") for one in carried(new)]
         settings["columns"] = split(columns, new) if columns else None
@@ -95,6 +107,16 @@ def assign(given: Given) -> None:
         f"Assigned {found['nearest'].count():,} of {counted(len(rows), 'row')}; "
         f"{found['outside'].sum():,} lie outside every group."
     )
+    drawn = None if new is None else new_table(known, new, settings["columns"])
+    for path in pictures:
+        if (name := path.stem.rpartition("_")[2]) in plot.applicable(known):
+            picture = plot.render(name, known, path.suffix[1:], new=drawn, **drawing_options(given))
+            with atomic(path, overwrite="overwrite" in given) as scratch:
+                scratch.write_bytes(picture)
+    if "report" in given:
+        write_report(
+            known, given["report"], given, new=drawn, test=False, overwrite="overwrite" in given
+        )
     found = found.rename(columns=lambda name: unused_name(str(name), rows.columns))
     _write(rows.join(found), given, heading, *known.notes, *notes)
 

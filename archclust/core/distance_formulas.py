@@ -12,8 +12,9 @@ import numpy as np
 from archclust.core import Floats
 from archclust.core.runtime.compiling import exact_kernel
 
-#: Gower's types of column: a number over its range, a category's code, and 0/1 where 0 is no match.
-NUMBER, CATEGORY, ASYMMETRIC = range(3)
+#: Gower's types of column: a number over its range, a category's code, 0/1 where 0 is no match,
+#: and an angle in half turns, from 0 to 2.
+NUMBER, CATEGORY, ASYMMETRIC, ANGLE = range(4)
 
 #: The weight of a joint absence: too small to alter any sum, but it makes 0 / 0 into 0.
 _NEGLIGIBLE = 1e-200
@@ -146,11 +147,13 @@ def gower(columns: Floats, settings: Floats, row: int, start: int, out: Floats) 
         if math.isnan(own):
             continue
         column_type, weight = settings[variable], settings[len(columns) + variable]
-        is_number = column_type == NUMBER
+        is_angle = column_type == ANGLE
+        is_number = is_angle or column_type == NUMBER
         is_absent = column_type == ASYMMETRIC and own == 0
         match_weight = weight * _NEGLIGIBLE if is_absent else weight
         for i in range(len(out)):
             offset = abs(others[i] - own)  # NaN fails both tests below.
+            offset = 2 - offset if is_angle and offset > 1 else offset
             differs, matches = offset > 0, offset == 0
             difference = weight * offset if is_number else weight
             out[i] += difference if differs else 0.0

@@ -107,7 +107,7 @@ def computed(
     radius : float
         For great_circle: the sphere on which the first three columns lie, as x, y and z.
     column_types, weights : arrays of length d
-        For gower: NUMBER (already divided by its range), CATEGORY or ASYMMETRIC, and a weight.
+        For gower: the type of each column, as in `distance_formulas.py`, and its weight.
     """
     code = _METRICS.get(metric) or choose(_METRICS, metric, "metric")
     columns, settings = points.T, _NO_SETTINGS

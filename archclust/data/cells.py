@@ -237,6 +237,17 @@ def numbers(
     return values
 
 
+def bearings(table: pd.DataFrame, name: Hashable, *, missing_values: MissingValues = ()) -> Floats:
+    """Read a column as degrees from 0 up to 360."""
+    degrees = numbers(table, name, missing_values=missing_values)
+    if (odd := np.abs(degrees) > 360).any():
+        raise InputError(
+            f"Column {name!r} is {degrees[odd][0]:g} in {name_rows(table, odd)}, but bearings are "
+            "degrees, up to 360. Correct the cells, or list them in missing_values."
+        )
+    return degrees % 360
+
+
 def _typed_numbers(
     table: pd.DataFrame, label: Hashable, missing_values: MissingValues, rule: str | None
 ) -> Floats:

@@ -13,6 +13,7 @@ from archclust.data.cells import numbers
 from archclust.data.columns import geometry_name, match_columns
 from archclust.errors import whole_number
 from archclust.evaluation.membership import to_members
+from archclust.features import angles
 from archclust.features.variables import Variable, describe_columns, parse
 from archclust.options import DataOptions
 from archclust.result import Clustering, cluster_index, require_result
@@ -41,6 +42,8 @@ def _level_shares(variable: Variable, cells: Floats, codes: Integers, k: int) ->
 def _summaries(variable: Variable, cells: Floats, codes: Integers, k: int) -> dict[str, Any]:
     if variable.is_category:
         return _level_shares(variable, cells, codes, k)
+    if variable.role == "angle":
+        return angles.summaries(cells, codes, k).to_dict("list")
     by_cluster = pd.Categorical.from_codes(codes, cluster_index(k))
     if variable.role != "number":
         present = pd.Series(np.sign(np.abs(cells)))
@@ -66,7 +69,9 @@ def describe(result: Clustering, columns: str | Iterable[Hashable] | None = None
         `size`; for a number such as Length, `Length_mean`, `Length_median` and the standard
         deviation `Length_deviation`; for each level of a category, `base_share_concave`; for
         presence, the `_share` of rows that have it; for counts, their `_share` of the cluster's
-        finds; for location, the center's coordinates and `rms_radius`. Shares run from 0 to 1.
+        finds; for bearings, the circular `_mean` and `_deviation`, and the
+        `_concentration`; for location, the center's coordinates and `rms_radius`. Shares run from
+        0 to 1.
 
     Examples
     --------
@@ -79,6 +84,8 @@ def describe(result: Clustering, columns: str | Iterable[Hashable] | None = None
     recipe, k, clustered = result.recipe, result.k, result.codes >= 0
     codes, values = result.codes[clustered], result.prepared.rows.values[clustered]
     found: dict[Any, Any] = {"size": result.sizes.to_numpy()}
+    if result.finds is not None:
+        found["finds"] = result.finds.to_numpy()
     if result.names:
         found["name"] = result.names
     if recipe.projection and result.centers is not None:
@@ -90,9 +97,11 @@ def describe(result: Clustering, columns: str | Iterable[Hashable] | None = None
     if columns is not None:
         described = [geometry_name(result.table), *(variable.name for variable in variables)]
         names = [name for name in match_columns(result.table, columns) if name not in described]
-        others = describe_columns(
-            result.table, names, DataOptions(missing_values=recipe.missing_values)
+        categorical, bearings = result.declared_columns
+        options = DataOptions(
+            missing_values=recipe.missing_values, categorical=categorical, angles=bearings
         )
+        others = describe_columns(result.table, names, options)
         more = parse(result.table, others, recipe.missing_values, recipe.below_detection)
         values = np.hstack([values, more[result.prepared.positions[clustered]]])
         variables += others

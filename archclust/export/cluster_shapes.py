@@ -124,6 +124,8 @@ def _layer(
     if result.names:
         table["name"] = result.names
     table["size"], table["color"] = result.sizes.to_numpy(), colors(result.k)
+    if result.finds is not None:
+        table["finds"] = result.finds.to_numpy()
     if result.rms_radius is not None:
         table["rms_radius"] = result.rms_radius.to_numpy()
     if values is not None:
@@ -138,8 +140,18 @@ def _mean_places(result: Clustering, projection: Projection, *, weighted: bool) 
     if not places.shape[1]:
         places = projection.places(result.table.geometry.iloc[positions])
     elif weighted and (weights := result.center_weights) is not None:
+        weights = (
+            weights if result.prepared.weights is None else weights * np.c_[result.prepared.weights]
+        )
         return weights.T @ places / weights.sum(axis=0)[:, None]
-    return pd.DataFrame(places).groupby(result.codes).mean().reindex(range(result.k)).to_numpy()
+    owners = result.prepared.finds()[1]
+    return (
+        pd.DataFrame(places[owners])
+        .groupby(result.codes[owners])
+        .mean()
+        .reindex(range(result.k))
+        .to_numpy()
+    )
 
 
 def _western_edge(result: Clustering, projection: Projection) -> float:

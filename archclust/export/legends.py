@@ -57,6 +57,8 @@ VERDICTS = {
 
 def headline(result: Clustering) -> str:
     """The verdict in one line."""
+    if result.display:
+        return result.display.headline
     if result.names:
         return "Known groups: they were given, not found by clustering."
     if result.test is None:
@@ -90,6 +92,8 @@ def basis(result: Clustering, most_letters: int = 36) -> str:
         return f"the mix of {result.settings['category']} nearby"
     if recipe.is_matrix:
         return "given distances"
+    if units := result.prepared.units:
+        return f"the location of {units.name}"
     if len(names) > 1 and len(", ".join(names)) > most_letters:
         names = [counted(len(names), "column")]
     return listed([*names, "location"] if recipe.projection else names, most_letters)
@@ -97,6 +101,8 @@ def basis(result: Clustering, most_letters: int = 36) -> str:
 
 def subject(result: Clustering) -> str:
     """A title: "4 clusters by location"."""
+    if result.display:
+        return result.display.title
     if result.names:
         return f"{counted(result.k, 'group')} of {result.settings['groups']}"
     return f"{counted(result.k, 'cluster')} by {basis(result)}"

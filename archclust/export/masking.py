@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
+from archclust.analyses.each import EachClustering
 from archclust.core import Floats
 from archclust.data.coordinates.locating import coordinate_columns
 from archclust.errors import InputError
@@ -64,7 +66,7 @@ def masked(result: Clustering, mask: float | None) -> Clustering:
         result,
         prepared=prepared,
         centers=None if middles is None else middles.set_axis(result.sizes.index),
-        settings=Settings(censor.value(result.settings)),
+        settings=Settings(censor.value(_settings_for(result, table))),
         fit_notes=censor.notes(result.fit_notes),
         test=result.test and replace(result.test, notes=censor.notes(result.test.notes)),
     )
@@ -77,6 +79,37 @@ def displayed(result: Clustering, mask: float | None, grid_unit: str | None) -> 
             raise InputError("grid_unit applies only to locations on a local grid, with no CRS.")
         result = replace(result, grid_unit=str(grid_unit))
     return masked(result, mask)
+
+
+def discreet_groups(each: EachClustering, mask: float | None) -> EachClustering:
+    """The groups without the columns that give locations away, which one alone may not show."""
+    if mask is None:
+        return each
+    revealing = location_columns(each.whole.table, each.whole.projection)
+    if each.column in revealing:
+        raise InputError(
+            f"mask cannot hide the locations in {each.column}, which names the groups."
+        )
+    dropped = [name for name, axis in revealing.items() if axis is None]
+    _refuse_analysed(each.whole, dropped)
+    censor = Censor.of_table(each.whole.table, each.whole.projection, revealing)
+
+    def discreet(result: Clustering) -> Clustering:
+        table = censor.table(result.table.drop(columns=dropped))
+        prepared = replace(result.prepared, table=table, notes=censor.notes(result.prepared.notes))
+        test = result.test and replace(result.test, notes=censor.notes(result.test.notes))
+        settings = _settings_for(result, table)
+        return replace(result, prepared=prepared, test=test, settings=Settings(settings))
+
+    results = {value: discreet(result) for value, result in each.results.items()}
+    return replace(each, results=results, notes=censor.notes(each.notes))
+
+
+def _settings_for(result: Clustering, table: pd.DataFrame) -> dict[str, Any]:
+    """The settings, without names of codes and bearings that the table has lost."""
+    declared = zip(("categorical", "angles"), result.declared_columns, strict=True)
+    kept = {key: [name for name in names if name in table] or None for key, names in declared}
+    return {**result.settings, **kept}
 
 
 def mask_note(result: Clustering, mask: float) -> str:

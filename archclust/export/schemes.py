@@ -15,6 +15,8 @@ from archclust.result import LEFT_OUT, Clustering
 from archclust.wording import counted
 
 MOST_CATEGORIES = 12
+_OF_COUNTS = {"no finds", "background", "noise"}
+COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 #: Steps of viridis, from light to dark.
 RAMP = ("#fde725", "#7ad151", "#22a884", "#2a788e", "#414487", "#440154")
 
@@ -41,15 +43,27 @@ class Scheme(NamedTuple):
 
 def of_clusters(result: Clustering) -> Scheme:
     """The clusters, with noise and the rows left out."""
+    if shown := result.display:
+        names = legends.cluster_names(result)
+        return Scheme(
+            "Classes", names, shown.colors, shown.markers, result.row_codes, "", "Left out"
+        )
     looks = legends.cluster_names(result), legends.colors(result.k), legends.markers(result.k)
-    return Scheme("Clusters", *looks, result.row_codes, result.unclustered.capitalize(), "Left out")
+    left_out = "No finds" if set(result.status.cat.categories[1:]) <= _OF_COUNTS else "Left out"
+    return Scheme("Clusters", *looks, result.row_codes, result.unclustered.capitalize(), left_out)
 
 
 def of_column(result: Clustering, name: Hashable) -> Scheme:
     """A column's commonest categories, or ranges of equal size."""
     table, missing_values = result.table, result.recipe.missing_values
     held = cells.cell_type(table[name], missing_values)
-    if held not in ("number", "date"):
+    codes, bearings = result.declared_columns
+    if name in bearings:
+        points = np.rint(cells.bearings(table, name, missing_values=missing_values) / 45) % 8
+        return _commonest(
+            str(name), pd.Categorical.from_codes(np.nan_to_num(points, nan=-1).astype(int), COMPASS)
+        )
+    if name in codes or held not in ("number", "date"):
         return _commonest(str(name), cells.categories(table, name, missing_values=missing_values))
     rule = result.recipe.below_detection
     values = cells.numbers(table, name, missing_values=missing_values, below_detection=rule)

@@ -26,6 +26,7 @@ MISSING = {
 MOST_DUMMIES = 500
 #: What is left of subtracting equal numbers is below this, and at most so many of their last bits.
 LARGEST_RESIDUE, MOST_BITS = 1e-9, 64
+_SCALED = ("number", "flag", "asymmetric")
 _KEEP_PRESENCE = {"none", "presence", "dummies", "mds"}
 _KIND_OF_STEP = {"percent": "counts", "hellinger": "counts", "ca": "counts", "presence": "presence"}
 
@@ -82,7 +83,7 @@ def _note_plan(plan: Plan, variables: Sequence[Variable], default: str) -> None:
     if isinstance(plan, dict):
         if unused := [name for name in plan if name not in [v.name for v in variables]]:
             raise InputError(f"transform names {listed(unused)}, which by lacks.")
-        if rest := [v.name for v in variables if v.name not in plan and not v.is_category]:
+        if rest := [v.name for v in variables if v.name not in plan and v.role in _SCALED]:
             note("default_transform", names=rest, transform=default)
 
 
@@ -105,6 +106,7 @@ def _blocks(
         elif before[-1] == "mds":
             before, shared = before[:-1], ("mds",)
         steps = [of_categories if variable.is_category else before for variable in variables]
+    steps = [() if v.role == "angle" else own for v, own in zip(variables, steps, strict=True)]
     columns: dict[tuple[str, ...], list[int]] = {}
     for position, own in enumerate(steps):
         columns.setdefault(tuple(step for step in own if step != "none"), []).append(position)
@@ -115,6 +117,9 @@ def _check(recipe: Recipe, options: DataOptions) -> None:
     """Refuse the combinations that make no sense, naming one that does."""
     if recipe.metric == "edge":
         raise InputError('metric="edge" is the distance between shapes. Use it with by="geometry".')
+    by_row = METRICS[recipe.metric].step.by_row or METRICS[recipe.metric].kind == "presence"
+    if recipe.has_angles and by_row:
+        raise InputError(f"Angles cannot be used with {recipe.metric}. Use euclidean or gower.")
     if recipe.metric == "gower" and "dummies" in recipe.steps:
         raise InputError("Gower's distance takes categories as they are. Leave dummies out.")
     if recipe.metric != "gower" and (given := options.given("weights", "asymmetric")):

@@ -16,7 +16,7 @@ from archclust.data.columns import geometry_name, id_column, name_rows
 from archclust.data.coordinates.plausibility import note_locations
 from archclust.data.spelling import folded
 from archclust.errors import InputError
-from archclust.features.preparation import prepare
+from archclust.features.preparation import prepare, with_boundary
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Recipe, Rows
 from archclust.features.screening import require_rows
@@ -136,6 +136,8 @@ def distances(
     weights: Mapping[Hashable, float] | None = None,
     ordered: Mapping[Hashable, Sequence[Any]] | None = None,
     asymmetric: Columns | None = None,
+    categorical: Columns | None = None,
+    angles: Columns | None = None,
     power: float | None = None,
     components: int | None = None,
     use_z: bool = False,
@@ -172,9 +174,22 @@ def distances(
     return found
 
 
+def prepare_any(data: Any, options: DataOptions) -> Prepared:
+    """Prepare a table, an array or ready distances."""
+    if options.kind == "distances" and not isinstance(data, Distances):
+        data = Distances.from_frame(data)
+    if isinstance(data, Distances):
+        return with_boundary(prepare_distances(data, options), options.boundary)
+    return prepare(data, options)
+
+
 def prepare_distances(given: Distances, options: DataOptions) -> Prepared:
     """Ready distances as a method's rows. Their own recipe, if any, still makes null tables."""
-    fixed = [name for name in options.given() if name not in ("boundary", "kind")]
+    fixed = [
+        name
+        for name in options.given()
+        if name not in ("boundary", "kind", "categorical", "angles")
+    ]
     if fixed or options.kind not in (None, "distances"):
         raise InputError(f"{listed(fixed or ['kind'])} does not apply to ready distances.")
     space = given.prepared.space

@@ -172,6 +172,10 @@ def infer_kind(
     """The kind of a table, and the reason. `implied` is that of the user's metric or transform."""
     if categories := [variable.name for variable in variables if variable.is_category]:
         return "mixed", f"there are categories in {listed(categories)}"
+    if bearings := [variable.name for variable in variables if variable.role == "angle"]:
+        has_flags = any(variable.in_words for variable in variables)
+        is_mixed = has_flags or implied == "mixed"
+        return "mixed" if is_mixed else "measurements", f"there are bearings in {listed(bearings)}"
     values = values[:: len(values) // INSPECTED_ROWS + 1]
     if implied == "counts" and (reason := _as_percentages(variables, values, is_open)):
         return "percentages", reason

@@ -19,15 +19,19 @@ from archclust.errors import InputError
 from archclust.features.composing import compose, implied_kind
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import DIRECTIONLESS, Parsed, Recipe, Rows
+from archclust.features.recording import lattice_step
 from archclust.features.screening import require_rows, require_shared_variables
 from archclust.features.space import Space
 from archclust.features.spatial import neighbors
+from archclust.features.spatial.counts import Units, read_counts
+from archclust.features.spatial.ground import Ground, spots
 from archclust.features.spatial.neighbors import MOST_CLASSES, Neighborhoods, grid_cells
 from archclust.features.spatial.projection import Projection, read_boundary
 from archclust.features.variables import (
     OF_LOCATION,
     Variable,
     as_table,
+    declared,
     describe_columns,
     has_names,
     located,
@@ -40,6 +44,8 @@ from archclust.options import DataOptions
 from archclust.wording import listed
 
 DEFAULT_LOCATION_WEIGHT = 0.5
+#: Units that cover this share of the ground are all that was examined.
+_FILLED = 0.9
 
 
 def prepare(data: Any, options: DataOptions) -> Prepared:
@@ -69,7 +75,34 @@ def _prepared(data: Any, options: DataOptions) -> Prepared:
             prepared = _by_attributes(table, names, with_location, options)
         else:
             prepared = _by_location(table, options)
-    return with_neighbors(with_boundary(prepared, options.boundary), options)
+    declared(table, options.categorical, options.angles)  # They may be meant for a comparison.
+    prepared = with_neighbors(with_boundary(prepared, options.boundary), options)
+    return prepared if options.count is None else _with_counts(prepared, options)
+
+
+def _with_counts(prepared: Prepared, options: DataOptions) -> Prepared:
+    """Weigh each location by its finds. Only the test uses those that have none."""
+    projection, table = prepared.recipe.projection, prepared.table
+    if projection is None or not prepared.recipe.is_location or prepared.space.matrix is not None:
+        raise InputError(
+            "count weighs locations, so it applies only to clustering by location alone. To count "
+            "finds by site and class, use assemblages (--unit with --category)."
+        )
+    if unused := options.given("sequence", "connectivity"):
+        raise InputError(f"count cannot be used with {listed(unused)}.")
+    name = match_column(table, options.count)
+    counts = read_counts(table, name, options.missing_values)
+    if len(unknown := np.flatnonzero(np.isnan(counts[prepared.positions]))):
+        prepared = prepared.without(unknown, f"missing {name}")
+    counts, plane = counts[prepared.positions], projection.to_plane(prepared.rows.places)
+    shapes = projection.flatten(table.geometry.iloc[prepared.positions])
+    distinct = spots(plane)[0]
+    covered = max(shapely.area(shapes).sum(), len(distinct) * lattice_step(distinct) ** 2)
+    is_filled = covered >= _FILLED * Ground.of(plane, prepared.boundary, projection).region.area
+    units = Units(name, prepared.positions, plane, counts, bool(is_filled or not counts.all()))
+    note("counts", name=name, total=counts.sum())
+    prepared = replace(prepared, weights=counts, units=units)
+    return prepared if counts.all() else prepared.without(np.flatnonzero(counts == 0), "no finds")
 
 
 def with_boundary(prepared: Prepared, boundary: Any) -> Prepared:

@@ -15,9 +15,11 @@ from archclust.core.partitions.fuzzy import cross_products
 from archclust.data.columns import name_rows
 from archclust.data.coordinates.locating import coordinate_columns, locate
 from archclust.errors import InputError
+from archclust.features import angles
 from archclust.features.recipe import Recipe, Rows
 from archclust.features.screening import left_out_note, require_rows
 from archclust.features.space import Space
+from archclust.features.spatial.counts import Units, repeats, spread_evenly
 from archclust.features.spatial.neighbors import contract
 from archclust.notes import NamedRows, Note
 
@@ -37,6 +39,8 @@ class Prepared:
         places on the ground where location is used.
     space
         The same rows after the recipe, with the distance between them.
+    weights, units
+        With `count`: the finds that each of the rows stands for, and all the counted units.
     """
 
     table: pd.DataFrame
@@ -48,6 +52,8 @@ class Prepared:
     boundary: gpd.GeoSeries | None = None
     notes: tuple[Note, ...] = ()
     in_sequence: bool = False
+    weights: Floats | None = None
+    units: Units | None = None
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -69,9 +75,22 @@ class Prepared:
             recipe, space = self.recipe, self.space.take(chosen)
         if self.space.edges is not None:
             space = replace(space, edges=contract(self.space.edges, len(self), chosen))
+        weights = None if self.weights is None else self.weights[chosen]
+        positions = self.positions[chosen]
         return replace(
-            self, positions=self.positions[chosen], recipe=recipe, rows=rows, space=space
+            self, positions=positions, recipe=recipe, rows=rows, space=space, weights=weights
         )
+
+    def finds(self, most: int | None = None) -> tuple[Self, Integers]:
+        """A row for each find that was counted, or for about `most` of them; and whose each is."""
+        if self.weights is None:
+            return self, np.arange(len(self))
+        times = repeats(self.weights)
+        if most is not None and most < times.sum():
+            owners = spread_evenly(self.weights, most)
+        else:
+            owners = np.repeat(np.arange(len(self)), times)
+        return replace(self.sample(owners), weights=None), owners
 
     def without(self, rows: Integers, reason: str) -> Self:
         """Leave more rows out, with `reason` as their status."""
@@ -94,11 +113,14 @@ def centers(
     if recipe.is_matrix:
         return None
     count = len(codes)
+    weights = np.ones(count) if prepared.weights is None else prepared.weights
     if shares is None:
-        entries = (codes >= 0) * 1.0, np.maximum(codes, 0), np.arange(count + 1)
+        entries = (codes >= 0) * weights, np.maximum(codes, 0), np.arange(count + 1)
         total = csc_array(entries, shape=(max(k, 1), count)).dot
     else:
-        total = partial(cross_products, shares)
+        total = partial(
+            cross_products, shares if prepared.weights is None else shares * weights[:, None]
+        )
 
     def means(cells: Floats) -> Floats:
         sums, present = total(cells), total(np.ones((count, 1)))
@@ -113,6 +135,8 @@ def centers(
             commonest = held.drop_duplicates("cluster").set_index("cluster")["level"]
             levels = dict(enumerate(variable.levels))
             columns[variable.name] = commonest.reindex(range(k)).map(levels).to_numpy()
+        elif variable.role == "angle":
+            columns[variable.name] = angles.bearing(*means(angles.on_circle(cells[:, None])).T)
         else:
             columns[variable.name] = mean
     if recipe.projection and not recipe.neighborhoods:

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from archclust.core import Floats, Integers
-from archclust.core.distance_formulas import ASYMMETRIC, CATEGORY, NUMBER
+from archclust.core.distance_formulas import ANGLE, ASYMMETRIC, CATEGORY, NUMBER
 from archclust.data.cells import MissingValues
 from archclust.data.columns import name_rows
 from archclust.data.coordinates.crs import align
 from archclust.data.coordinates.locating import require_location
 from archclust.errors import InputError
+from archclust.features import angles
 from archclust.features.kinds import KINDS, Kind
 from archclust.features.screening import Reason, leave_out, missing_reasons
 from archclust.features.space import Scaling, Space
@@ -32,7 +33,7 @@ from archclust.features.transforms import (
 )
 from archclust.features.variables import Variable, parse
 
-_GOWER_TYPES = {"category": CATEGORY, "asymmetric": ASYMMETRIC}
+_GOWER_TYPES = {"category": CATEGORY, "asymmetric": ASYMMETRIC, "angle": ANGLE}
 #: The metrics that compare the directions of rows, and the status of a row that has none.
 DIRECTIONLESS = {"correlation": "all values are equal", "cosine": "all values are zero"}
 
@@ -91,6 +92,7 @@ class FittedSteps:
         types = np.array([_GOWER_TYPES.get(variable.role, NUMBER) for variable in variables])
         scaled = self.transform(TRANSFORMS["range"], points)
         points = np.where(types == ASYMMETRIC, np.sign(np.abs(points)), points)
+        points = np.where(types == ANGLE, points / 180, points)
         weights = np.array([variable.weight for variable in variables])
         options = {"column_types": types, "weights": weights}
         return Space(np.where(types == NUMBER, scaled, points), "gower", options)
@@ -158,6 +160,15 @@ class Recipe:
     def is_matrix(self) -> bool:
         """Whether the rows came as a matrix of distances."""
         return self.traits.from_matrix
+
+    @property
+    def has_angles(self) -> bool:
+        return any(variable.role == "angle" for variable in self.variables)
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether a group of its rows may be taken as multivariate normal."""
+        return self.traits.is_normal and self.projection is None and not self.has_angles
 
     @property
     def steps(self) -> set[str]:
@@ -315,15 +326,19 @@ class Recipe:
         return space, components
 
     def _start(self, values: Floats, block: Block) -> Floats:
-        """A block's columns, with categories spread into dummies where it asks for them."""
-        if "dummies" not in block.steps:
+        """A block's columns, with dummies where it asks for them, and bearings on their circle."""
+        if "dummies" not in block.steps and (self.metric == "gower" or not self.has_angles):
             whole = block.columns == tuple(range(values.shape[-1]))
             return values if whole else values[..., block.columns]
         parts = []
         for column in block.columns:
             part, levels = values[..., column : column + 1], len(self.variables[column].levels)
-            # Two levels need one column. More get one each, so that all are equally far apart.
-            parts.append(part == np.arange(levels == 2, levels) if levels else part)
+            if self.variables[column].role == "angle":
+                part = angles.on_circle(part)
+            elif levels and "dummies" in block.steps:
+                # Two levels need one column. More get one each, so that all are equally far apart.
+                part = part == np.arange(levels == 2, levels)
+            parts.append(part)
         return np.concatenate(parts, axis=-1, dtype=np.float64)
 
     def _variables_after(self, parts: list[Floats]) -> list[Variable]:

@@ -27,7 +27,7 @@ from archclust.wording import listed
 
 #: The metrics that locations can have. On the globe only the first two.
 OF_LOCATION: tuple[str, ...] = ("euclidean", "edge", "manhattan", "minkowski", "chebyshev")
-Role = Literal["number", "flag", "asymmetric", "category", "ordered"]
+Role = Literal["number", "flag", "asymmetric", "category", "ordered", "angle"]
 
 
 class Selection(NamedTuple):
@@ -203,12 +203,21 @@ class Variable:
         return self.role in ("category", "ordered")
 
 
+def declared(table: pd.DataFrame, categorical: Any, angles: Any) -> tuple[list[Any], list[Any]]:
+    """The columns that the user has said to be codes, and bearings."""
+    codes, bearings = ([] if x is None else match_columns(table, x) for x in (categorical, angles))
+    if both := [name for name in codes if name in bearings]:
+        raise InputError(f"{listed(both)} cannot be both categorical and angles.")
+    return codes, bearings
+
+
 def describe_columns(
     table: pd.DataFrame, names: Sequence[Hashable], options: DataOptions
 ) -> list[Variable]:
     """Decide what each column holds. Empty columns are dropped, with a note."""
     orders = {match_column(table, name): order for name, order in (options.ordered or {}).items()}
     asymmetric = [] if options.asymmetric is None else match_columns(table, options.asymmetric)
+    codes, angles = declared(table, options.categorical, options.angles)
     weights = {
         name: weight
         for key, weight in (options.weights or {}).items()
@@ -234,7 +243,9 @@ def describe_columns(
             if held == "category":
                 raise InputError(f"asymmetric takes counts, 0/1 or yes/no, which {name} is not.")
             variable = Variable(name, "asymmetric")
-        elif held == "category":
+        elif name in angles:
+            variable = Variable(name, "angle")
+        elif held == "category" or name in codes:
             found = cells.categories(table, name, missing_values=options.missing_values)
             # An ordered level that no row has still sets its neighbors apart, as in R's daisy.
             levels = tuple(
@@ -290,6 +301,8 @@ def parse(
         variable = replace(variable, name=match_column(table, variable.name))
         if variable.is_category:
             column[:] = _codes(table, variable, missing_values)
+        elif variable.role == "angle":
+            column[:] = cells.bearings(table, variable.name, missing_values=missing_values)
         else:
             column[:] = cells.numbers(
                 table, variable.name, missing_values=missing_values, below_detection=below_detection

@@ -11,6 +11,7 @@ from archclust.core import Integers
 from archclust.errors import InputError, choose
 from archclust.features.prepared import Prepared
 from archclust.features.space import Space
+from archclust.features.spatial.counts import repeats
 from archclust.features.transforms import METRICS
 from archclust.methods import density, fitting, mixtures
 from archclust.methods.fitting import Fit
@@ -61,6 +62,8 @@ class Method:
         Its tree's heights are sums of squares, as contiguity and the broken stick need.
     cuts_at_distance
         Its tree's heights are distances between rows, which mean the same in a sample.
+    takes_counts
+        It can work on rows that are repeated for each of their finds.
     references
         The source of each `algorithm` that has its own.
     find
@@ -88,12 +91,17 @@ class Method:
     counts_absences: bool = False
     sums_squares: bool = False
     cuts_at_distance: bool = False
+    takes_counts: bool = True
     references: Mapping[str, str] = field(default_factory=dict)
     find: Callable[[Prepared, int | None], Fit] | None = None
 
     def run(self, prepared: Prepared, k: int | None, options: MethodOptions) -> Fit:
         """Cluster the rows."""
-        return self.find(prepared, k) if self.find else self.fit(prepared.space, k, options)
+        if self.find:
+            return self.find(prepared, k)
+        finds, owners = prepared.finds() if prepared.weights is not None else (prepared, None)
+        fit = self.fit(finds.space, k, options)
+        return fit if owners is None else fitting.of_owners(fit, owners)
 
     @property
     def takes_k(self) -> bool:
@@ -153,6 +161,10 @@ def _needs_locations(prepared: Prepared) -> str | None:
     return 'is for locations alone. For measurements, use method="mixture".'
 
 
+def _needs_no_angles(prepared: Prepared) -> str | None:
+    return 'cannot take angles. Use method="kmeans".' if prepared.recipe.has_angles else None
+
+
 def _needs_presence(prepared: Prepared) -> str | None:
     points = prepared.space.points
     in_order = prepared.recipe.blocks[0].columns if prepared.recipe.blocks else ()
@@ -188,6 +200,8 @@ METHODS = {
         "Biernacki et al. 2000; Hennig 2010",
         mixtures.find_groups,
         is_probabilistic=True,
+        takes_counts=False,
+        refuses=_needs_no_angles,
     ),
     "concentrations": _finder(
         "a mixture of concentrations and background",
@@ -243,6 +257,7 @@ METHODS = {
         chains=True,
         most_rows=200_000,
         test_rows=1000,
+        takes_counts=False,
     ),
     "gmm": Method(
         "a Gaussian mixture",
@@ -264,6 +279,7 @@ METHODS = {
         most_rows=100_000,
         test_rows=500,
         has_stand_in=True,
+        takes_counts=False,
     ),
 }
 
@@ -281,8 +297,7 @@ def default_method(prepared: Prepared, is_open: bool) -> str:
         return "kmedoids"
     if is_open and recipe.is_location:
         return "concentrations"
-    is_measured = recipe.traits.is_normal and recipe.projection is None
-    return "mixture" if is_open and is_measured else "kmeans"
+    return "mixture" if is_open and recipe.is_normal else "kmeans"
 
 
 def check_method(prepared: Prepared, options: MethodOptions) -> Method:
@@ -307,9 +322,12 @@ def check_method(prepared: Prepared, options: MethodOptions) -> Method:
         )
     if method.refuses and (reason := method.refuses(prepared)):
         raise InputError(f"{name} {reason}")
-    if method.most_rows and len(space) > method.most_rows:
+    if prepared.weights is not None and not method.takes_counts:
+        raise InputError(f"{name} cannot weigh rows by count. Use concentrations or kmeans.")
+    rows = len(space) if prepared.weights is None else int(repeats(prepared.weights).sum())
+    if method.most_rows and rows > method.most_rows:
         raise InputError(
-            f"{name} takes at most {method.most_rows:,} rows, not {len(space):,}. For more, use "
+            f"{name} takes at most {method.most_rows:,} rows, not {rows:,}. For more, use "
             "kmeans, cmeans, kmedoids, ward, single or dbscan."
         )
     return method

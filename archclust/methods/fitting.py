@@ -46,6 +46,17 @@ class Fit(NamedTuple):
     overlaps: bool = False
 
 
+def of_owners(fit: Fit, owners: Integers) -> Fit:
+    """The fit of repeated rows, as that of the rows that they repeat. `owners` is ascending."""
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    return fit._replace(
+        labels=fit.labels[firsts],
+        medoids=None if fit.medoids is None else owners[fit.medoids],
+        membership=None if fit.membership is None else fit.membership[firsts],
+        tree=None if fit.tree is None else trees.pruned(fit.tree, firsts),
+    )
+
+
 def check_k(k: object, space: Space) -> int:
     """Refuse more groups than there are distinct rows: equal rows are never split."""
     count = whole_number(k, 'k (or "auto")', 1, MOST_CLUSTERS)

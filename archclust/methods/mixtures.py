@@ -139,7 +139,10 @@ def _in_units(prepared: Prepared) -> tuple[Floats, Floats, float]:
     points = on_plane(projection, prepared.rows.places)
     if points.shape[1] == 3 and not np.ptp(points[:, 2]):
         points = points[:, :2]
-    sample = _places_to_fit(points)
+    if prepared.weights is None or prepared.units is None:
+        sample = _places_to_fit(points)
+    else:
+        sample = prepared.units.scattered(prepared.positions, points, PLACE_ROWS)
     middle, scaling, log_volume = to_units(sample)
     log_density = Ground.of(sample, prepared.boundary, projection).log_density + log_volume
     return (points - middle) @ scaling, (sample - middle) @ scaling, log_density

@@ -9,13 +9,16 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 
 from archclust.core import Booleans, Floats
+from archclust.data.cells import bearings
 from archclust.errors import InputError
 from archclust.evaluation.criteria.comparison import Comparison, compare
 from archclust.evaluation.criteria.variables import read_criterion
 from archclust.export import legends
+from archclust.features.angles import on_circle
 from archclust.options import documented
 from archclust.plot import canvas, symbols
 from archclust.plot.canvas import Style
+from archclust.plot.roses import roses
 from archclust.result import Clustering
 
 MOST_COLUMNS = 20
@@ -164,6 +167,9 @@ def _lines(result: Clustering) -> tuple[pd.DataFrame, Booleans]:
                 parts = name, variable.levels[int(level)]
                 label = ": ".join(canvas.shortened(part, 20) for part in parts)
                 lines.append((label, 100.0 * (cells == level) + missing, True))
+        elif variable.role == "angle":
+            north, east = on_circle(cells[:, None]).T
+            lines += [(f"{name}: cosine", north, False), (f"{name}: sine", east, False)]
         elif variable.role != "number" or recipe.traits.is_presence:
             lines.append((name, 100.0 * (cells > 0) + missing, True))
         else:
@@ -185,7 +191,8 @@ def criterion(result: Clustering, comparison: object, *, ax: Axes | None = None)
     """Draw a column by cluster.
 
     Categories are drawn as percentages of each cluster, numbers as box plots, and date ranges as
-    aoristic sums, in which each row's weight is spread evenly over its range.
+    aoristic sums, in which each row's weight is spread evenly over its range. Radiocarbon dates
+    are drawn as summed probabilities, and bearings as roses.
 
     Parameters
     ----------
@@ -207,7 +214,9 @@ def criterion(result: Clustering, comparison: object, *, ax: Axes | None = None)
         raise InputError("The criterion figure takes one comparison, made with the same result.")
     if found.kind == "geometry":
         raise InputError("The criterion figure does not apply to location. Draw the plan.")
-    counts = found.table["count"] if found.kind == "number" else found.table
+    counts = (
+        found.table["count"] if found.kind in ("number", "angle", "radiocarbon") else found.table
+    )
     if not counts.to_numpy().any():
         raise InputError(
             f"No clustered row has a value of {found.column}: there is nothing to draw."
@@ -215,6 +224,12 @@ def criterion(result: Clustering, comparison: object, *, ax: Axes | None = None)
     if found.kind == "number":
         source = found.columns[0] if found.columns else comparison
         return _numbers(ax, result, found, source)
+    if found.kind == "radiocarbon":
+        return _summed_probabilities(ax, result, found)
+    if found.kind == "angle":
+        missing = result.settings.get("missing_values")
+        degrees = bearings(result.table, found.columns[0], missing_values=missing)
+        return roses(ax, result, degrees, found.table, found.column)
     return (_date_ranges if found.kind == "date_range" else _categories)(ax, result, found)
 
 
@@ -324,4 +339,32 @@ def _date_ranges(ax: Axes | None, result: Clustering, comparison: Comparison) ->
             f"{shares.max():.0%} of its cluster."
         )
         _name_lines(ax, result, totals, caption)
+    return ax
+
+
+def _summed_probabilities(ax: Axes | None, result: Clustering, comparison: Comparison) -> Axes:
+    assert comparison.probabilities is not None
+    table, summed = comparison.table.iloc[:MOST_CLUSTERS], comparison.probabilities
+    has_sites = "median_by_site" in table
+    oldest, youngest = table["oldest"].max(), table["youngest"].min()
+    room = 0.15 * (oldest - youngest) + 20
+    summed = summed.loc[youngest - room : oldest + room]
+    years = summed.index.to_series().groupby(np.arange(len(summed)) // (len(summed) // 600 + 1))
+    summed = summed.groupby(years.transform("mean")).mean()
+    caption = "Summed probability of the calibrated dates, each cluster to its own height."
+    if has_sites:
+        caption += " The line gives each site the same weight, as the test does."
+    with canvas.drawing(ax, 4.6, _height(len(table), 0.6)) as ax:
+        for line, color in enumerate(legends.colors(len(table))):
+            curves = summed.xs(line + 1, axis=1, level=1) / table.iloc[line][
+                ["count", "sites"]
+            ].to_numpy(float).clip(1)
+            tops = line + 0.42 - 0.86 * curves / (curves.to_numpy().max() or 1.0)
+            ax.fill_between(
+                summed.index, line + 0.42, tops["by_date"], color=color, alpha=0.75, linewidth=0
+            )
+            if has_sites:
+                ax.plot(tops["by_site"], color=canvas.INK, linewidth=0.5)
+        ax.set(xlim=(oldest + room, youngest - room), xlabel="Years cal BP")
+        _name_lines(ax, result, table["count"], caption)
     return ax

@@ -77,15 +77,19 @@ def drawing(ax: Axes | None, width: float, height: float) -> Iterator[Axes]:
 
 def split(ax: Axes, shares: Sequence[float], *, across: bool, spacing: float) -> list[Axes]:
     """Divide the room of `ax` among panels, of which it becomes the first."""
+    if across:
+        return grid(ax, 1, len(shares), width_ratios=shares, wspace=spacing)
+    return grid(ax, len(shares), 1, height_ratios=shares, hspace=spacing)
+
+
+def grid(ax: Axes, rows: int, columns: int, **spacing: Any) -> list[Axes]:
+    """As `split`, into rows of panels. `spacing` has the keywords of a `GridSpec`."""
     figure: Any = ax.figure
     left, bottom, right, top = ax.get_position().extents
     room = ax.get_subplotspec() or GridSpec(1, 1, figure, left, bottom, right, top)[0]
-    if across:
-        grid = room.subgridspec(1, len(shares), width_ratios=shares, wspace=spacing)
-    else:
-        grid = room.subgridspec(len(shares), 1, height_ratios=shares, hspace=spacing)
-    ax.set_subplotspec(grid[0])
-    return [ax, *(_style(figure.add_subplot(grid[part])) for part in range(1, len(shares)))]
+    cells = room.subgridspec(rows, columns, **spacing)
+    ax.set_subplotspec(cells[0])
+    return [ax, *(_style(figure.add_subplot(cells[part])) for part in range(1, rows * columns))]
 
 
 def inches(ax: Axes) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Curves that guide a choice: of k, of the weight of location, and of a radius."""
+"""Curves by k, by the weight of location, and by distance."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from archclust.analyses import location_weights
 from archclust.analyses.percolation import Percolation
+from archclust.analyses.point_patterns import Ripley
 from archclust.errors import InputError
 from archclust.export import legends
 from archclust.options import documented
@@ -222,6 +223,53 @@ def percolation(percolation: Percolation, *, ax: Axes | None = None) -> Axes:
         ]
         least = symbols.remark(f"A cluster has {counted(percolation.min_size, 'site')} or more")
         symbols.legend(ax, [*entries, least])
+    return ax
+
+
+@documented
+def ripley(pattern: Ripley, *, ax: Axes | None = None) -> Axes:
+    """Draw L less the radius, against the global envelope of the random patterns.
+
+    Above the band the finds are clustered at that distance, or their classes lie together. Below
+    it they are evenly spaced, or lie apart. For classes, the mean of the shuffles is taken away.
+
+    Parameters
+    ----------
+    pattern
+        What `archclust.ripley` returned.
+
+    Returns
+    -------
+    Axes
+    """
+    if not isinstance(pattern, Ripley):
+        raise InputError("The ripley figure takes what ripley(finds) returns.")
+    table, unit, radii = pattern.curve, pattern.unit, pattern.curve.index.to_numpy()
+    base = table["expected"].to_numpy() if pattern.classes else radii
+    values = table[["l", "low", "expected", "high"]].to_numpy().T - base
+    if unit == "m" and radii.max() >= 5000:
+        radii, values, unit = radii / 1000, values / 1000, "km"
+    style: Style = OBSERVED | ({"marker": ""} if len(radii) > 30 else {})
+    above, below = ("together", "apart") if pattern.classes else ("clustered", "evenly spaced")
+    with drawing(ax, 3.9, 2.7) as ax:
+        ax.fill_between(radii, values[1], values[3], **_ENVELOPE)
+        ax.plot(radii, values[2], **EXPECTED)
+        ax.plot(radii, values[0], **style)
+        ax.set(xlim=(0, 1.01 * radii[-1]), xlabel=f"Distance ({unit})")
+        ax.set_ylabel(
+            f"L less {'its mean by chance' if pattern.classes else 'the distance'} ({unit})"
+        )
+        plain_numbers(ax.xaxis)
+        plain_numbers(ax.yaxis)
+        about = (
+            f"Above the band: {above}. Below: {below}. {p_text(pattern.p_value)} for all distances"
+        )
+        entries = [
+            symbols.key("Observed", **style),
+            symbols.key("Random: mean", **EXPECTED),
+            (Patch(**_ENVELOPE), "Random: global 95%"),
+        ]
+        symbols.legend(ax, [*entries, symbols.remark(about)])
     return ax
 
 

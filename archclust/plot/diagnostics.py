@@ -1,6 +1,8 @@
 """How well the rows fit their clusters: the biplot, silhouettes and fuzzy memberships."""
 
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,13 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
 from archclust.core import Floats
+from archclust.errors import InputError, whole_number
 from archclust.evaluation import description
 from archclust.evaluation.ordination import ordination
 from archclust.export import legends
-from archclust.options import documented
+from archclust.options import check, documented
 from archclust.plot import canvas, symbols
 from archclust.plot.canvas import Style
 from archclust.plot.labels import write_labels
+from archclust.plot.provenance import USUAL_SHARE, NewFinds, draw_ellipses, ellipse_outlines
 from archclust.plot.trees import CUT_STYLE
 from archclust.result import Clustering
 
@@ -32,10 +36,18 @@ def lacks_biplot(result: Clustering) -> str | None:
 
 
 @documented
-def biplot(result: Clustering, method: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw the rows on the first two axes of an ordination, at one scale, with the variables.
+def biplot(
+    result: Clustering,
+    method: str | None = None,
+    *,
+    axes: Sequence[int] = (1, 2),
+    new: Any = None,
+    ellipses: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the rows on two axes of an ordination, at one scale, with the variables.
 
-    For pca and mds, arrows show the variables' correlations with the axes. For ca, the classes
+    Arrows show the variables' correlations with the axes. For ca, the classes
     are points among the rows.
 
     Parameters
@@ -43,38 +55,51 @@ def biplot(result: Clustering, method: str | None = None, *, ax: Axes | None = N
     result
         A clustering.
     method
-        "pca", "ca" or "mds". By default the one that suits the data, as in `ordination`.
+        "pca", "ca", "mds" or "lda". By default the one that suits the data, as in `ordination`.
+    new
+        Finds to assign and draw over the groups.
 
     Returns
     -------
     Axes
     """
     symbols.require("biplot", result, lacks_biplot)
-    found = ordination(result, method)
-    points, codes = found.scores.to_numpy()[:, :2], result.row_codes
+    check(ellipses=ellipses)
+    found, finds = ordination(result, method), NewFinds.of(result, new)
+    count = len(found.explained)
+    pair = [whole_number(axis, "Each of axes", 1, count) - 1 for axis in axes]
+    if len(set(pair)) != 2 or len(pair) != 2:
+        raise InputError(f"axes must be two different numbers from 1 to {count}.")
+    points, codes = found.scores.to_numpy()[:, pair], result.row_codes
     known = np.isfinite(points).all(axis=1)
     points, codes = points[known], codes[known]
     near, is_ca = symbols.is_near(points), found.method == "ca"
-    tips = _variables(result, found.loadings.iloc[:, :2], is_ca)
+    tips = _variables(result, found.loadings.iloc[:, pair], is_ca)
     if is_ca:
         tips = tips[np.hypot(*tips.to_numpy().T) <= 2 * np.hypot(*points[near].T).max()]
     elif len(tips):
         tips = tips * 0.75 * np.abs(points[near]).max() / (np.abs(tips.to_numpy()).max() or 1.0)
-    everything = np.vstack([points[near].min(axis=0), points[near].max(axis=0), tips, [0, 0]])
+    share = USUAL_SHARE * bool(result.names) if ellipses is None else ellipses
+    outlines = ellipse_outlines(points, codes, share)
+    placed = points[:0] if finds is None else found.place(finds.rows)[:, pair]
+    everything = np.vstack([points[near], placed, tips, [0, 0], *outlines.values()])
     room = (0.1 if len(tips) else 0.05) * np.ptp(everything, axis=0).max() or 1.0
     corners = np.array([everything.min(axis=0) - room, everything.max(axis=0) + room])
     size = np.maximum(SIDE * np.ptp(corners, axis=0) / np.ptp(corners, axis=0).max(), 2.0)
     with canvas.drawing(ax, *size) as ax:
         per_inch = canvas.set_equal_view(ax, corners)
         canvas.frame(ax)
-        for axis, (name, share) in zip((ax.xaxis, ax.yaxis), found.explained.items(), strict=False):
-            axis.set_label_text(f"{name} ({share:.0%})")
+        for axis, (name, held) in zip(
+            (ax.xaxis, ax.yaxis), found.explained.iloc[pair].items(), strict=True
+        ):
+            axis.set_label_text(f"{name} ({held:.0%})")
             canvas.plain_numbers(axis, 7)
         ax.axhline(0, color=canvas.FAINT, linewidth=0.6, zorder=0)
         ax.axvline(0, color=canvas.FAINT, linewidth=0.6, zorder=0)
         symbols.draw_rows(ax, points[near], codes[near])
         entries = symbols.cluster_entries(result, codes)
         entries += symbols.point_to_outliers(ax, points[~near], codes[~near])
+        entries += draw_ellipses(ax, outlines, share) + (finds.draw(ax, placed) if finds else [])
         if is_ca:
             ax.plot(*tips.to_numpy().T, color=canvas.INK, zorder=4, **_CLASS_STYLE)
             entries.append(symbols.key("Class", color=canvas.INK, **_CLASS_STYLE))

@@ -16,7 +16,7 @@ from archclust.errors import InputError, choose, real_number
 from archclust.export.files.atomic import Pathish, atomic
 from archclust.export.masking import masked
 from archclust.options import documented
-from archclust.plot import by_cluster, curves, diagnostics, stratigraphy, trees
+from archclust.plot import by_cluster, curves, diagnostics, provenance, stratigraphy, trees
 from archclust.plot.canvas import blank
 from archclust.plot.maps import plan, section
 from archclust.result import Clustering
@@ -95,6 +95,14 @@ FIGURES = {
         "that only touch may be slices of one cloud. Groups can also lie apart along an axis that "
         "is not shown.",
     ),
+    "pairs": Figure(
+        provenance.pairs,
+        provenance.lacks_pairs,
+        "clusters",
+        "Measurements in pairs",
+        "Each ellipse should hold most of its group's members, if they form one cloud. Groups that "
+        "overlap in one pair may lie apart in another.",
+    ),
     "profiles": Figure(
         by_cluster.profiles, by_cluster.lacks_profiles, needless=lambda shown, mask: shown.k < 2
     ),
@@ -117,6 +125,7 @@ FIGURES = {
     ),
     "criterion": Figure(by_cluster.criterion, takes_comparison=True),
     "percolation": Figure(curves.percolation, masking="none"),
+    "ripley": Figure(curves.ripley, masking="none"),
     "similarity": Figure(trees.similarity, masking="none"),
 }
 
@@ -175,10 +184,15 @@ def render(
     choose(FORMATS, format, "figure format")
     if (comparison is None) == figure.takes_comparison:
         raise InputError("The criterion figure needs a comparison, and no other figure takes one.")
+    if (
+        "ordination" in options
+    ):  # The biplot calls it `method`, which elsewhere is the clustering's.
+        options["method"] = options.pop("ordination")
     known = {key for entry in FIGURES.values() for key in signature(entry.draw).parameters}
     for keyword in options:
         choose(dict.fromkeys(sorted(known - {"ax", "result"})), keyword, "keyword of a figure")
-    keywords = {key: options[key] for key in signature(figure.draw).parameters & options.keys()}
+    taken = signature(figure.draw).parameters.keys() & options.keys()
+    keywords = {key: options[key] for key in taken if options[key] is not None}
     keywords |= {} if comparison is None else {"comparison": comparison}
     if figure.masking == "own":
         keywords["mask"] = mask
@@ -187,8 +201,11 @@ def render(
         label = keywords.get("label")
         if label is not None and match_column(exact.table, label) not in result.table:
             del keywords["label"]  # The mask has withheld it.
-        if columns := getattr(comparison, "columns", None):  # They may be coordinates.
-            keywords["comparison"] = columns[0] if len(columns) == 1 else columns
+        columns = getattr(comparison, "columns", None)
+        if columns and comparison.kind not in ("angle", "radiocarbon"):  # They may be coordinates.
+            keywords["comparison"] = (
+                columns[0] if len(columns) == 1 else columns[0] if len(columns) == 1 else columns
+            )
     with _rendering, matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams["font.sans-serif"] = ["DejaVu Sans", "Arial"]  # SVG lists them all.

@@ -15,13 +15,13 @@ from itertools import islice
 from string import Formatter
 from typing import Any
 
-from archclust.wording import clustering, comparing, exporting, preparing, reading
+from archclust.wording import clustering, comparing, exporting, preparing, reading, studies
 
 #: The p-value at or below which every test claims a finding.
 SIGNIFICANCE = 0.05
 
 
-STAGES = (reading, preparing, clustering, comparing, exporting)
+STAGES = (reading, preparing, clustering, comparing, studies, exporting)
 
 
 def listed(items: Collection[object], most: int = 8) -> str:

@@ -57,6 +57,8 @@ CHOICES = {
 FINDINGS = {
     "design": "{subject} were compared with {replicates:,} randomized tables ({model}).",
     "no_groups": "There is no evidence of groups ({p:p}): the data divide no better than those do.",
+    "overruled": "Taken alone these rows would pass the test ({p:p}), but among so many tests "
+    "that is to be expected by chance: there is no evidence of groups.",
     "no_groups_by_method": "There is no evidence of groups ({p:p}): this method finds as much in "
     "random data.",
     "no_groups_but_variation": "The rows differ by more than sampling error, but there is no "

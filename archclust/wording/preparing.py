@@ -23,6 +23,7 @@ WARNINGS = {
 }
 
 CHOICES = {
+    "counts": "Each location weighs as its {name}: {total:,.10g} in all.",
     "coordinates": "Coordinates: {sources}.",
     "geometry_column": "The geometry was read from {name!r}.",
     "geometry_replaced": "The layer's own geometry was replaced by points from x and y.",

@@ -47,7 +47,7 @@ def test_one_story_of_planted_groups(name, method):
     assert (result.test.verdict, result.test.k_determined) == ("separated", True)
     assert k in result.test.curve.index
     assert f"favors {k} " in result.test.sentence
-    assert f"favors {k} " in methods_paragraph(result, [])
+    assert f"favors {k} " in " ".join(methods_paragraph(result, []))
     assert ac.stability(result, replicates=4)["jaccard"].median() > 0.8
     assert (ac.assign(result)["nearest"] == result.labels).mean() > 0.95
     again = ac.randomization_test(result)

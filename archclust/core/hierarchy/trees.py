@@ -168,3 +168,18 @@ def cophenetic_correlation(tree: Floats, source: Source, threads: int | None = N
     total, squares, products, height_squares = np.sum(sums, axis=0)
     spread = (squares - total * total / pairs_joined.sum()) * height_squares
     return float(np.clip(products / math.sqrt(spread), -1, 1)) if spread > 0 else math.nan
+
+
+def pruned(tree: Floats, leaves: Integers) -> Floats:
+    """The tree of some of the leaves, which are numbered anew in the order given."""
+    names = [-1] * (len(tree) + 1)
+    for name, leaf in enumerate(leaves.tolist()):
+        names[leaf] = name
+    sizes, merges = [1] * len(leaves), []
+    for first, second, height, _ in tree.tolist():
+        low, high = sorted((names[int(first)], names[int(second)]))
+        if low >= 0:
+            sizes.append(sizes[low] + sizes[high])
+            merges.append((low, high, height, sizes[-1]))
+        names.append(len(sizes) - 1 if low >= 0 else high)
+    return np.array(merges, np.float64).reshape(-1, 4)

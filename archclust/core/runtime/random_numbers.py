@@ -48,6 +48,19 @@ def shuffled_orders(edges: Integers, seeds: Integers) -> Integers:
 
 
 @kernel
+def random_subsets(rows: int, size: int, count: int, seed: int) -> Integers:
+    """`count` draws of `size` different rows, each in a random order."""
+    stream, order = new_stream(seed), np.arange(rows)
+    subsets = np.empty((count, size), np.int64)
+    for line in range(count):
+        for place in range(size):
+            other = place + int(uniform(stream) * (rows - place))
+            order[place], order[other] = order[other], order[place]
+            subsets[line, place] = order[place]
+    return subsets
+
+
+@kernel
 def add_products(
     rows: Integers, columns: Integers, values: Floats, other: Floats, orders: Integers, out: Floats
 ) -> None:

@@ -9,7 +9,9 @@ import pandas as pd
 from archclust.core import Floats, Integers
 from archclust.errors import InputError
 from archclust.evaluation.criteria.permutation import block_means, indicators
+from archclust.evaluation.criteria.radiocarbon import LAST_YEAR, probabilities, years_at
 from archclust.evaluation.criteria.variables import Criterion
+from archclust.features import angles
 from archclust.notes import Note
 from archclust.result import cluster_index
 
@@ -18,6 +20,9 @@ MOST_PERIODS = 20
 NEIGHBORS = 8
 #: An excess of fewer rows than this is not worth naming.
 LEAST_EXCESS = 3
+#: A radiocarbon date is tested by this many of its quantiles, and summed for so many clusters.
+_QUANTILES, _MOST_SUMS = 40, 500
+_DECILES = np.arange(1, 10) / 10
 
 #: What a sentence calls each cluster.
 Names = Sequence[str]
@@ -33,6 +38,7 @@ class Association(NamedTuple):
     features: Callable[[Integers, Floats], Floats] | None = None
     residuals: pd.DataFrame | None = None
     adjusted_rand: float | None = None
+    probabilities: pd.DataFrame | None = None
 
 
 def adjusted_rand(counts: Floats) -> float:
@@ -139,6 +145,73 @@ def of_numbers(criterion: Criterion, values: Floats, codes: Integers, called: Na
     )
 
 
+def of_angles(criterion: Criterion, values: Floats, codes: Integers, called: Names) -> Association:
+    """Circular summaries. The effect and the test use the cosines and sines."""
+    k, features = len(called), (angles.on_circle(values) + 1) / 2
+    table = angles.summaries(values[:, 0], codes, k).set_axis(cluster_index(k))
+    table.insert(0, "count", np.bincount(codes, minlength=k))
+    finding, sizes = None, table["count"].to_numpy()
+    if np.count_nonzero(sizes) > 1:
+        excess = np.array([np.bincount(codes, own - own.mean(), k) for own in features.T])
+        code = int(np.argmax((excess**2).sum(axis=0) / np.maximum(sizes * (len(codes) - sizes), 1)))
+        both = angles.summaries(values[:, 0], 1 * (codes != code), 2)
+        (mean, other_mean), (length, other_length) = both["mean"].fillna(0), both["concentration"]
+        facts = {
+            "mean": mean,
+            "length": length,
+            "other_mean": other_mean,
+            "other_length": other_length,
+        }
+        finding = Note.of("bearings", cluster=called[code], name=criterion.name, **facts)
+    effect = _explained(features, codes) if len(codes) else None
+    return Association(
+        table, effect, "eta squared of directions", finding, lambda rows, _: features[rows]
+    )
+
+
+def of_radiocarbon(values: Floats, codes: Integers, called: Names, sites: Integers) -> Association:
+    """Summed probabilities. The effect and the test use each date's share before common deciles."""
+    k = len(called)
+    if k > _MOST_SUMS:
+        raise InputError(f"Dates can be summed for at most {_MOST_SUMS} clusters, not {k:,}.")
+    pairs = pd.factorize(sites * k + codes)[0]
+    weights = np.column_stack([np.ones(len(codes)), 1 / np.bincount(pairs)[pairs]])
+    sums, shares = np.zeros((k, 2, LAST_YEAR + 1)), (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+    quantiles = np.empty((len(codes), _QUANTILES))
+    for row, (years, probability) in enumerate(probabilities(values)):
+        sums[codes[row], :, years] += weights[row, :, None] * probability
+        quantiles[row] = years_at(shares, years, probability)
+
+    def features(rows: Integers, weights: Floats) -> Floats:
+        own, each = quantiles[rows], np.repeat(weights, _QUANTILES)
+        cuts = np.quantile(own.ravel(), _DECILES, method="inverted_cdf", weights=each)
+        return np.column_stack([(own <= cut).mean(axis=1) for cut in cuts])
+
+    counts, every_year = np.bincount(codes, minlength=k), slice(0, None)
+    ends = [years_at(np.array([0.975, 0.5, 0.025]), every_year, own) for own in sums[:, 0]]
+    table = pd.DataFrame(ends, cluster_index(k), ["oldest", "median", "youngest"], float)
+    has_sites = pairs.max(initial=-1) + 1 < len(pairs)
+    if has_sites:
+        table["median_by_site"] = [years_at(np.array(0.5), every_year, own) for own in sums[:, 1]]
+    table = table.where(pd.Series(counts > 0, table.index), axis=0)
+    table.insert(0, "count", counts)
+    table.insert(1, "sites", np.bincount(codes, weights[:, 1], k).round().astype(int))
+    held = np.flatnonzero(sums[:, 0].any(axis=0))
+    years = pd.RangeIndex(held.min(initial=LAST_YEAR), held.max(initial=0) + 1, name="cal_bp")
+    columns = pd.MultiIndex.from_product([["by_date", "by_site"], cluster_index(k)])
+    summed = sums.transpose(2, 1, 0).reshape(-1, 2 * k)[years]
+    what = "date in years cal BP" + (", with each site weighing alike," if has_sites else "")
+    every_row = np.arange(len(codes))
+    return Association(
+        table,
+        _explained(features(every_row, weights[:, 1]), codes) if len(codes) else None,
+        "eta squared of dates",
+        _extremes(table.iloc[:, -1] if has_sites else table["median"], what, called),
+        features,
+        probabilities=pd.DataFrame(summed, years, columns),
+    )
+
+
 def _before(spans: Floats, year: float) -> Floats:
     """The share of each span that lies before a year."""
     start, end = spans.T
@@ -148,8 +221,10 @@ def _before(spans: Floats, year: float) -> Floats:
 
 def _shares_before_deciles(spans: Floats, weights: Floats) -> Floats:
     """Measuring at the dates' own deciles keeps one very early date from blurring the rest."""
-    years, shares = np.append(spans.T, spans.mean(axis=1)), np.arange(1, 10) / 10
-    cuts = np.unique(np.quantile(years, shares, method="inverted_cdf", weights=np.tile(weights, 3)))
+    years = np.append(spans.T, spans.mean(axis=1))
+    cuts = np.unique(
+        np.quantile(years, _DECILES, method="inverted_cdf", weights=np.tile(weights, 3))
+    )
     cuts = np.append(cuts, np.nextafter(cuts[-1], np.inf))
     return np.column_stack([_before(spans, year) for year in cuts])
 

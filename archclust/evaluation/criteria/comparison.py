@@ -1,8 +1,8 @@
 """Compare clusters with what did not make them: a category, number, date range or location."""
 
 import json
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -10,13 +10,16 @@ import pandas as pd
 
 from archclust.core import Booleans, Integers
 from archclust.data.cells import MissingValues
+from archclust.data.columns import site_column
 from archclust.errors import whole_number
 from archclust.evaluation.criteria import associations, permutation
 from archclust.evaluation.criteria.associations import Association
 from archclust.evaluation.criteria.permutation import find_blocks
 from archclust.evaluation.criteria.variables import Criterion, CriterionKind, read_criterion
 from archclust.notes import Note, arranged, as_html, bulleted, collecting, note
+from archclust.options import Columns
 from archclust.result import Clustering, require_result
+from archclust.settings import Settings
 from archclust.wording import SIGNIFICANCE, counted, p_text, strength
 
 #: The p-value of a larger table comes from a sample of this many rows.
@@ -26,6 +29,7 @@ _ASSOCIATIONS = {
     "category": associations.of_categories,
     "clustering": associations.of_categories,
     "number": associations.of_numbers,
+    "angle": associations.of_angles,
     "date_range": associations.of_date_ranges,
 }
 PERMUTATIONS = 999
@@ -88,16 +92,22 @@ def weigh(
     _note_omissions(result, criterion, used)
     obstacle = _obstacle(result, criterion, codes, values)
     tested = _sample(codes, seed)
+    if criterion.kind == "radiocarbon" and block is None:
+        block = site_column(result.table)
     with collecting(pass_on=not obstacle):  # Blocks matter only to a test.
         blocks = find_blocks(result, np.flatnonzero(used)[tested], block, missing_values)
     block_count = int(blocks.max(initial=-1)) + 1
     shuffles, neighbors = [], None
-    if criterion.kind == "geometry":
+    called = result.names or [f"cluster {number}" for number in result.sizes.index]
+    if criterion.kind == "radiocarbon":
+        with collecting():
+            sites = find_blocks(result, np.flatnonzero(used), block, missing_values)
+        association = associations.of_radiocarbon(values, codes, called, sites)
+    elif criterion.kind == "geometry":
         if block_count > 1:
             neighbors = associations.nearest_blocks(values[tested], blocks, seed)
         association = associations.of_places(codes[tested], result.k, blocks, neighbors)
     else:
-        called = result.names or [f"cluster {number}" for number in result.sizes.index]
         association = _ASSOCIATIONS[criterion.kind](criterion, values, codes, called)
     if len(tested) < len(codes) and (not obstacle or criterion.kind == "geometry"):
         what = "comparison" if criterion.kind == "geometry" else "p-value"
@@ -138,8 +148,12 @@ class Comparison:
     adjusted_rand, residuals
         For categories and clusterings: agreement beyond chance, and the adjusted residuals.
     table
-        By cluster: counts of each category; summaries of a number; aoristic weight in each
-        period; or the share of near neighbors that are of the `same` cluster, and that `expected`.
+        By cluster: counts of each category; summaries of a number, a bearing or calibrated dates;
+        aoristic weight in each period; or the share of near neighbors that are of the `same`
+        cluster, and that `expected`.
+    probabilities
+        For radiocarbon dates: each cluster's summed probability by year cal BP, `by_date` and with
+        each site weighing alike, `by_site`.
     permutations
         The number of shuffles.
     findings, sentence
@@ -159,6 +173,12 @@ class Comparison:
     findings: tuple[Note, ...]
     notes: tuple[Note, ...]
     permutations: int = PERMUTATIONS
+    probabilities: pd.DataFrame | None = None
+
+    @property
+    def subject(self) -> str:
+        """What the criterion is called in a sentence."""
+        return _subject(self.kind, self.column)
 
     @property
     def sentence(self) -> str:
@@ -167,7 +187,7 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """Every field as plain JSON values. Tables have `index`, `columns` and `data`."""
         values = {name: value for name, value in vars(self).items() if name != "notes"}
-        del values["findings"]
+        del values["findings"], values["probabilities"]
         values |= {"table": _plain(self.table), "residuals": _plain(self.residuals)}
         values["columns"] = [*map(str, self.columns)]
         return values | {"sentence": self.sentence, "notes": [*self.notes]}
@@ -191,6 +211,15 @@ def _plain(table: pd.DataFrame | None) -> Any:
     return json.loads(table.set_axis([*map(str, table.columns)], axis=1).to_json(orient="split"))
 
 
+def _subject(kind: CriterionKind, name: str) -> str:
+    words = {
+        "geometry": "location",
+        "date_range": "date ({})",
+        "radiocarbon": "calibrated date ({})",
+    }
+    return words.get(kind, "{}").format(name)
+
+
 def _strength(link: Link) -> str:
     association = link.association
     effect = (
@@ -202,8 +231,7 @@ def _strength(link: Link) -> str:
 
 def _findings(link: Link, p_adjusted: float | None, tests: int) -> Iterator[Note]:
     criterion, association = link.criterion, link.association
-    name = "location" if criterion.kind == "geometry" else criterion.name
-    name = f"date ({name})" if criterion.kind == "date_range" else name
+    name = _subject(criterion.kind, criterion.name)
     figures = []
     if criterion.kind == "clustering" and association.adjusted_rand is not None:
         figures.append(f"adjusted Rand {association.adjusted_rand:.2f}")
@@ -231,6 +259,8 @@ def compare(  # type: ignore[overload-overlap]
     column: list[Any],
     *,
     block: Hashable = None,
+    categorical: Columns | bool | None = None,
+    angles: Columns | bool | None = None,
     permutations: int | None = None,
     missing_values: MissingValues = None,
 ) -> list[Comparison]: ...
@@ -240,6 +270,8 @@ def compare(
     column: object,
     *,
     block: Hashable = None,
+    categorical: Columns | bool | None = None,
+    angles: Columns | bool | None = None,
     permutations: int | None = None,
     missing_values: MissingValues = None,
 ) -> Comparison: ...
@@ -250,6 +282,8 @@ def compare(
     column: object,
     *,
     block: Hashable = None,
+    categorical: Columns | bool | None = None,
+    angles: Columns | bool | None = None,
     permutations: int | None = None,
     missing_values: MissingValues = None,
 ) -> Comparison | list[Comparison]:
@@ -264,11 +298,15 @@ def compare(
         The clustering.
     column
         A column of categories, numbers or dates; a date range as ``("start", "end")`` or
-        ``"start..end"``; ``"geometry"``; a Series on the table's index; or another clustering.
-        A list of them gives a list of comparisons, corrected together.
+        ``"start..end"``; `Radiocarbon` dates; ``"geometry"``; a Series on the table's index; or
+        another clustering. A list of them gives a list of comparisons, corrected together.
     block
         The column that names the sites or contexts whose rows are not independent. By default
-        rows that share a location are one block. False makes every row independent.
+        rows that share a location are one block, or for radiocarbon dates a site's name. False
+        makes every row independent.
+    categorical, angles
+        Columns whose numbers are codes, and bearings in degrees; or True for those compared. By
+        default those given to `cluster`.
     permutations
         The number of shuffles. By default 999.
     missing_values
@@ -293,17 +331,32 @@ def compare(
     require_result(result, "compare")
     is_several = isinstance(column, list | pd.Index)
     columns = list(column) if isinstance(column, list | pd.Index) else [column]
+    named = [one for one in columns if isinstance(one, str | int)]
+    given = {"categorical": categorical, "angles": angles}
+    declared = {key: named if x is True else x or [] for key, x in given.items() if x is not None}
+    if declared:
+        result = replace(result, settings=Settings({**result.settings, **declared}))
+    asked = [(result, one) for one in columns]
+    comparisons = compare_together(asked, block, permutations, missing_values)
+    return comparisons if is_several else comparisons[0]
+
+
+def compare_together(
+    asked: list[tuple[Clustering, object]],
+    block: Hashable = None,
+    permutations: int | None = None,
+    missing_values: MissingValues = None,
+) -> list[Comparison]:
+    """Compare each result with its criterion, and correct all the p-values together."""
     if permutations is None:  # Enough that the correction leaves room for a small p-value.
-        permutations = max(PERMUTATIONS, 100 * len(columns) - 1)
+        permutations = max(PERMUTATIONS, 100 * len(asked) - 1)
     permutations = whole_number(permutations, "permutations", 19, 1_000_000)
-    missing_values = (
-        result.settings.get("missing_values") if missing_values is None else missing_values
-    )
     weighed = []
-    for one in columns:
+    for result, one in asked:
+        marks = result.settings.get("missing_values") if missing_values is None else missing_values
         with collecting() as notes:
-            criterion = read_criterion(result, one, missing_values)
-            weighed.append((weigh(result, criterion, block, permutations, missing_values), notes))
+            criterion = read_criterion(result, one, marks)
+            weighed.append((weigh(result, criterion, block, permutations, marks), notes))
     p_values = [link.p_value for link, _ in weighed if link.p_value is not None]
     corrected = iter(permutation.holm(np.array(p_values)).tolist())
     comparisons = []
@@ -325,9 +378,10 @@ def compare(
                 findings=tuple(_findings(link, p_adjusted, len(p_values))),
                 notes=arranged(notes),
                 permutations=permutations,
+                probabilities=association.probabilities,
             )
         )
-    return comparisons if is_several else comparisons[0]
+    return comparisons
 
 
 def comparisons_for(
@@ -338,3 +392,13 @@ def comparisons_for(
         return result.noting(Note.of("comparisons_skipped")), []
     made = iter(compare(result, [c for c in criteria if not isinstance(c, Comparison)], **keywords))
     return result, [one if isinstance(one, Comparison) else next(made) for one in criteria]
+
+
+def comparisons_by_group(
+    results: Mapping[Any, Clustering], criteria: list[Any], **keywords: Any
+) -> dict[Any, list[Comparison]]:
+    """Those of each result that has two clusters or more, all corrected together."""
+    divided = [value for value, result in results.items() if result.k > 1]
+    asked = [(results[value], one) for value in divided for one in criteria]
+    made = iter(compare_together(asked, **keywords))
+    return {value: [next(made) for _ in criteria] for value in divided}

@@ -14,12 +14,15 @@ from archclust.data.columns import geometry_name, is_unit_name, match_column, na
 from archclust.data.coordinates.locating import coordinate_columns, require_location
 from archclust.data.spelling import folded, words
 from archclust.errors import InputError
+from archclust.evaluation.criteria.radiocarbon import Radiocarbon, read_dates
 from archclust.features.spatial.projection import Projection
 from archclust.notes import note
 from archclust.result import Clustering
 from archclust.wording import listed
 
-CriterionKind = Literal["category", "number", "date_range", "geometry", "clustering"]
+CriterionKind = Literal[
+    "category", "number", "date_range", "geometry", "clustering", "angle", "radiocarbon"
+]
 
 #: Whole numbers with no more values than this may be codes for categories.
 _FEW_VALUES = 12
@@ -81,6 +84,9 @@ def _read(result: Clustering, column: Any, missing_values: cells.MissingValues) 
     table = result.table
     if isinstance(column, Clustering):
         return _other_clustering(result, column)
+    if isinstance(column, Radiocarbon):
+        values, names = read_dates(table, column, missing_values)
+        return Criterion(str(names[0]), "radiocarbon", names, values)
     if isinstance(column, np.ndarray | pd.Categorical) and column.shape == (len(table),):
         column = pd.Series(column, table.index)
     if isinstance(column, pd.Series):
@@ -121,6 +127,11 @@ def _column(
 ) -> Criterion:
     columns = (name,) if table is result.table else ()
     held = cells.cell_type(table[name], missing_values)
+    codes_named, bearings = result.declared_columns if columns else ([], [])
+    if name in bearings:
+        degrees = cells.bearings(table, name, missing_values=missing_values)
+        return Criterion(str(name), "angle", columns, degrees[:, None])
+    held = "category" if name in codes_named else held
     is_labels = name == "cluster" and held != "empty"
     values, could_be_codes = np.empty(0), False
     if not is_labels and held not in ("category", "flag"):
@@ -195,8 +206,8 @@ def _refuse_age_and_error(names: tuple[Any, ...], first: Floats, second: Floats)
         if is_error:
             raise InputError(
                 f"{age_name!r} and {error_name!r} look like a radiocarbon age and its error, which "
-                "are not the start and end of a date range. Calibrate the dates and compare with "
-                f"the ends of the calibrated ranges, or compare with {age_name!r} alone. If they "
+                "are not the start and end of a date range. Compare with "
+                f"Radiocarbon({age_name!r}, {error_name!r}), or use --radiocarbon. If they "
                 'are a range after all, name the columns "start" and "end".'
             )
 
@@ -220,7 +231,7 @@ def _circular_columns(
     makers = _makers(result)
     if used := [name for name in names if folded(name) in makers]:
         return f"the clusters were made from {listed(used)}"
-    if result.names or kind in ("geometry", "date_range"):
+    if result.names or kind in ("geometry", "date_range", "radiocarbon", "angle"):
         return None
     own = values[result.prepared.positions, 0]
     rows = np.flatnonzero(~np.isnan(own))
@@ -249,7 +260,7 @@ def _makers(result: Clustering) -> set[str]:
     settings, recipe = result.settings, result.recipe
     if groups := settings.get("groups"):
         return {folded(groups)}
-    names = [settings[key] for key in ("category", "sequence") if key in settings]
+    names = [settings[key] for key in ("category", "sequence", "count") if key in settings]
     names += [] if recipe.neighborhoods else [variable.name for variable in recipe.variables]
     axes = coordinate_columns(result.table.iloc[result.prepared.positions[:200]])
     if recipe.projection or "connectivity" in settings:

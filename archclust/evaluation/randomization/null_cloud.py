@@ -15,6 +15,7 @@ from numpy.random import Generator
 from scipy.special import boxcox, ndtr, ndtri
 
 from archclust.core import Booleans, Floats, Integers
+from archclust.evaluation.randomization.null_angles import with_angles
 from archclust.evaluation.randomization.null_values import Draw, shuffled_columns, square_root
 from archclust.features import recording
 from archclust.features.prepared import Prepared
@@ -225,7 +226,13 @@ def _draw_copies(draw: Draw, of_row: Integers, generator: Generator, count: int)
 def cloud(sample: Prepared) -> Draw:
     """One cloud. Copies of a row, as of a site's values beside each of its finds, move together."""
     recipe, values = sample.recipe, sample.rows.values
-    numeric = np.array([variable.role == "number" for variable in recipe.variables])
+    numeric = np.array([variable.role in ("number", "angle") for variable in recipe.variables])
+    if recipe.has_angles:
+        return with_angles(partial(_of_values, recipe, numeric), recipe.variables, values)
+    return _of_values(recipe, numeric, values)
+
+
+def _of_values(recipe: Recipe, numeric: Booleans, values: Floats) -> Draw:
     if copies := recording.originals(values, numeric):
         return partial(_draw_copies, _fit_cloud(recipe, values[copies[0]], numeric), copies[1])
     return _fit_cloud(recipe, values, numeric)

@@ -12,11 +12,13 @@ from archclust.core.mixtures.concentrations import best_single
 from archclust.evaluation.randomization.null_values import Draw, shuffled_columns, square_root
 from archclust.features.prepared import Prepared
 from archclust.features.spatial import ground
+from archclust.features.spatial.counts import Units, repeats, spread_evenly
 from archclust.features.spatial.ground import Ground
 from archclust.features.spatial.projection import Projection
 
 #: The concentration is drawn from a pool of this many points for each spot, and at least 10,000.
 _POOL_PER_SPOT = 25
+_FITTED_FINDS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +48,29 @@ def _draw_even(spots: _Spots, generator: Generator, count: int) -> Floats:
     return spots.places(drawn.reshape(count, *spots.points.shape))
 
 
+def _draw_units(places: Floats, of_row: Integers, generator: Generator, count: int) -> Floats:
+    orders = generator.permuted(np.tile(np.arange(len(places)), (count, 1)), axis=1)
+    return places[orders[:, of_row]]
+
+
+def _frame(sample: Prepared) -> Units | None:
+    """The counted units, where they stay in place and only their counts are drawn."""
+    units, projection = sample.units, sample.recipe.projection
+    is_flat = projection is not None and not projection.use_z
+    return units if units and units.are_whole_frame and is_flat else None
+
+
 def uniform(sample: Prepared) -> Draw:
+    if (units := _frame(sample)) and sample.recipe.projection:
+        of_row = np.searchsorted(units.positions, sample.positions)
+        return partial(_draw_units, sample.recipe.projection.from_plane(units.plane), of_row)
     return partial(_draw_even, _Spots.of(sample))
 
 
 def describe_scatter(sample: Prepared) -> str | None:
     """Where `uniform` scatters locations."""
+    if _frame(sample):
+        return "the counts shuffled among the same places"
     region = "their own outline" if sample.boundary is None else "the boundary"
     return f"an even scatter within {region}" if sample.recipe.is_location else None
 
@@ -100,7 +119,33 @@ def _pool_of_one(within: Ground, points: Floats, size: int) -> Floats:
     return np.vstack([heap, within.scatter(generator, rest)])
 
 
+def _draw_counts(
+    places: Floats, shares: Floats, spread: Floats, rows: int, generator: Generator, count: int
+) -> Floats:
+    weights = shares * generator.gamma(1 / spread, spread, (count, len(shares))) + 1e-300
+    return places[np.array([spread_evenly(own, rows) for own in weights])]
+
+
+def _counted_concentration(sample: Prepared, units: Units, projection: Projection) -> Draw:
+    """One heap over the units, whose counts vary about it as much as neighbors' do."""
+    from scipy.spatial import KDTree
+
+    finds = units.scattered(units.positions, units.plane, _FITTED_FINDS)
+    size = max(100_000, _POOL_PER_SPOT * len(units.plane))
+    pool = _pool_of_one(Ground.of(finds, sample.boundary, projection), finds, size)
+    apart, nearest = KDTree(units.plane).query(pool)
+    shares = np.bincount(nearest[apart <= units.spacings[nearest]], minlength=len(units.plane))
+    shares, places = shares / shares.sum(), projection.from_plane(units.plane)
+    # A count of mean m has a squared coefficient of variation of 1 / m + φ.
+    spread = units.overdispersion + 1 / np.maximum(
+        shares * repeats(units.counts[units.counts > 0]).sum(), 1e-3
+    )
+    return partial(_draw_counts, places, shares, spread, len(sample))
+
+
 def concentration(sample: Prepared) -> Draw:
+    if (units := _frame(sample)) and sample.recipe.projection:
+        return _counted_concentration(sample, units, sample.recipe.projection)
     spots = _Spots.of(sample)
     size = max(10_000, _POOL_PER_SPOT * len(spots.points))
     return partial(_draw_from_pool, _pool_of_one(spots.ground, spots.points, size), spots)

@@ -110,7 +110,7 @@ def without_far_locations(prepared: Prepared) -> Prepared:
     return prepared.without(lone, "lone site") if len(lone) else prepared
 
 
-def _kept_out(prepared: Prepared) -> tuple[Booleans, list[Note]]:
+def kept_out(prepared: Prepared) -> tuple[Booleans, list[Note]]:
     """The rows that the null model could not have produced."""
     projection, reason = prepared.recipe.projection, "far outliers"
     if projection is None or not prepared.recipe.is_location:
@@ -137,8 +137,10 @@ def tested_rows(prepared: Prepared, most: int, counts_places: bool) -> Prepared:
         most = min(most, MATRIX_ROWS)
     if recipe.neighborhoods:
         most = min(most, max(int(MOST_NEIGHBORS / recipe.neighborhoods.mean_count()), 100))
-    out, notes = _kept_out(prepared)
+    out, notes = kept_out(prepared)
     chosen = np.flatnonzero(~out)
+    if prepared.weights is not None:
+        return replace(prepared.sample(chosen).finds(most)[0], notes=tuple(notes))
     if counts_places and recipe.projection:
         chosen = chosen[each_place_once(on_plane(recipe.projection, prepared.rows.places[chosen]))]
     if len(chosen) > most:

@@ -18,8 +18,9 @@ from archclust.evaluation.randomization.sampling import tested_rows
 from archclust.evaluation.randomization.statistics import Procedure
 from archclust.evaluation.randomization.verdict import Delivered, Evidence
 from archclust.features.prepared import Prepared
+from archclust.features.spatial.counts import repeats
 from archclust.features.spatial.neighbors import islands
-from archclust.methods import METHODS
+from archclust.methods import METHODS, TEST_ROWS
 from archclust.methods.fitting import Fit
 from archclust.notes import Note
 from archclust.options import MethodOptions, RandomizationOptions, documented
@@ -81,7 +82,12 @@ def randomization_test(
         starts=starts,
         executor=executor,
     )
-    options, is_given = result.method_options, kept.get("k") != "auto"
+    return run_test(result, test_options)
+
+
+def run_test(result: Clustering, test_options: RandomizationOptions) -> RandomizationTest:
+    """As `randomization_test`, with its keywords gathered."""
+    options, is_given = result.method_options, result.settings.get("k") != "auto"
     evidence = weigh(result.prepared, options, test_options, result.k if is_given else None)
     return conclude(evidence, favored(evidence, result.prepared, options)[0], result, is_given)
 
@@ -128,6 +134,7 @@ def weigh(
         p_value=p_value,
         first_p_value=first_p_value,
         may_grow=test_options.ks is None,
+        is_overruled=test_options.is_overruled,
     )
 
 
@@ -170,13 +177,14 @@ def _delivered(evidence: Evidence, choice: Choice, result: Clustering, is_given:
         return delivered
     if method.parts_by_valleys:
         return delivered._replace(has_valley=True)
-    found = borders(space, result.codes, whiten=method.is_probabilistic)
+    finds, owners = result.prepared.finds(TEST_ROWS)
+    found = borders(finds.space, result.codes[owners], whiten=method.is_probabilistic)
     touching = [(min(one[:2]) + 1, max(one[:2]) + 1) for one in found if one.touches]
     # Slices of a gradient are cut where the rows happen to be sparse.
     has_valley = choice.is_determined and has_clear_valley(found, evidence.procedure, evidence.draw)
     strays = (
         ()
-        if result.prepared.in_sequence
+        if result.prepared.in_sequence or result.prepared.weights is not None
         else tuple(result.sizes.index[result.sizes <= _STRAY_ROWS])
     )
     return delivered._replace(
@@ -254,8 +262,9 @@ def _effort(
     elif starts is not None:
         raise InputError(f"starts does not apply to {options.method}.")
     size = options.min_size
-    if size and len(sample) < len(prepared):
-        size = max(round(size * len(sample) / len(prepared)), min(size, 3))
+    rows = len(prepared) if prepared.weights is None else repeats(prepared.weights).sum()
+    if size and len(sample) < rows:
+        size = max(round(size * len(sample) / rows), min(size, 3))
     return replace(options, starts=starts, threads=1, min_size=size, initial_centers=None)
 
 

@@ -40,10 +40,11 @@ class Evidence:
     p_value: float
     first_p_value: float
     may_grow: bool
+    is_overruled: bool = False
 
     @property
     def has_groups(self) -> bool:
-        return self.p_value <= SIGNIFICANCE
+        return self.p_value <= SIGNIFICANCE and not self.is_overruled
 
     @property
     def is_spatial(self) -> bool:
@@ -95,6 +96,8 @@ def _design(evidence: Evidence, rows: int) -> Note:
     sample = evidence.sample
     subject = f"The {rows:,}" if len(sample) == rows else f"{len(sample):,} of the {rows:,}"
     subject += " locations" if evidence.is_spatial else " rows"
+    if sample.units:
+        subject = f"The counts at {len(sample.units.counts):,} locations"
     model = evidence.null.words(sample)
     if evidence.second:
         model += f", and as many of {evidence.second.words(sample)}"
@@ -105,6 +108,10 @@ def _design(evidence: Evidence, rows: int) -> Note:
 
 def _nothing_found(evidence: Evidence, delivered: Delivered) -> Iterator[Note]:
     p, k = evidence.p_value, delivered.k
+    if evidence.is_overruled:
+        yield Note.of("overruled", p=p)
+        yield from [Note.of("convenient", k=k)] if k > 1 else []
+        return
     if not evidence.procedure.method.takes_k:
         yield from (Note.of("no_groups_by_method", p=p), Note.of("do_not_report"))
         return
@@ -158,20 +165,27 @@ def findings(evidence: Evidence, choice: Choice, delivered: Delivered) -> Iterat
         yield from _nothing_found(evidence, delivered)
     if delivered.background:
         yield Note.of("background", count=delivered.background)
-    if evidence.has_groups and (delivered.k < 2 or 2 * delivered.background > delivered.rows):
+    is_mostly_background = 2 * delivered.background > delivered.rows and not evidence.sample.units
+    if evidence.has_groups and (delivered.k < 2 or is_mostly_background):
         yield Note.of("divide_anyway")
     largest = int(evidence.procedure.ks[-1])
     if delivered.is_given and delivered.k > largest and evidence.procedure.method.takes_k:
         yield Note.of("k_not_tried", k=delivered.k, largest=largest)
     if evidence.null.caveat:
         yield Note.of(evidence.null.caveat)
-    if evidence.is_spatial and evidence.sample.boundary is None:
+    has_frame = evidence.sample.units and evidence.sample.units.are_whole_frame
+    if evidence.is_spatial and evidence.sample.boundary is None and not has_frame:
         yield Note.of("no_boundary")
 
 
 def _size_dominates(sample: Prepared) -> bool:
     recipe, values = sample.recipe, sample.rows.values
-    if not recipe.traits.has_size or recipe.steps & {"size", "clr"} or values.shape[1] < 3:
+    if (
+        recipe.has_angles
+        or not recipe.traits.has_size
+        or recipe.steps & {"size", "clr"}
+        or values.shape[1] < 3
+    ):
         return False
     if recipe.metric == "aitchison" or not (values > 0).all() or not np.ptp(values, axis=0).all():
         return False
@@ -193,7 +207,9 @@ def advice(evidence: Evidence) -> Iterator[Note]:
     ):
         by_k = [name for name in inference.BY_K if name in observed]
         order = [column for block in recipe.blocks for column in block.columns]
-        plain = recipe.steps <= {"zscore", "robust", "range", "log"} and not recipe.is_matrix
+        plain = recipe.steps <= {"zscore", "robust", "range", "log"} and not (
+            recipe.is_matrix or recipe.has_angles
+        )
         column = int(inference.departures(observed["split"], nulls["split"])[0].argmax())
         if (
             plain

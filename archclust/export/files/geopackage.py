@@ -1,9 +1,11 @@
 """A GeoPackage that QGIS opens already colored, and that keeps its other layers."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import geopandas as gpd
@@ -11,6 +13,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from archclust.analyses.each import EachClustering
+from archclust.analyses.hot_spots import SPOTS, HotSpots
 from archclust.data.columns import geometry_name
 from archclust.errors import InputError
 from archclust.export import cluster_shapes, legends
@@ -25,22 +29,31 @@ MOST_COLUMNS = 1998
 VERSION = "1.2"
 
 
-def write_geopackage(
-    table: pd.DataFrame, path: Path, result: Clustering | None, earlier: Path
-) -> None:
-    """Write the table, and a result's shapes, beside the other layers of the `earlier` file."""
-    layers = {path.stem: table} if result is None else {"members": table, **_shapes(result)}
+def write_geopackage(table: pd.DataFrame, path: Path, source: object, earlier: Path) -> None:
+    """Write a table beside the other layers of the `earlier` file.
+
+    If its `source` is a result, it is styled, and the clusters' shapes go with it.
+    """
+    result = source.whole if isinstance(source, EachClustering) else source
+    result = result if isinstance(result, Clustering) else None
+    layers = {path.stem: table} if result is None else {"members": table, **_shapes(source)}
     if result is not None:
         _check_names_free(earlier, layers)
     copy_other_layers(earlier, path, layers, keep_clusters=result is None)
 
     for name, layer in layers.items():
         _write(layer, path, name, "" if result is None else OWN_LAYER)
-        if result is not None and geometry_name(layer) is not None:
-            try:
-                add_style(path, name, layer_style(result, name, layer))
-            except sqlite3.Error as error:
-                raise cut_short(path, error) from error
+        if geometry_name(layer) is None:
+            continue
+        try:
+            if result is not None:
+                add_style(
+                    path, name, layer_style(name, layer, "cluster", _categories(result, name))
+                )
+            elif isinstance(source, HotSpots):
+                add_style(path, name, layer_style(name, layer, "spot", _spot_categories(layer)))
+        except sqlite3.Error as error:
+            raise cut_short(path, error) from error
 
 
 def _check_names_free(path: Path, wanted: Collection[str]) -> None:
@@ -53,7 +66,14 @@ def _check_names_free(path: Path, wanted: Collection[str]) -> None:
             )
 
 
-def _shapes(result: Clustering) -> dict[str, pd.DataFrame]:
+def _shapes(result: Any) -> dict[str, pd.DataFrame]:
+    if isinstance(result, EachClustering):
+        parts = defaultdict(list)
+        for value, own in result.results.items():
+            for name, layer in _shapes(own).items():
+                layer.insert(0, free_names([result.column], layer.columns)[0], value)
+                parts[name].append(layer)
+        return {name: pd.concat(layers, ignore_index=True) for name, layers in parts.items()}
     layers = {
         "centers": cluster_shapes.center_points(result),
         "outlines": cluster_shapes.outlines(result),
@@ -217,16 +237,20 @@ _SYMBOLS = (("marker", "SimpleMarker"), ("line", "SimpleLine"), ("fill", "Simple
 _WHITE, _INK = "255,255,255,255", "35,35,35,255"
 
 
-def layer_style(result: Clustering, name: str, layer: gpd.GeoDataFrame) -> str:
-    """The style of "members", "centers", "outlines" or "radii", by the `cluster` column."""
+#: A class's value, label, color and marker. QGIS gives an empty value all the other rows.
+Category = tuple[str, str, str, str]
+
+
+def layer_style(name: str, layer: gpd.GeoDataFrame, column: str, classes: list[Category]) -> str:
+    """The style of "centers", "outlines", "radii" or a layer of rows, by one of its columns."""
     dimensions = shapely.get_dimensions(layer.geometry.to_numpy())
     dimension = int(np.bincount(dimensions[dimensions >= 0], minlength=1).argmax())
     dimension = 2 if name in ("outlines", "radii") else dimension
     root = Element("qgis", version="3.22.0", styleCategories="Symbology|Labeling")
-    renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr="cluster")
+    renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr=column)
     categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
     symbol_type, symbol_class = _SYMBOLS[dimension]
-    for position, (value, label, color, marker) in enumerate(_categories(result, name)):
+    for position, (value, label, color, marker) in enumerate(classes):
         key = str(position)
         SubElement(categories, "category", value=value, label=label, symbol=key, render="true")
         symbol = SubElement(symbols, "symbol", name=key, type=symbol_type, alpha="1")
@@ -239,8 +263,16 @@ def layer_style(result: Clustering, name: str, layer: gpd.GeoDataFrame) -> str:
     return tostring(root, encoding="unicode")
 
 
-def _categories(result: Clustering, name: str) -> list[tuple[str, str, str, str]]:
-    """The value, label, color and marker of each. QGIS gives an empty value all the other rows."""
+def _spot_categories(layer: pd.DataFrame) -> list[Category]:
+    sizes = layer["spot"].value_counts()
+    return [
+        (spot, f"{title} ({sizes[spot]:,})", color, marker)
+        for spot, (title, color, marker) in SPOTS.items()
+        if spot in sizes
+    ]
+
+
+def _categories(result: Clustering, name: str) -> list[Category]:
     k = min(result.k, MOST_CATEGORIES)
     values = [str(number) for number in range(1, k + 1)]
     labels = legends.cluster_names(result)[:k]

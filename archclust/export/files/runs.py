@@ -7,13 +7,21 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-#: The summaries of `run`, `percolation` and `similarity`. Each lists its run's files.
-RECORDS = ("result.json", "percolation.json", "similarity.json")
+#: The summaries of the commands that write a folder. Each lists its run's files.
+RECORDS = (
+    "result.json",
+    "each.json",
+    "percolation.json",
+    "similarity.json",
+    "hot_spots.json",
+    "ripley.json",
+    "permanova.json",
+)
 #: What every clustering writes, if it has locations, and the tables that some add.
 USUAL = ("clusters.gpkg", "members.csv", "map.html", "report.html", "result.json")
 TABLES = ("stability.csv", "weight_curve.csv", "tree.csv", "uncounted.csv")
 #: These differ between equal runs, by the time or the command, and the record should not.
-_UNSUMMED = ("clusters.gpkg", "report.html", *RECORDS)
+_UNSUMMED = ("clusters.gpkg", "hot_spots.gpkg", "report.html", *RECORDS)
 _SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 #: A run writes its figures within this many seconds of its summary.
 _LONGEST_DRAWING = 3600

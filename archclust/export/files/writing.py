@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from archclust import __version__
+from archclust.analyses.each import EachClustering
+from archclust.analyses.study import Study
 from archclust.errors import InputError
 from archclust.evaluation.criteria.comparison import Comparison
 from archclust.export.files.atomic import Pathish, atomic, input_in_the_way
@@ -31,7 +33,7 @@ LIBRARIES = (
     *("numpy", "scipy", "numba", "scikit-learn", "pandas"),
     *("geopandas", "shapely", "pyproj", "pyogrio"),
 )
-Writable: TypeAlias = Clustering | Distances | pd.DataFrame | pd.Series
+Writable: TypeAlias = Clustering | EachClustering | Distances | pd.DataFrame | pd.Series
 
 SHEETS = {".csv": write_csv, ".xlsx": write_xlsx}
 _SINGLE_TABLES = {".shp": write_shapefile, ".geojson": write_geojson, **SHEETS}
@@ -57,6 +59,24 @@ def summary(result: Clustering, comparisons: Iterable[Comparison] = ()) -> dict[
         "versions": versions(),
     }
     return plain(values)
+
+
+def each_summary(
+    each: EachClustering, comparisons: Mapping[Any, list[Comparison]] | None = None
+) -> dict[str, Any]:
+    """As `summary`, with that of each group under `groups`."""
+    groups = []
+    for value, line in each.summary.to_dict("index").items():
+        result = each.results.get(value)
+        own = result and summary(result, (comparisons or {}).get(value, ()))
+        groups.append({"value": value, **line, "result": own})
+    return study_summary(each, each=each.column, groups=groups)
+
+
+def study_summary(study: Study, **values: Any) -> dict[str, Any]:
+    """These values with a study's sentence and notes, as strict JSON."""
+    told = {"sentence": study.sentence, "notes": study.notes, "versions": versions()}
+    return plain({"format": FORMAT, **values, **told})
 
 
 def write_summary(values: Mapping[str, Any], path: Path) -> None:
@@ -85,7 +105,8 @@ def write(result: Writable, path: Pathish, *, overwrite: bool = False) -> list[N
     ----------
     result
         A clustering is written as every input row and column, with `cluster` and `status`. A
-        GeoPackage also gets the clusters' centers, outlines and radii, styled for QGIS.
+        GeoPackage also gets the clusters' centers, outlines and radii, styled for QGIS. What
+        `cluster_each` returns is written alike, with each group's own numbers.
     path
         Its suffix gives the format: .gpkg, .shp, .geojson, .kml, .csv or .xlsx; or .json for a
         clustering's summary. Distances go in .csv or .xlsx.
@@ -109,17 +130,21 @@ def _write(result: Writable, path: Pathish, overwrite: bool) -> None:
     suffix = check_format(path, type(result))
     if suffix == ".shp":
         path = path.with_suffix(suffix)
-    clustering = result if isinstance(result, Clustering) else None
+    rows = result.whole if isinstance(result, EachClustering) else result
+    clustering = rows if isinstance(rows, Clustering) else None
     with atomic(path, overwrite=overwrite) as scratch:
         # A GeoPackage keeps the layers that it has.
         if clustering and suffix != ".gpkg" and holds_table(path, clustering.table):
             raise input_in_the_way(path)
         if clustering and suffix == ".json":
-            write_summary(summary(clustering), scratch)
+            write_summary(
+                each_summary(result) if isinstance(result, EachClustering) else summary(clustering),
+                scratch,
+            )
             return
-        table = _table(result, match_case=suffix in SHEETS)
+        table = _table(rows, match_case=suffix in SHEETS)
         if suffix == ".gpkg":
-            write_geopackage(table, scratch, clustering, earlier=path)
+            write_geopackage(table, scratch, result, earlier=path)
         elif suffix == ".kml":
             write_kml(table, scratch, colors(clustering.k) if clustering else ())
         else:
@@ -130,7 +155,7 @@ def check_format(path: Pathish, sort: type) -> str:
     """The path's suffix, if a thing of this sort can be written in that format."""
     if not issubclass(sort, Writable):
         raise InputError(f"write takes a clustering, a table or distances, not {sort.__name__}.")
-    suffixes = SUFFIXES if issubclass(sort, Clustering) else SUFFIXES[:-1]
+    suffixes = SUFFIXES if issubclass(sort, Clustering | EachClustering) else SUFFIXES[:-1]
     suffixes = tuple(SHEETS) if issubclass(sort, Distances) else suffixes
     suffix = Path(path).suffix.lower()
     if suffix not in suffixes:
@@ -142,7 +167,9 @@ def check_format(path: Pathish, sort: type) -> str:
     return suffix
 
 
-def _table(result: Writable, match_case: bool) -> pd.DataFrame:
+def _table(
+    result: Clustering | Distances | pd.DataFrame | pd.Series, match_case: bool
+) -> pd.DataFrame:
     if isinstance(result, Clustering):
         return members(result, match_case=match_case)
     if isinstance(result, Distances):

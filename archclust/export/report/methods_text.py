@@ -27,7 +27,7 @@ GIVEN_APART = ("boundary", "initial_centers")
 PERCOLATION_KEYWORDS = ("min_size", "metric", "use_z", "boundary")
 #: The notes that belong to the method, and the findings that only advise.
 OF_THE_MODEL = ("mixture_model", "components_joined", "divided_by_kmeans", "small_branches")
-OF_COMPARING = ("blocks",)
+OF_COMPARING = ("calibrated", "blocks")
 ADVICE = ("give_k", "divide_anyway", "do_not_report", "k_given")
 #: Settings of the data, and the sentence for each of their values.
 HANDLING = {
@@ -47,6 +47,9 @@ LISTS = {
     "missing_values": "Cells of {} counted as missing.",
     "weights": "The columns were weighted as follows: {}.",
     "ordered": "These categories were taken as ordered: {}.",
+    "count": "Each location was weighted by its {}.",
+    "categorical": "The numbers in {} were taken as codes.",
+    "angles": "The values of {} were taken as bearings on a circle.",
     "asymmetric": "A shared absence counted as no likeness in {}.",
 }
 #: The sources of a distance or transform that is no common knowledge.
@@ -84,7 +87,7 @@ def provenance(result: Clustering, source: str | None = None) -> list[str]:
 
 def methods_paragraph(result: Clustering, comparisons: Sequence[Comparison]) -> list[str]:
     """What was done with the rows, in sentences of the past tense that are ready to paste."""
-    return [*_data(result), *_clustering(result), *_test(result), *_criteria(comparisons)]
+    return [*data_sentences(result), *_clustering(result), *_test(result), *_criteria(comparisons)]
 
 
 def software(seed: int | None) -> str:
@@ -101,15 +104,16 @@ def _with_source(words: str, name: str) -> str:
     return f"{words} ({SOURCES[name]})" if name in SOURCES else words
 
 
-def _data(result: Clustering) -> list[str]:
+def data_sentences(result: Clustering) -> list[str]:
+    """Which rows and columns were used, and what was done to them."""
     sentences, settings = _basis(result), result.settings
     reasons = result.status[result.row_codes == LEFT_OUT].value_counts()
     if reasons.any():
         parts = [f"{reason} ({count:,})" for reason, count in reasons[reasons > 0].items()]
         sentences.insert(1, f"The others were left out for these reasons: {_all(parts)}.")
     if "boundary" in settings:
-        name = "given" if settings["boundary"] == "given" else f"that of {settings['boundary']}"
-        sentences.append(f"The outline of the ground that was examined was {name}.")
+        how = "given" if settings["boundary"] == "given" else f"read from {settings['boundary']}"
+        sentences.append(f"The boundary of the examined ground was {how}.")
     return sentences
 
 
@@ -137,7 +141,10 @@ def _basis(result: Clustering) -> list[str]:
         distance = (
             METRICS[recipe.metric].description if recipe.metric != "euclidean" else "distance"
         )
-        return [f"{subject} were clustered by location, with {distance} {projection.description}."]
+        return [
+            f"{subject} were clustered by location, with {distance} {projection.description}.",
+            *_handling(result),
+        ]
     names = [variable.name for variable in recipe.variables]
     basis = f"{_all(names)}, taken as {recipe.traits.description}"
     if projection and recipe.neighborhoods:
@@ -226,7 +233,7 @@ def _criteria(comparisons: Sequence[Comparison]) -> list[str]:
     tested = [one for one in comparisons if one.p_value is not None]
     if not tested:
         return []
-    names = listed(["location" if one.kind == "geometry" else one.column for one in tested], 999)
+    names = _all([one.subject for one in tested])
     is_corrected = any(one.p_adjusted != one.p_value for one in tested)
     correction = ", corrected for their number (Holm 1979)" if is_corrected else ""
     shuffles = f"permutation tests of {tested[0].permutations:,} shuffles"
@@ -236,6 +243,11 @@ def _criteria(comparisons: Sequence[Comparison]) -> list[str]:
         *dict.fromkeys(how),
         "Links are called weak, moderate or strong by the usual conventions (Cohen 1988).",
     ]
+
+
+def keyword(name: str, value: object) -> str:
+    """A setting as Python writes it."""
+    return f"{name}={name if value == 'given' and name in GIVEN_APART else repr(value)}"
 
 
 def python_call(result: Clustering) -> str:
@@ -251,10 +263,7 @@ def python_call(result: Clustering) -> str:
         settings = {name: settings[name] for name in PERCOLATION_KEYWORDS if name in settings}
     elif "k" not in settings and "height" not in settings and result.test is None:
         settings["k"] = None
-    keywords = [
-        f"{name}={name if value == 'given' and name in GIVEN_APART else repr(value)}"
-        for name, value in settings.items()
-    ]
+    keywords = [keyword(name, value) for name, value in settings.items()]
     lines = [
         "import archclust as ac",
         f"result = ac.{function}({', '.join([data, *keywords])}){ending}",

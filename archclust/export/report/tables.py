@@ -26,9 +26,29 @@ CRITERION_CAPTIONS = {
     "category": "Rows of each kind. Bold counts are well above (▲) or below (▼) what the totals "
     "would give (adjusted residual beyond 2): a guide to where the link lies, not a further test.",
     "number": "",
+    "angle": "Concentration is 1 where all point one way, and near 0 where no way is favored.",
+    "radiocarbon": "Years cal BP, of each cluster's summed probability. That also reflects the "
+    "calibration curve and what was chosen for dating, so it is no measure of population.",
     "date_range": "Each row's weight of 1 is spread evenly over its range of dates.",
     "geometry": "The share of near neighbors that are of the same cluster, and the share that "
     "chance would give.",
+}
+
+
+#: For a kind of comparison, each column's heading and a number with as many decimals as it needs.
+_SUMMARIES = {
+    "angle": {
+        "mean": ("Mean bearing", [360]),
+        "deviation": ("Circular deviation", [360]),
+        "concentration": ("Concentration", [1]),
+    },
+    "radiocarbon": {
+        "sites": ("Sites", [100]),
+        "oldest": ("Oldest 2.5%", [100]),
+        "median": ("Median", [100]),
+        "youngest": ("Youngest 2.5%", [100]),
+        "median_by_site": ("Median, sites weighing alike", [100]),
+    },
 }
 
 
@@ -139,6 +159,8 @@ def overview(result: Clustering, radii: pd.Series | None, *, with_places: bool) 
         "Rows": [f"{size:,}" for size in result.sizes],
         "Share": _percentages(result.sizes / len(result.prepared)),
     }
+    if result.finds is not None:
+        columns[f"Total {result.settings['count']}"] = numerals(result.finds)
     if (depths := sequence_values(result)) is not None:
         by_zone = pd.Series(depths).groupby(result.codes)
         ends = numerals([*by_zone.min(), *by_zone.max()], digits=4)
@@ -206,6 +228,13 @@ def criterion(result: Clustering, comparison: Comparison) -> Table:
                 "By chance": _percentages(values["expected"]),
             },
         )
+    elif comparison.kind in _SUMMARIES:
+        columns = {
+            heading: numerals(values[name], like)
+            for name, (heading, like) in _SUMMARIES[comparison.kind].items()
+            if name in values
+        }
+        table = _down(result, {"Rows": [f"{count:,}" for count in values["count"]], **columns})
     elif comparison.kind == "number":
         like = [min(values["mean"].abs().max(), 10 * values["deviation"].max() or np.inf)]
         columns = {name.capitalize(): numerals(values[name], like) for name in values.columns[1:]}

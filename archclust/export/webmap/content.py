@@ -6,24 +6,28 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from archclust.analyses.each import EachClustering
+from archclust.analyses.hot_spots import HotSpots, as_clustering
 from archclust.core import Integers
 from archclust.data.columns import id_column, match_columns
 from archclust.errors import InputError
+from archclust.evaluation.criteria.radiocarbon import Radiocarbon
 from archclust.evaluation.description import rivals
 from archclust.export import legends, schemes
 from archclust.export.backdrops.own_layers import read_backdrops
 from archclust.export.cluster_shapes import center_points, outlines, radius_circles, repaired
-from archclust.export.masking import displayed, mask_note
+from archclust.export.masking import discreet_groups, displayed, mask_note
 from archclust.export.schemes import Scheme
 from archclust.export.webmap.ground import ground_data
 from archclust.export.webmap.locations import Json, Spots, geojson
 from archclust.export.webmap.popups import json_numbers, popup_columns, site_name
 from archclust.notes import Note
-from archclust.result import Clustering
+from archclust.result import Clustering, require_result
 
 MOST_ROWS = 200_000
 #: With more clusters than this, their numbers and outlines start switched off.
 MOST_LABELS = 30
+_COLUMN_OPTIONS = ("compare", "popup", "label", "color_by")
 
 
 def as_list(items: Any) -> list[Any]:
@@ -36,10 +40,12 @@ def as_list(items: Any) -> list[Any]:
 
 def columns_of(table: pd.DataFrame, items: Any) -> list[Hashable]:
     """The table's attribute columns that names, or comparisons, stand for."""
-    names = []
+    names: list[Hashable] = []
     for item in as_list(items):
         if isinstance(item, str) and item not in table:
             names += item.split("..")  # the two ends of a date range
+        elif isinstance(item, Radiocarbon):
+            names += [item.age, item.error]
         else:
             names += getattr(item, "columns", item if isinstance(item, tuple) else [item])
     geometry = getattr(table, "active_geometry_name", None)
@@ -60,8 +66,13 @@ class MapOptions(NamedTuple):
     grid_unit: str | None = None
 
 
-def map_data(result: Clustering, options: MapOptions, most_rows: int = MOST_ROWS) -> Json:
+def map_data(source: Any, options: MapOptions, most_rows: int = MOST_ROWS) -> Json:
     """What `assets/map.js` needs, but for the basemaps."""
+    each = discreet_groups(source, options.mask) if isinstance(source, EachClustering) else None
+    result = each.whole if each else as_clustering(source)
+    require_result(result, "explore")
+    if isinstance(source, HotSpots):
+        options = options._replace(popup=[*as_list(options.popup), "z", "p_adjusted"])
     if result.projection is None:
         raise InputError(
             "A map needs locations, and this table has none. Read it with x= and y=, or join it "
@@ -72,7 +83,24 @@ def map_data(result: Clustering, options: MapOptions, most_rows: int = MOST_ROWS
     spots = Spots.of(shown, most_rows)
     view = spots.view(shown.boundary, options.mask)
     ground = ground_data(spots.frame, view, backdrops, options.borders, options.mask)
-    return {"view": view, **ground, **_clusters(result, shown, spots, options)}
+    if each is None:
+        return {"view": view, **ground, **_clusters(result, shown, spots, options)}
+    asked = {name: columns_of(result.table, getattr(options, name)) for name in _COLUMN_OPTIONS}
+    parts = []
+    for value, own in each.results.items():
+        if not own.table.is_empty.all() and own.table.geometry.notna().any():
+            kept: dict[str, Any] = {
+                name: [c for c in names if c in own.table] for name, names in asked.items()
+            }
+            shown = displayed(own, options.mask, options.grid_unit)
+            share = max(most_rows * len(own.table) // len(result.table), 100)
+            spots = Spots.of(shown, share, spots.frame)
+            part = _clusters(own, shown, spots, options._replace(**kept))
+            numbers = np.flatnonzero(each.rows[value])[spots.rows] + 1
+            parts.append(part | {"name": str(value), "row_numbers": numbers.tolist()})
+    ground["ground_notes"] += [one for one in each.notes if one.code == "not_analysed"]
+    title = f"Clusters of each {each.column}"
+    return {"view": view, **ground, "title": title, "switch": str(each.column), "parts": parts}
 
 
 def _clusters(result: Clustering, shown: Clustering, spots: Spots, options: MapOptions) -> Json:
@@ -88,7 +116,8 @@ def _clusters(result: Clustering, shown: Clustering, spots: Spots, options: MapO
     names = [id_column(shown.table), None if options.mask else site_name(shown), *extra]
     names = [name for name in dict.fromkeys(names) if name is not None]
     columns, omitted = popup_columns(shown, names, compared, rows)
-    membership, rival = _membership(shown, rows), rivals(result, rows)
+    membership = _membership(shown, rows)
+    rival = np.full(1, -1) if result.display else rivals(result, rows)
     remarks = {
         "Symbols grow where rows share a spot; a pie shows their mix.": spots.has_stacks,
         "The fainter a symbol, the weaker its membership.": membership,
@@ -145,6 +174,8 @@ def _membership(result: Clustering, shown: Integers) -> list[float | None] | Non
 
 def _overlays(result: Clustering, spots: Spots) -> list[Json]:
     """The layers that can be switched. Clusters of attributes overlap, so theirs start off."""
+    if result.display:
+        return []
     is_compact = result.recipe.is_location and 1 < result.k <= MOST_LABELS
     is_mosaic = result.prepared.space.edges is not None and "connectivity" in result.settings
     has_medoids = result.medoid_positions is not None

@@ -9,7 +9,6 @@ from archclust.errors import InputError
 from archclust.export.webmap.content import MapOptions, map_data
 from archclust.export.webmap.locations import Json
 from archclust.options import documented
-from archclust.result import Clustering
 from archclust.wording import suggestion
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ BASEMAPS = {
 
 @documented
 def explore(
-    result: Clustering,
+    result: Any,
     *,
     compare: Names = (),
     popup: Names = (),
@@ -48,7 +47,7 @@ def explore(
     Parameters
     ----------
     result
-        A clustering of a table with geometry.
+        A clustering of a table with geometry, or what `cluster_each` or `hot_spots` returned.
     compare
         Columns, or results of `compare`, that the reader can color the map by.
     label

@@ -124,7 +124,7 @@ class Spots:
     axes: list[str]
 
     @classmethod
-    def of(cls, result: Clustering, most_rows: int) -> Self:
+    def of(cls, result: Clustering, most_rows: int, frame: WebProjection | None = None) -> Self:
         """Place the rows that have a location, thinned to about `most_rows`."""
         assert result.projection is not None
         layer = np.asarray(result.table.geometry.array)
@@ -138,7 +138,7 @@ class Spots:
             )
         of_row, shapes = _distinct(layer[rows])
         corners = shapely.bounds(shapes)[:, :2]
-        frame = WebProjection.fit(result.projection, corners, Orientation.of(result))
+        frame = frame or WebProjection.fit(result.projection, corners, Orientation.of(result))
         points, is_point = frame.points(corners), _is_point(shapes)
         shapes[is_point] = None
         shapes = frame.shapes(shapes)

@@ -52,8 +52,8 @@ def _encoded(name: object, column: pd.Series) -> Json:
 
 def _analysed(result: Clustering, shown: Integers) -> Iterator[tuple[Hashable, pd.Series]]:
     table, recipe = result.table, result.recipe
-    if "sequence" in result.settings:
-        name = match_column(table, result.settings["sequence"])
+    for key in result.settings.keys() & {"sequence", "count"}:
+        name = match_column(table, result.settings[key])
         yield name, table[name].iloc[shown]
     if not recipe.neighborhoods:
         for variable in recipe.variables:

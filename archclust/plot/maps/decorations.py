@@ -42,7 +42,7 @@ def label_coordinates(axis: Any, length: float) -> None:
             label.set(rotation=90, verticalalignment="center")
 
 
-def decorate(ax: Axes, view: View, north_arrow: bool) -> None:
+def decorate(ax: Axes, view: View, north_arrow: bool, with_scale: bool = True) -> None:
     """Finish a map whose limits are set."""
     canvas.frame(ax)
     for side, (axis, length) in enumerate(
@@ -59,7 +59,7 @@ def decorate(ax: Axes, view: View, north_arrow: bool) -> None:
         ax.set_axisbelow(True)
     elif not view.is_own:
         _graticule(ax, view.projection)
-    if not view.is_wide:
+    if with_scale and not view.is_wide:
         _scale_bar(ax, view)
         if north_arrow:
             _north_arrow(ax, view)

@@ -92,6 +92,21 @@ def draw_points(
     return [symbols.remark(f"{rows:,} rows on {counted(len(places), 'spot')}{shared}")]
 
 
+def draw_counts(
+    ax: Axes, points: Floats, codes: Integers, counts: Floats, scheme: Scheme
+) -> list[symbols.Entry]:
+    """Symbols whose area is as the finds that each stands for."""
+    largest = min(1.1 * 72 * np.sqrt(np.prod(canvas.inches(ax)) / len(points) / 2), 16)
+    for code in np.unique(symbols.looks(codes)).tolist():
+        look, own = symbols.symbol(code, scheme=scheme), symbols.looks(codes) == code
+        areas = np.maximum(largest**2 * counts[own] / counts.max(), 0.3)
+        marker = "o" if code < 0 else look["marker"]
+        x, y = points[own].T
+        ax.scatter(x, y, areas, look["color"], marker=marker, linewidths=0, zorder=3)
+    dot: Style = {"marker": "o", "markersize": largest, "linestyle": "none", "color": canvas.GRAY}
+    return [symbols.key(f"Area as the count: {canvas.number(counts.max())}", **dot)]
+
+
 def _pairs(places: Any) -> Floats:
     """Complex numbers as x and y."""
     return np.column_stack([places.real, places.imag])

@@ -1,19 +1,22 @@
 """The site plan or regional map."""
 
+import textwrap
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import shapely
 from matplotlib.axes import Axes
 
+from archclust.analyses.each import EachClustering
+from archclust.analyses.hot_spots import as_clustering
 from archclust.core import Booleans, Floats, Integers
 from archclust.data.columns import match_column
 from archclust.data.spelling import as_text
-from archclust.export import cluster_shapes, schemes
+from archclust.export import cluster_shapes, legends, schemes
 from archclust.export.backdrops.own_layers import WITHHELD, Backdrop, read_backdrops
-from archclust.export.masking import displayed, mask_note
+from archclust.export.masking import discreet_groups, displayed, mask_note
 from archclust.export.orientation import Orientation
 from archclust.features.spatial.projection import Shapes, read_line
 from archclust.notes import Note
@@ -24,12 +27,15 @@ from archclust.plot.maps import decorations, layers
 from archclust.plot.maps.backdrop import draw_backdrops, draw_geography
 from archclust.plot.maps.view import View
 from archclust.result import LEFT_OUT, Clustering
-from archclust.wording import counted
+from archclust.wording import counted, p_text
 
 WIDTH, HEIGHT = 5.0, 4.8
 #: More lines or polygons than this are too small to see, and are drawn as points.
 MOST_SHAPES = 50_000
 MOST_OUTLINES = 200
+MOST_PANELS = 24
+#: In inches: the width of all panels together, and the room for each one's heading.
+_SHEET_WIDTH, _TITLE_INCHES = 6.2, 0.45
 #: The view takes in a backdrop that makes it at most this many times as wide.
 _BACKDROP_REACH = 1.6
 _OTHER_AXES = "Equal-area projection: the axes are not the layer's coordinates"
@@ -43,7 +49,7 @@ def lacks_plan(result: Clustering) -> str | None:
 
 @documented
 def plan(
-    result: Clustering,
+    result: Any,
     *,
     backdrop: Any = None,
     borders: bool = False,
@@ -66,7 +72,8 @@ def plan(
     Parameters
     ----------
     result
-        A clustering of a table with geometry.
+        A clustering of a table with geometry, or what `hot_spots` returned. What `cluster_each`
+        returned gives plans side by side, all of the same ground.
     outlines, circles
         For clusters by location: draw their outlines, and circles of their RMS radii.
 
@@ -74,6 +81,8 @@ def plan(
     -------
     Axes
     """
+    each = discreet_groups(result, mask) if isinstance(result, EachClustering) else None
+    result = each.whole if each else as_clustering(result)
     symbols.require("plan", result, lacks_plan)
     backdrops, remarks = read_backdrops(backdrop, result.table), []
     label, color_by = (n if n is None else match_column(result.table, n) for n in (label, color_by))
@@ -84,42 +93,131 @@ def plan(
         if withheld := [n for n in (label, color_by) if n is not None and n not in result.table]:
             remarks.append(Note.of("withheld", names=withheld))
             label, color_by = (None if name in withheld else name for name in (label, color_by))
-    clusters = schemes.of_clusters(result)
-    scheme = clusters if color_by is None else schemes.of_column(result, color_by)
-    rows = _Rows(result, scheme.codes)
-    view, shown, points = rows.view, rows.shown, rows.points
-
-    by_location = result.recipe.is_location and 1 < result.k <= MOST_OUTLINES
-    in_view = np.bincount(clusters.codes[shown] - LEFT_OUT, minlength=result.k + 2)[2:] > 0
-    boundary, rings = view.boundary(result.boundary), rows.shapes[:0]
-    if by_location and circles and color_by is None:
-        rings = _around(view, cluster_shapes.radius_circles(result), in_view)
-    line = rings[:0] if section_line is None else view.shapes(read_line(section_line, result.table))
-    corners = _corners(rows, [boundary, rings, line], backdrops, mask or 0)
+    scheme = None if color_by is None else schemes.of_column(result, color_by)
+    looks = _Looks(backdrops, borders, label, section_line, outlines, circles)
+    whole = _Sheet(result, scheme, looks._replace(circles=circles and not each))
+    view, corners = whole.view, whole.corners(mask or 0)
     sides = np.ptp(corners, axis=0) * [1, view.aspect]
     width, height = sides / np.max(sides / [WIDTH, HEIGHT])
+    size = np.array([max(width, 2.4), max(height, 1.2) + decorations.STRIP_INCHES])
+    remarks += [] if view.is_own else [_OTHER_AXES]
+    closing = [symbols.remark(remark.rstrip(".")) for remark in remarks]
+    title = None if scheme is None else scheme.name
+    if each is None:
+        with canvas.drawing(ax, *size) as ax:
+            entries = whole.draw(ax, corners)
+            decorations.decorate(ax, view, north_arrow)
+            symbols.legend(ax, whole.class_entries() + entries + closing, title=title)
+        return ax
 
-    with canvas.drawing(ax, max(width, 2.4), max(height, 1.2) + decorations.STRIP_INCHES) as ax:
-        _set_view(ax, corners, view)
-        entries = symbols.class_entries(scheme, scheme.codes[rows.located])
-        entries += layers.draw_boundary(ax, boundary)
-        colors = clusters.colors if color_by is None else [canvas.GRAY] * result.k
-        if by_location and outlines and not len(rows.shapes):
-            hulls = _around(view, cluster_shapes.outlines(result), in_view)
-            entries += layers.draw_outlines(ax, hulls, colors)
-        on_rows = rows.draw(ax, scheme)
-        entries += layers.draw_section_line(ax, line) + layers.draw_circles(ax, rings)
-        if by_location and not view.is_wide and not result.names:
-            layers.number_clusters(ax, points[shown], clusters.codes[shown], colors)
-        entries += draw_backdrops(ax, view, backdrops) + on_rows
-        if label is not None:
-            entries += _label(ax, result.table[label].iloc[shown], points[shown])
-        entries += draw_geography(ax, view, borders)
-        decorations.decorate(ax, view, north_arrow)
-        remarks += [] if view.is_own else [_OTHER_AXES]
-        entries += [symbols.remark(remark.rstrip(".")) for remark in remarks]
-        symbols.legend(ax, entries, title=None if color_by is None else scheme.name)
+    results = {value: own for value, own in each.results.items() if not lacks_plan(own)}
+    if len(results) > MOST_PANELS:
+        closing.append(symbols.remark(f"The first {MOST_PANELS} of {len(results)} are shown"))
+    count = min(len(results), MOST_PANELS)
+    columns = min(count, 2 if count <= 4 else 3 if count <= 12 else 4)
+    rows = -(-count // columns)
+    size *= min(_SHEET_WIDTH / columns / size[0], 1)
+    with canvas.drawing(ax, size[0] * columns, (size[1] + _TITLE_INCHES) * rows) as ax:
+        panels = canvas.grid(ax, rows, columns, wspace=0.05, hspace=_TITLE_INCHES / size[1])
+        shared: dict[str, symbols.Entry] = {}
+        for at, (panel, (value, own)) in enumerate(
+            zip(panels[:count], results.items(), strict=False)
+        ):
+            own_scheme = scheme and scheme._replace(codes=scheme.codes[each.rows[value]])
+            sheet = _Sheet(displayed(own, mask, grid_unit), own_scheme, looks, view)
+            entries = sheet.draw(panel, corners, with_remarks=False)
+            shared |= {words: (handle, words) for handle, words in entries}
+            decorations.decorate(panel, view, north_arrow and not at, with_scale=not at)
+            _head_panel(
+                panel, each, value, has_left=not at % columns, has_foot=at >= count - columns
+            )
+        for panel in panels[count:]:
+            panel.remove()
+        classes = [(h, t.rpartition(" (")[0] or t) for h, t in whole.class_entries(each.results)]
+        symbols.legend(panels[columns - 1], [*classes, *shared.values(), *closing], title=title)
     return ax
+
+
+def _head_panel(ax: Axes, each: EachClustering, value: Any, has_left: bool, has_foot: bool) -> None:
+    """Name a group and its verdict. Only the outer panels keep their coordinates."""
+    line, result = each.summary.loc[value], each.results[value]
+    verdict = legends.VERDICTS.get(line["verdict"], "Not tested")
+    if result.test:
+        verdict += f" ({p_text(line['p_adjusted'])})"
+    name = canvas.shortened(f"{each.column} {value}", 26)
+    sizes = f"{counted(len(result.table), 'row')}, {counted(result.k, 'cluster')}"
+    verdict = textwrap.fill(verdict, int(canvas.inches(ax)[0] * 18))
+    ax.set_title(f"{name}: {sizes}\n{verdict}", loc="left", size=canvas.SMALL, pad=3)
+    ax.tick_params(labelleft=has_left, labelbottom=has_foot)
+    ax.xaxis.label.set_visible(has_foot)
+    ax.yaxis.label.set_visible(has_left)
+
+
+class _Looks(NamedTuple):
+    """What is drawn beside the rows."""
+
+    backdrops: list[Backdrop]
+    borders: bool
+    label: Hashable | None
+    section_line: Any
+    outlines: bool
+    circles: bool
+
+
+class _Sheet:
+    """One result's layers on the map, colored by a `scheme` or else by cluster."""
+
+    def __init__(
+        self,
+        result: Clustering,
+        scheme: schemes.Scheme | None,
+        looks: _Looks,
+        view: View | None = None,
+    ) -> None:
+        self.result, self.looks, self.clusters = result, looks, schemes.of_clusters(result)
+        self.scheme = scheme or self.clusters
+        self.rows = _Rows(result, self.scheme.codes, view)
+        self.view = view = self.rows.view
+        self.by_location = result.recipe.is_location and 1 < result.k <= MOST_OUTLINES
+        seen = self.clusters.codes[self.rows.shown] - LEFT_OUT
+        self.in_view = np.bincount(seen, minlength=result.k + 2)[2:] > 0
+        self.boundary = view.boundary(result.boundary)
+        self.rings = self.line = self.rows.shapes[:0]
+        if self.by_location and looks.circles and scheme is None:
+            self.rings = _around(view, cluster_shapes.radius_circles(result), self.in_view)
+        if looks.section_line is not None:
+            self.line = view.shapes(read_line(looks.section_line, result.table))
+
+    def corners(self, cell: float) -> Floats:
+        return _corners(
+            self.rows, [self.boundary, self.rings, self.line], self.looks.backdrops, cell
+        )
+
+    def class_entries(self, groups: dict[Any, Clustering] | None = None) -> list[symbols.Entry]:
+        """The legend's lines for the classes. Of several groups, only their own rows are drawn."""
+        codes = self.scheme.codes[self.rows.located]
+        if groups and self.scheme is self.clusters:
+            codes = np.concatenate([result.row_codes for result in groups.values()])
+        return symbols.class_entries(self.scheme, codes)
+
+    def draw(self, ax: Axes, corners: Floats, with_remarks: bool = True) -> list[symbols.Entry]:
+        """Draw every layer, and return the legend's lines but for the classes."""
+        result, looks, view, rows = self.result, self.looks, self.view, self.rows
+        shown, points = rows.shown, rows.points
+        _set_view(ax, corners, view)
+        entries = layers.draw_boundary(ax, self.boundary)
+        colors = self.clusters.colors if self.scheme is self.clusters else [canvas.GRAY] * result.k
+        if self.by_location and looks.outlines and not len(rows.shapes):
+            hulls = _around(view, cluster_shapes.outlines(result), self.in_view)
+            entries += layers.draw_outlines(ax, hulls, colors)
+        remarks = rows.draw(ax, self.scheme)
+        entries += layers.draw_section_line(ax, self.line) + layers.draw_circles(ax, self.rings)
+        if self.by_location and not view.is_wide and not result.names:
+            layers.number_clusters(ax, points[shown], self.clusters.codes[shown], colors)
+        entries += draw_backdrops(ax, view, looks.backdrops)
+        if looks.label is not None:
+            remarks += _label(ax, result.table[looks.label].iloc[shown], points[shown])
+        return entries + (remarks if with_remarks else []) + draw_geography(ax, view, looks.borders)
 
 
 class _Rows:
@@ -133,11 +231,11 @@ class _Rows:
         Where each row's symbol goes.
     shaped, shapes
         The rows that are drawn as lines or polygons, and those on the map.
-    marked
-        The rows that get a symbol.
+    marked, sizes
+        The rows that get a symbol; and with `count`, every row's finds.
     """
 
-    def __init__(self, result: Clustering, codes: Integers) -> None:
+    def __init__(self, result: Clustering, codes: Integers, view: View | None) -> None:
         assert result.projection is not None
         projection, geometry = result.projection, result.table.geometry
         plane = projection.to_plane(projection.places(geometry))
@@ -145,7 +243,7 @@ class _Rows:
         near = symbols.is_near(plane[self.located])
         self.shown, self.outliers = self.located[near], self.located[~near]
         some = self.shown[:: len(self.shown) // 5000 + 1]
-        self.view = View.fit(projection, geometry.iloc[some], Orientation.of(result))
+        self.view = view or View.fit(projection, geometry.iloc[some], Orientation.of(result))
         self.points = self.view.points(geometry)
         is_point = shapely.get_type_id(geometry.array)[self.shown] == shapely.GeometryType.POINT
         # Finds that took their site's polygon repeat it.
@@ -158,6 +256,9 @@ class _Rows:
             self.view.shapes(geometry.iloc[self.shaped]),
             self.shown[is_point],
         )
+        self.sizes = None if result.prepared.weights is None else np.zeros(len(codes))
+        if self.sizes is not None:
+            self.sizes[result.prepared.positions] = result.prepared.weights
         if len(self.shapes) <= layers.MOST_WITH_SYMBOLS:
             self.points[self.shaped] = shapely.get_coordinates(
                 shapely.point_on_surface(self.shapes)
@@ -168,9 +269,15 @@ class _Rows:
         """Draw them, and return what the legend must say of that."""
         points, codes, marked = self.points, scheme.codes, self.marked
         layers.draw_shapes(ax, self.shapes, codes[self.shaped], scheme)
+        if self.sizes is None or len(marked) > layers.MOST_WITH_SYMBOLS:
+            remarks = layers.draw_points(ax, points[marked], codes[marked], len(self.shown), scheme)
+        else:
+            remarks = layers.draw_counts(
+                ax, points[marked], codes[marked], self.sizes[marked], scheme
+            )
         return [
             *symbols.point_to_outliers(ax, points[self.outliers], codes[self.outliers], scheme),
-            *layers.draw_points(ax, points[marked], codes[marked], len(self.shown), scheme),
+            *remarks,
             *symbols.absent(len(codes) - len(self.located), "with no location"),
         ]
 

@@ -65,7 +65,12 @@ class View:
             return replace(own, units=(unit, unit), is_wide=True)
         spread = np.hypot(*np.ptp(points, axis=0) * own.units)
         is_fair = spread <= _MOST_STRETCH * np.hypot(*np.ptp(plane, axis=0))
-        return own if is_fair and min(own.units) > 0 else cls(projection, False)
+        is_round_a_pole = own.in_degrees and np.ptp(points[:, 0]) > 180
+        return (
+            own
+            if is_fair and not is_round_a_pole and min(own.units) > 0
+            else cls(projection, False)
+        )
 
     @property
     def in_degrees(self) -> bool:

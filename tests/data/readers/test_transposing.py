@@ -39,7 +39,7 @@ def test_rising_names_give_a_hint(tmp_path, read_text):
     with pytest.warns(ac.DataWarning, match="give transpose"):
         ac.read(tmp_path / "a.csv")
     for text in ("Site,1,2,3\nA,4,0,1\nB,0,2,2\n", "id,2,5,9\n2,0,1,3\n5,1,0,4\n9,3,4,0\n"):
-        assert [one.code for one in carried(read_text(text))] == ["separator"]
+        assert [one.code for one in carried(read_text(text))] == ["separator", "source"]
 
 
 def test_a_layer_cannot_be_transposed(tmp_path, finds):

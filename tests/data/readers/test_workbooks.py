@@ -108,7 +108,7 @@ def test_a_second_table_is_named_in_a_warning(tmp_path):
     path = save(tmp_path / "a.xlsx", north=rows, south=rows, Notes=rows, blank=[])
     with pytest.warns(ac.DataWarning, match="also a table in 'south'. "):
         ac.read(path)
-    assert [one.code for one in carried(ac.read(path, layer="north"))] == ["layer"]
+    assert [one.code for one in carried(ac.read(path, layer="north"))] == ["layer", "source"]
 
 
 def test_thousands_saved_as_text(tmp_path):

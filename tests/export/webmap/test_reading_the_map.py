@@ -179,3 +179,17 @@ def test_openstreetmap_is_not_offered_on_a_page_opened_from_disk(visit, sites):
     assert "OpenStreetMap" not in seen.page.get_by_label("Basemap").inner_text()
     assert "only once this page is on a web server" in seen.page.inner_text(".ac-status")
     assert seen.requests == []
+
+
+def test_the_switch_between_layers_and_a_search_that_crosses_them(visit, sample_sites):
+    finds = ac.read(sample_sites / "rockshelter_finds.csv")
+    seen = visit(ac.explore(ac.cluster_each(finds[finds["layer"] < 4], "layer", k=2, test=False)))
+    assert sum(map(int, counts(seen, 0))) == 130
+    seen.page.get_by_label("layer").select_option("2")
+    assert sum(map(int, counts(seen, 0))) == 165
+    seen.page.fill("[type=search]", finds["find_id"][finds["layer"] == 3].iloc[0])
+    seen.page.keyboard.press("Enter")
+    assert seen.page.get_by_label("layer").input_value() == "3" and seen.page.is_visible(
+        ".ac-popup"
+    )
+    assert seen.errors == []
