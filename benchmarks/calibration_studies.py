@@ -36,13 +36,15 @@ def squares(random: Generator, heaps: int, shape: float) -> gpd.GeoDataFrame:
 
 
 def counted(random: Generator, heaps: int, shape: float) -> bool:
-    return ac.cluster(squares(random, heaps, shape), count="sherds", threads=1).k > 1
+    return (
+        ac.cluster(squares(random, heaps, shape), count="sherds", threads=1).test.verdict != "none"
+    )
 
 
 def counted_sites(random: Generator) -> bool:
     sites, keywords = even_in(random, area=L_SHAPE)
     sites["sherds"] = np.ceil(random.lognormal(2, 1.2, len(sites)))
-    return ac.cluster(sites, count="sherds", threads=1, **keywords).k > 1
+    return ac.cluster(sites, count="sherds", threads=1, **keywords).test.verdict != "none"
 
 
 def spots(random: Generator, heaps: int, shape: float) -> bool:
@@ -103,7 +105,7 @@ def dates(random: Generator, shift: float = 0.0) -> bool:
 def bearings(random: Generator, kappa: float, turns: tuple[int, ...] = (0,)) -> bool:
     degrees = np.degrees(random.vonmises(0, kappa, 80)) + np.resize(turns, 80)
     table = pd.DataFrame({"bearing": degrees.round() % 360})
-    return ac.cluster(table, by="bearing", angles="bearing", threads=1).k > 1
+    return ac.cluster(table, by="bearing", angles="bearing", threads=1).test.verdict != "none"
 
 
 def bearings_compared(random: Generator) -> bool:

@@ -42,6 +42,7 @@ def simulated_finds(rows: int) -> pd.DataFrame:
         "site": random.integers(max(rows // 50, 10), size=rows),
         "material": np.array(["flint", "bone", "clay"])[(group + random.poisson(0.6, rows)) % 3],
         "age": np.round(random.normal(4000 + 100 * group, 300)),
+        "error": 40,
         **dict(zip(["lon", "lat"], place.round(6).T, strict=True)),
         **dict(zip(MEASUREMENTS, np.exp(sizes).round(1).T, strict=True)),
         **dict(zip(WARES, counts.T, strict=True)),
@@ -96,6 +97,12 @@ def python_features(path: Path) -> Iterator[Feature]:
     yield "kmeans, k 100", ALL, of(finds, ac.cluster, k=100)
     yield "distances", 10_000, of(finds, ac.distances)
     yield "percolation", ALL, of(finds, ac.percolation)
+    yield "cluster_each, three classes", ALL, of(finds, ac.cluster_each, "material")
+    yield "count", ALL, of(finds, ac.cluster, count="ware_0")
+    yield "hot_spots", 10_000, of(finds, ac.hot_spots, "weight")
+    yield "ripley", 10_000, of(finds, ac.ripley)
+    yield "permanova", ALL, of(finds, ac.permanova, "material", by=MEASUREMENTS)
+    yield "compare, radiocarbon", ALL, of(areas, ac.compare, ac.Radiocarbon("age", "error"))
     yield "compare, two criteria", ALL, of(areas, ac.compare, ["material", "age"])
     yield "describe", ALL, of(types, ac.describe)
     yield "silhouette", 10_000, of(types, ac.silhouette)

@@ -114,7 +114,9 @@ def main() -> int:
         parser.error("no case has that name. The cases: " + "; ".join(c.name for c in CASES))
     for name in SLOWING_VARIABLES:
         os.environ.pop(name, None)
-    multiprocessing.set_forkserver_preload(["geopandas", "scipy.spatial", "archclust.analysis"])
+    multiprocessing.set_forkserver_preload(
+        ["geopandas", "scipy.spatial", "archclust.analyses.clustering"]
+    )
     print(f"{thread_count(None)} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| " + " | ".join(HEADINGS) + " |\n" + "|---" * len(HEADINGS) + "|")
     all_agree = True

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 import speed_peers as peers
 from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
 from speed_peers import GLIMPSE, Peer, Timed
 
 import archclust as ac
@@ -51,6 +53,23 @@ def tied(ours: Floats, theirs: Floats) -> tuple[bool, str]:
     return agree, f"ties; sum of heights {ours.sum() / theirs.sum() - 1:+z.1%}"
 
 
+def within(tolerance: float) -> Check:
+    def check(ours: Floats, theirs: Floats) -> tuple[bool, str]:
+        worst = np.abs(ours[: len(theirs)] / theirs - 1).max()
+        return worst <= tolerance, f"within {worst:.1%}"
+
+    return check
+
+
+def alike(ours: Any, theirs: Any) -> tuple[bool, str]:
+    rand = adjusted_rand_score(ours, theirs)
+    return rand >= 0.98, f"adjusted Rand {rand:.3f}"
+
+
+def as_many(ours: int, theirs: Floats) -> tuple[bool, str]:
+    return ours == theirs[0], f"k {ours} and {theirs[0]:.0f}"
+
+
 def blobs(rows: int, columns: int, k: int, spacing: float = 3) -> Floats:
     """Gaussian blobs of deviation 1, close enough to overlap."""
     random = np.random.default_rng(0)
@@ -80,6 +99,44 @@ def mixed_table() -> pd.DataFrame:
 
 def places() -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(geometry=gpd.points_from_xy(*blobs(10_000, 2, 10).T), crs=4326)
+
+
+TRENCH = shapely.Polygon([(0, 0), (20, 0), (20, 6), (8, 6), (8, 15), (0, 15)])
+
+
+def finds_in_trench() -> Floats:
+    points = np.random.default_rng(0).uniform(0, 20, (20_000, 2))
+    return points[shapely.contains_xy(TRENCH, *points.T)][:5000]
+
+
+def ripley(points: Floats) -> Floats:
+    finds, radii = gpd.GeoSeries(shapely.points(points)), 0.075 * np.arange(1, 51)
+    return ac.ripley(finds, boundary=TRENCH, radii=radii, replicates=199).curve["k"].to_numpy()
+
+
+def graves() -> pd.DataFrame:
+    values = pd.DataFrame(blobs(1000, 8, 5)).add_prefix("v")
+    return pd.DataFrame({"group": np.resize(list("abc"), 1000), **values})
+
+
+def squares() -> gpd.GeoDataFrame:
+    x, y = np.indices((100, 100)).reshape(2, -1)
+    sherds = np.random.default_rng(0).poisson(3 + 2 * np.sin(x / 9) * np.sin(y / 7))
+    return gpd.GeoDataFrame({"sherds": sherds}, geometry=shapely.box(x, y, x + 1, y + 1))
+
+
+def dates() -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    ages, errors = random.integers(500, 12_000, 10_000), random.integers(20, 120, 10_000)
+    return pd.DataFrame({"age": ages, "error": errors})
+
+
+def labels(method: str, **keywords: Any) -> Callable[[Floats], Any]:
+    def run(points: Floats) -> Any:
+        found = ac.cluster(points, method=method, transform="none", **keywords)
+        return found.labels.to_numpy(int, na_value=-1)
+
+    return run
 
 
 AWKWARD: dict[str, Callable[[], Floats]] = {
@@ -172,6 +229,7 @@ CASES = [
         tree(method, "10k×8", partial(blobs, 10_000, 8, 10), peers.fastcluster(method, target))
         for method, target in [("average", 2.5), ("complete", 2.5), ("ward", 2), ("centroid", 2)]
     ),
+    tree("ward", "6k×30", partial(blobs, 6000, 30, 10), peers.fastcluster("ward", 2, "linkage")),
     tree("ward", "50k×2", partial(blobs, 50_000, 2, 20), peers.fastcluster("ward", 40)),
     *(
         tree(
@@ -232,5 +290,66 @@ CASES = [
         same,
         ready=partial(cluster, method="kmeans", k=10),
         peer_ready=lambda points: (points, cluster(points, "kmeans", 10).labels.to_numpy(int)),
+    ),
+    Case(
+        "HDBSCAN 60k×2, min_size 100",
+        partial(blobs, 60_000, 2, 8, spacing=6),
+        labels("hdbscan", min_size=100, test=False),
+        [Peer("fast_hdbscan", "fast_hdbscan", partial(peers.hdbscan, 100), 2)],
+        alike,
+    ),
+    Case(
+        "DBSCAN 200k×2, eps 0.05, min_size 20",
+        partial(blobs, 200_000, 2, 8),
+        labels("dbscan", eps=0.05, min_size=20, test=False),
+        [Peer("dbscan", "dbscan", partial(peers.dbscan, 0.05, 20), 2)],
+        alike,
+    ),
+    Case(
+        "Gaussian mixture 5,000×6, k 5, one start",
+        partial(blobs, 5000, 6, 5, spacing=5),
+        labels("gmm", k=5, starts=1),
+        [Peer("scikit-learn", "sklearn.mixture", partial(peers.mixture, 5), 4)],
+        alike,
+    ),
+    *(
+        Case(
+            f"{name} 300×6, test included",
+            partial(blobs, 300, 6, 3, spacing=7),
+            lambda points, method=method: ac.cluster(points, method=method).k,
+            [peers.in_r("Mclust", "Mclust", target=target)],
+            as_many,
+        )
+        for name, method, target in [("The default answer", None, 5), ("gmm, k chosen,", "gmm", 6)]
+    ),
+    Case(
+        "Ripley's K, 5,000 points in a polygon, 199 simulations",
+        finds_in_trench,
+        ripley,
+        [peers.in_r("envelope", "envelope", 199, target=10)],
+        within(0.002),
+    ),
+    Case(
+        "PERMANOVA 1,000×8, 999 permutations",
+        graves,
+        lambda table: np.array(
+            [ac.permanova(table, "group", by="v0:v7", transform="none").pseudo_f]
+        ),
+        [peers.in_r("adonis2", "adonis2", target=10)],
+        same,
+    ),
+    Case(
+        "Gi* 10k squares, 999 permutations",
+        squares,
+        lambda layer: ac.hot_spots(layer, "sherds", permutations=999)["z"].to_numpy(),
+        [Peer("esda", "esda", peers.hot_spots, 2)],
+        same,
+    ),
+    Case(
+        "Calibrating 10k radiocarbon dates",
+        dates,
+        lambda table: ac.calibrate(table, ac.Radiocarbon("age", "error"))["median"].to_numpy(),
+        [Peer("iosacal", "iosacal", peers.calibrated, 20)],
+        within(0.005),
     ),
 ]

@@ -20,6 +20,8 @@ from archclust.features.spatial.projection import EARTH_RADIUS
 
 #: Matrices are compared on this many of their first entries, which span several rows.
 GLIMPSE = 30_000
+#: iosacal is timed on this many dates.
+SOME_DATES = 300
 
 
 class Timed(NamedTuple):
@@ -41,7 +43,7 @@ class Peer(NamedTuple):
 
 @cache
 def _has_r() -> bool:
-    command = ["Rscript", "-e", "library(cluster)"]
+    command = ["Rscript", "-e", "for (one in c('mclust', 'spatstat', 'vegan')) find.package(one)"]
     return (
         bool(shutil.which("Rscript"))
         and not subprocess.run(command, capture_output=True).returncode
@@ -80,8 +82,9 @@ def fasterpam(k: int, target: float, ready: bool) -> Peer:
     return Peer(("" if ready else "`cdist` + ") + "`kmedoids.fasterpam`", "kmedoids", run, target)
 
 
-def fastcluster(method: str, target: float) -> Peer:
-    name = "linkage_vector" if method in ("single", "ward", "centroid", "median") else "linkage"
+def fastcluster(method: str, target: float, name: str = "") -> Peer:
+    has_vectors = method in ("single", "ward", "centroid", "median")
+    name = name or ("linkage_vector" if has_vectors else "linkage")
 
     def run(points: Floats) -> Floats:
         link = getattr(import_module("fastcluster"), name)
@@ -113,3 +116,34 @@ def great_circle(places: Any) -> Floats:
 
 def silhouette(points_and_labels: tuple[Floats, Any]) -> Floats:
     return import_module("sklearn.metrics").silhouette_samples(*points_and_labels)
+
+
+def hot_spots(squares: Any) -> Floats:
+    links = import_module("libpysal.weights").Queen.from_dataframe(squares, use_index=False)
+    values = squares["sherds"].to_numpy(float)
+    return import_module("esda").G_Local(values, links, "B", 999, star=True, seed=0).Zs
+
+
+def calibrated(dates: pd.DataFrame) -> Timed:
+    """The medians of the first dates. Their time is scaled up to all."""
+    started, some = time.perf_counter(), dates.head(SOME_DATES).to_numpy()
+    found = [import_module("iosacal").R(*date, "date").calibrate("intcal20") for date in some]
+    seconds = (time.perf_counter() - started) * len(dates) / SOME_DATES
+    shares = [np.cumsum(one[:, 1]) / np.sum(one[:, 1]) for one in map(np.asarray, found)]
+    medians = [
+        one[np.searchsorted(up_to, 0.5), 0] for one, up_to in zip(found, shares, strict=True)
+    ]
+    return Timed(seconds, np.array(medians))
+
+
+def hdbscan(min_size: int, points: Floats) -> Any:
+    model = import_module("fast_hdbscan").HDBSCAN(min_cluster_size=min_size, min_samples=24)
+    return model.fit_predict(points)
+
+
+def dbscan(eps: float, min_size: int, points: Floats) -> Any:
+    return import_module("dbscan").DBSCAN(points, eps=eps, min_samples=min_size)[0]
+
+
+def mixture(k: int, points: Floats) -> Any:
+    return import_module("sklearn.mixture").GaussianMixture(k, random_state=0).fit_predict(points)

@@ -14,9 +14,20 @@ FINDINGS = {
         "Sizes: 110, 88, 68 and 55",
         "valleys in density separate",
         "differ in age",
+        "groups in layer 1 and layer 2",
+        "hot spots of sherds",
     ],
-    "2_point_typology": ["Sizes: 57, 47 and 40", "no evidence of groups", "differ in material"],
-    "3_regional_assemblages": ["Sizes: 23, 20 and 17", "are spatially segregated"],
+    "2_point_typology": [
+        "Sizes: 57, 47 and 40",
+        "no evidence of groups",
+        "differ in material",
+        "material differ",
+    ],
+    "3_regional_assemblages": [
+        "Sizes: 23, 20 and 17",
+        "are spatially segregated",
+        "calibrated date",
+    ],
 }
 
 pytestmark = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda p: p.stem)

@@ -18,7 +18,7 @@ def agreement(result, planted):
 def test_the_script_makes_the_files(sample_sites, tmp_path):
     runpy.run_path(str(sample_sites / "make.py"))["make"](tmp_path)
     made = sorted(tmp_path.iterdir())
-    assert len(made) == 6
+    assert len(made) == 9
     for path in made:
         read = pd.read_csv if path.suffix == ".csv" else gpd.read_file
         pd.testing.assert_frame_equal(read(path), read(sample_sites / path.name))
@@ -26,7 +26,7 @@ def test_the_script_makes_the_files(sample_sites, tmp_path):
 
 def test_copies_replace_nothing(sample_sites, tmp_path):
     copies = copy_samples(tmp_path / "new")
-    assert len(copies) == 7
+    assert len(copies) == 10
     assert all(copy.read_bytes() == (sample_sites / copy.name).read_bytes() for copy in copies)
     for copy in copies[:-1]:
         copy.unlink()

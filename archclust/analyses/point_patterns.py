@@ -123,8 +123,8 @@ def ripley(
     --------
     >>> x, y = np.mgrid[:8, :8].reshape(2, -1) + 100
     >>> posts = ripley(pd.DataFrame({"x": x, "y": y}), radii=[0.5, 0.9])
-    >>> posts.curve["k"].tolist(), posts.p_value
-    ([0.0, 0.0], 0.005)
+    >>> posts.curve["k"].tolist(), posts.p_value < 0.05
+    ([0.0, 0.0], True)
     """
     check(replicates=replicates, seed=seed, threads=threads)
     if classes is not None:

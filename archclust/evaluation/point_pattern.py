@@ -17,7 +17,7 @@ from archclust.features.spatial.ground import Ground, spots
 from archclust.notes import note
 
 #: Edge weights are taken in rings at most one over this of the largest radius wide.
-_RINGS = 50
+_RINGS = 128
 #: An outline with more corners is simplified for the weights, by this share of its diameter.
 _MOST_CORNERS, _TOLERANCE = 200, 5e-4
 #: The default radii reach no farther than this many neighbors.

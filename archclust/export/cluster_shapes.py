@@ -196,8 +196,10 @@ def _following(path: shapely.Geometry, hull: shapely.Geometry) -> shapely.Geomet
     if len(cells) < CONCAVE_POINTS:
         return hull
     points = shapely.multipoints(np.column_stack([cells.real, cells.imag]) * step)
-    concave = shapely.concave_hull(points, CONCAVE_RATIO).buffer(step, 2)
     reach = HOLE_STEPS * step
+    # Swelling and shrinking again fills the notches between stray finds.
+    concave = shapely.concave_hull(points, CONCAVE_RATIO).buffer(2 * reach + step, 4)
+    concave = shapely.Polygon(concave.exterior).buffer(-2 * reach, 4).union(points.buffer(step, 2))
     voids = shapely.get_parts(concave.difference(points.buffer(reach, 2)))
     holes = shapely.union_all(voids[~shapely.intersects(voids, concave.boundary)])
     concave = concave.difference(holes.buffer(0.8 * reach))

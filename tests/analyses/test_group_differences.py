@@ -46,7 +46,7 @@ def test_the_numbers_are_vegans(in_r, keywords, method):
 
 
 def test_ready_distances_give_the_same_answer():
-    table = graves()
+    table = graves(0.9)
     direct = ac.permanova(table, "sex", by="good0:good4", metric="braycurtis")
     ready = ac.permanova(ac.distances(table, by="good0:good4", metric="braycurtis"), "sex")
     assert (ready.pseudo_f, ready.p_value) == (pytest.approx(direct.pseudo_f), direct.p_value)

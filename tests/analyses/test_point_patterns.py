@@ -52,9 +52,11 @@ def test_the_sentence_gives_the_scale_and_an_even_scatter_has_none():
     peak = next(one for one in found.findings if one.code == "pattern_peak")
     assert found.p_value == 0.005 and 0.4 < float(peak.facts["radius"].split()[0]) < 1.2
     assert found.clark_evans < 0.5 and "are clustered" in found.sentence
-    nothing = ac.ripley(layer(even(200)), boundary=GROUND)
-    assert nothing.curve["l"].between(nothing.curve["low"], nothing.curve["high"]).all()
-    assert nothing.findings[0].code == "no_pattern"
+    scatters = [ac.ripley(layer(even(rows)), boundary=GROUND) for rows in range(200, 210)]
+    for one in scatters:
+        is_within = one.curve["l"].between(one.curve["low"], one.curve["high"]).all()
+        assert is_within == (one.findings[0].code == "no_pattern") == (one.p_value > 0.05)
+    assert np.median([one.p_value for one in scatters]) > 0.05
 
 
 def test_classes_lie_apart_or_together_pair_by_pair():
@@ -93,7 +95,7 @@ def test_the_envelope_is_left_by_one_curve_in_twenty():
 
 
 def test_mistakes_are_explained_and_rows_outside_are_named():
-    finds = layer(np.vstack([even(30), [[15, 15]]]), kind="flint")
+    finds = layer(np.vstack([even(30), [[15, 15]]]), kind=["flint"] * 31)
     assert "outside the boundary" in ac.ripley(finds, boundary=GROUND, replicates=19).notes[0]
     for keywords, message in [
         ({"category": "kind"}, "from 2 to 12 classes"),

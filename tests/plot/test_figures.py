@@ -50,9 +50,9 @@ def results(finds):
     ("case", "names"),
     [
         ("tested", "plan section curve silhouette"),
-        ("zones", "dendrogram zones silhouette biplot profiles"),
-        ("fuzzy", "plan section silhouette biplot profiles memberships weight_curve"),
-        ("one", "plan section dendrogram biplot profiles"),
+        ("zones", "dendrogram zones silhouette biplot pairs profiles"),
+        ("fuzzy", "plan section silhouette biplot pairs profiles memberships weight_curve"),
+        ("one", "plan section dendrogram biplot pairs profiles"),
         ("noise", "plan section"),
     ],
 )

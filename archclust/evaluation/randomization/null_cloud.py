@@ -242,8 +242,10 @@ def describe_cloud(sample: Prepared) -> str | None:
     """What `cloud` does to locations, and to a table that has more than numbers."""
     if sample.recipe.is_location:
         return "a single concentration"
-    are_numbers = [variable.role == "number" for variable in sample.recipe.variables]
-    if all(are_numbers):
-        return None
-    numbers = " and the numbers drawn from one cloud" if any(are_numbers) else ""
-    return f"the categories shuffled{numbers}"
+    roles = {variable.role for variable in sample.recipe.variables}
+    ways = {
+        "the categories shuffled": roles - {"number", "angle"},
+        "the bearings drawn about one direction": "angle" in roles,
+        "the numbers drawn from one cloud": "number" in roles and len(roles) > 1,
+    }
+    return " and ".join(way for way, applies in ways.items() if applies) or None

@@ -143,7 +143,7 @@ def _head_panel(ax: Axes, each: EachClustering, value: Any, has_left: bool, has_
     line, result = each.summary.loc[value], each.results[value]
     verdict = legends.VERDICTS.get(line["verdict"], "Not tested")
     if result.test:
-        verdict += f" ({p_text(line['p_adjusted'])})"
+        verdict += f" (corrected {p_text(line['p_adjusted'])})"
     name = canvas.shortened(f"{each.column} {value}", 26)
     sizes = f"{counted(len(result.table), 'row')}, {counted(result.k, 'cluster')}"
     verdict = textwrap.fill(verdict, int(canvas.inches(ax)[0] * 18))

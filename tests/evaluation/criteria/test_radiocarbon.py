@@ -9,7 +9,7 @@ DATES = ac.Radiocarbon("age", "error")
 
 
 def their_years(age, error, curve, shares):
-    calibrated = np.asarray(iosacal.R(age, error, "test").calibrate(curve))
+    calibrated = np.asarray(iosacal.R(age, error, "test").calibrate(curve, cutoff=30))
     years, probability = calibrated[np.argsort(calibrated[:, 0])].T
     return years[np.searchsorted(probability.cumsum() / probability.sum(), shares)]
 
