@@ -95,7 +95,8 @@ READING = {
     "missing_values": Option(NAMES, 'Cells that count as missing, such as -999, besides "n.d.", '
         '"?" and the like.', "Cells that count as missing, with commas between"),
     "decimal": Option(NAME, 'The decimal mark, "." or ",", where 1,234 can be read in two ways.'),
-    "transpose": Option(FLAG, "The samples are the file's columns, as in Tilia: make them rows."),
+    "transpose": Option(FLAG, "The samples are the file's columns, as in Tilia: make them rows.",
+        "The samples are the fields, as in Tilia"),
     "summary_rows": Option(NAME, "Rows that look like totals, means, units or remarks. By default "
         "those that the file proves to be such are left out.",
         table="data.readers.summary_rows:CHOICES"),
@@ -106,7 +107,7 @@ JOINING = {
     "sites": Option(LAYER, "A table or layer of sites to join to the rows.", "Layer of the units"),
     "sites_layer": Option(NAME, "The layer or sheet of the sites."),
     "on": Option(COLUMN, "The join's key, or OURS=THEIRS. Without it, rows join the polygon "
-        "around them.", "Its field that names the unit (unset: the same name)"),
+        "around them.", "Its field that names the unit"),
     "unit": Option(COLUMN, "With category: count the rows by this site or context, and use the "
         "counts.", "Field that names the unit"),
     "category": Option(COLUMN, "The classes of the finds. With radius, places are grouped by the "
@@ -116,8 +117,8 @@ JOINING = {
         "Field with the count (unset: each row is one artifact)"),
 }
 SELECTING = {
-    "where": Option(VALUES, "Use only the rows that have one "
-        "of these values."),
+    "where": Option(VALUES, "Use only the rows that have one of these values.",
+        "Only rows where (such as layer=1,2)"),
 }
 EACH = {
     "each": Option(COLUMN, "Analyse the rows of each layer, phase or class by themselves.",
@@ -127,7 +128,7 @@ VARIABLES = {
     "by": Option(COLUMNS, 'The columns; "first:last" is a run of them. "geometry", the default, '
         "stands for location.", "Fields to cluster by", not_for=_PLACES[1:], neutral="geometry"),
     "without": Option(COLUMNS, "Columns to leave out of a run given in by. Empty, it keeps "
-        "columns that are mostly below detection.", not_for=_PLACES),
+        "columns that are mostly below detection.", "Fields to leave out", not_for=_PLACES),
     "kind": Option(NAME, "The kind of data, which sets the other defaults. It is inferred where "
         "not given.", "Kind of data", "features.kinds:KINDS"),
     "transform": Option(STEPS, "Transforms in order, for all columns or for each.", "Transform",
@@ -146,11 +147,11 @@ VARIABLES = {
     "angles": Option(COLUMNS, "Columns of bearings in degrees, in which 359 lies next to 1.",
         "Fields of bearings in degrees"),
     "asymmetric": Option(COLUMNS, "For gower: presence columns in which a shared absence is no "
-        "likeness.", not_for=_PLACES),
+        "likeness.", "Fields in which a shared absence is no likeness", not_for=_PLACES),
     "power": Option(REAL, "For minkowski: the exponent, by default 2.", least=1,
         only_with=("metric", "minkowski")),
     "components": Option(WHOLE, "The axes that pca, ca or mds keep. By default those that hold "
-        "90% of the variation.", least=1, not_for=_PLACES[:1]),
+        "90% of the variation.", "Axes that an ordination keeps", least=1, not_for=_PLACES[:1]),
     "use_z": Option(FLAG, "Count height as part of location.", "Count height (Z) as location"),
     "location_weight": Option(REAL, 'With columns and "geometry" in by: from 0 (attributes alone) '
         "to 1 (location alone).", "Weight of location, 0 to 1", least=0, most=1, not_for=_PLACES),
@@ -165,7 +166,7 @@ METHOD = {
     "seed": Option(WHOLE, "The seed of every random choice. By default 0.", "Random seed", least=0,
         most=2**62),
     "starts": Option(WHOLE, "Random starts, of which the best is kept. By default many on small "
-        "tables.", least=1, most=10**6),
+        "tables.", "Random starts", least=1, most=10**6),
     "algorithm": Option(NAME, "For kmeans. By default hartigan.",
         table="core.partitions.kmeans:ALGORITHMS"),
     "initial_centers": Option(FILE, "For kmeans: a row for each starting center, in the table's "
@@ -173,7 +174,8 @@ METHOD = {
     "max_iterations": Option(WHOLE, "The limit on iterations.", least=1, most=10**9),
     "fuzziness": Option(REAL, "For fanny and cmeans: the exponent, above 1. By default 2, or less "
         "if the memberships collapse.", "Fuzziness (fanny, cmeans)", above=1),
-    "height": Option(REAL, "Cut a tree at this height instead of into k groups.", least=0),
+    "height": Option(REAL, "Cut a tree at this height instead of into k groups.",
+        "Cut the tree at this height", least=0),
     "eps": Option(REAL, "For dbscan: the radius of a neighborhood. By default the knee of the "
         "neighbor distances.", "Neighborhood radius (dbscan)", above=0),
     "min_size": Option(WHOLE, "The rows in the smallest cluster, or within eps of a dbscan core.",
@@ -191,23 +193,27 @@ SPATIAL = {
         "Cluster grid cells of this width by that mix", above=0),
     "sequence": Option(COLUMN, "Stratigraphic zones (CONISS): merge only rows that are adjacent in "
         "this column.", "Merge only levels adjacent in this field (CONISS)"),
-    "connectivity": Option(NAME, "Contiguous regions: merge only these.",
+    "connectivity": Option(NAME, "Contiguous regions: merge only these.", "Merge only",
         table="features.spatial.neighbors:CONNECTIVITIES"),
     "tolerance": Option(REAL, "The distance within which polygons still meet. By default 1% of "
-        "their typical width.", least=0, only_with=("connectivity", "polygons")),
-    "neighbors": Option(WHOLE, "How many nearest neighbors each row has. By default 6.", least=1,
+        "their typical width.", "Gap within which polygons still meet", least=0,
+        only_with=("connectivity", "polygons")),
+    "neighbors": Option(WHOLE, "How many nearest neighbors each row has. By default 6.",
+        "Nearest neighbors", least=1,
         only_with=("connectivity", "neighbors")),
 }
 EVIDENCE = {
     "null": Option(NAME, "The null model of the test. By default the one that suits the data.",
         "Null model of the test", "evaluation.randomization.null_models:NULLS"),
     "ks": Option(COUNTS, "The numbers of clusters that the test tries, or the largest. By default "
-        "1 to 10, or to three past a given k of 11 to 30, and at most a quarter of the rows."),
+        "1 to 10, or to three past a given k of 11 to 30, and at most a quarter of the rows.",
+        "Numbers of clusters to try, such as 1-15"),
     "replicates": Option(WHOLE, "The randomized tables of the test. By default 999 up to 60 rows, "
         "499 up to 120, and then 199.", "Randomized tables in the test", least=19, most=10**6),
     "no_test": Option(FLAG, "Skip the test of a given k.", "Skip the test (needs a number of "
         "clusters)"),
-    "stability": Option(FLAG, "Also write stability.csv, from a bootstrap."),
+    "stability": Option(FLAG, "Also write stability.csv, from a bootstrap.",
+        "Measure how stable each cluster is"),
     "scheduler": Option(NAME, "The address of a Dask scheduler to run the replicates on."),
 }
 COMPARING = {
@@ -226,15 +232,17 @@ COMPARING = {
         "of that.", "Error of that offset, or its field"),
 }
 OUTPUT = {
-    "popup": Option(COLUMNS, "More columns for the map's popups."),
+    "popup": Option(COLUMNS, "More columns for the map's popups.",
+        "More fields for the web map's popups"),
     "mask": Option(REAL, "Coarsen every location that is shown or written to a grid of cells this "
-        "wide, in metres or grid units.", above=0),
+        "wide, in metres or grid units.", "Hide exact locations, in cells this wide", above=0),
     "tiles": Option(NAME, "A basemap to show at once: a name that folium knows, or a URL with "
         "{z}/{x}/{y}. Its server learns which area is looked at."),
-    "title": Option(NAME, "The report's heading."),
+    "title": Option(NAME, "The report's heading.", "Title of the report"),
     "source": Option(NAME, "What the methods paragraph calls the data. By default the file and "
         "its layer."),
-    "figures": Option(NAMES, "Also write every figure in these formats: png, svg, pdf."),
+    "figures": Option(NAMES, "Also write every figure in these formats: png, svg, pdf.",
+        "Also write figures for print"),
     "export": Option(NAMES, "Also write the members in these formats: shp, geojson, kml, xlsx."),
     "overwrite": Option(FLAG, "Replace earlier output. An input is never replaced.",
         "Overwrite earlier results"),
@@ -266,17 +274,19 @@ DRAWING = {
         "Axes of the biplot", "evaluation.ordination:ORDINATION_NAMES"),
     "axes": Option(NAMES, "Which two axes the biplot shows. By default 1 and 2."),
     "ellipses": Option(REAL, "The share of each group's members that its ellipse should hold, or 0 "
-        "for none. By default 0.95 for pairs and known groups.", least=0, most=0.9999),
+        "for none. By default 0.95 for pairs and known groups.",
+        "Share of members within an ellipse",
+        least=0, most=0.9999),
 }
 ASSIGNING = {
-    "groups": Option(COLUMN, "The column of known groups."),
+    "groups": Option(COLUMN, "The column of known groups.", "Field of known groups"),
     "new": Option(FILE, "The new finds. Without it, each known row is assigned with itself left "
         "out.", "New finds"),
     "columns": Option(NAMES, "The new finds' columns, in the order of by, if named otherwise."),
     "report": Option(FILE._replace(python="path"), "Also write a report, with the new finds drawn "
         "over the groups."),
     "threshold": Option(REAL, "The share of a group's true members that it may turn away. By "
-        "default 0.01.", least=0, most=1),
+        "default 0.01.", "Share of true members that a group may turn away", least=0, most=1),
 }
 PERCOLATING = {
     "radii": Option(NAMES, "In metres or grid units. By default a range that suits the data.",
@@ -284,6 +294,8 @@ PERCOLATING = {
 }
 OF_STUDIES = {
     "column": Option(COLUMN, "The counts, densities or other numbers.", "Field of counts"),
+    "id": Option(COLUMN, "The column that names the rows of the matrix. By default one that looks "
+        "like ids.", "Id field, which names the rows"),
     "classes": Option(NAMES, "With category: use only these classes.", "Only these classes, with "
         "commas between"),
     "permutations": Option(WHOLE, "The number of shuffles.", "Shuffles", least=19, most=10**7),

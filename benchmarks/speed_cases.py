@@ -326,7 +326,7 @@ CASES = [
         "Ripley's K, 5,000 points in a polygon, 199 simulations",
         finds_in_trench,
         ripley,
-        [peers.in_r("envelope", "envelope", 199, target=10)],
+        [peers.in_r("envelope", "envelope", 3, target=10, times=50)],  # 4 patterns of the 200
         within(0.002),
     ),
     Case(

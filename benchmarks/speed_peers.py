@@ -50,8 +50,8 @@ def _has_r() -> bool:
     )
 
 
-def in_r(name: str, job: str, *settings: float, target: float) -> Peer:
-    """A job of speed_peers.R. Starting R and reading the table are not timed."""
+def in_r(name: str, job: str, *settings: float, target: float, times: int = 1) -> Peer:
+    """A job of speed_peers.R, scaled up so many `times`. Starting R and reading are not timed."""
 
     def run(table: Any) -> Timed:
         with tempfile.TemporaryDirectory() as folder:
@@ -59,7 +59,7 @@ def in_r(name: str, job: str, *settings: float, target: float) -> Peer:
             pd.DataFrame(table).to_csv(path, index=False)
             printed = subprocess.check_output(["Rscript", script, path, job, *map(str, settings)])
         numbers = np.array(printed.split(), dtype=float)
-        return Timed(numbers[0], numbers[1:])
+        return Timed(times * numbers[0], numbers[1:])
 
     return Peer(f"R `{name}`", "R", run, target)
 

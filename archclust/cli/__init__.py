@@ -94,7 +94,7 @@ _command(
     "FILE",
     "Write the distance between each pair of rows.",
     options.VARIABLES,
-    _only("threads"),
+    _only("id", "threads"),
     *_TABLE,
     _only("overwrite"),
 )
@@ -192,7 +192,8 @@ def install(
     folder: Annotated[Path | None, typer.Option(help="The profile's folder, if unusual.")] = None,
 ) -> None:
     """Put the plugin in your QGIS profile, set to run this archclust."""
-    print(f"Installed in {_load('qgis_setup:install')(profile, folder)}. Restart QGIS.")
+    places = " and ".join(map(str, _load("qgis_setup:install")(profile, folder)))
+    print(f"Installed in {places}. Restart QGIS.")
 
 
 @qgis.command()
@@ -228,7 +229,7 @@ def main() -> None:
     gc.set_threshold(200_000)  # Imports and shapes make many objects, and next to no garbage.
     try:
         with warnings.catch_warnings(action="ignore", category=DataWarning):  # Notes are printed.
-            app(prog_name="archclust")
+            app(prog_name="archclust", windows_expand_args=False)
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,5 +1,6 @@
 """From the words on the command line to tables and Python keywords."""
 
+import os
 import re
 import shlex
 import sys
@@ -14,7 +15,7 @@ from archclust.data.assemblages import count_assemblages
 from archclust.data.columns import geometry_name
 from archclust.data.coordinates.locating import coordinate_columns
 from archclust.data.coordinates.plausibility import LocationError
-from archclust.data.joins import join
+from archclust.data.joins import join, join_with_polygons
 from archclust.data.readers.reading import read_file
 from archclust.data.selecting import selected
 from archclust.data.spelling import folded
@@ -24,6 +25,8 @@ from archclust.evaluation.criteria.radiocarbon import Radiocarbon
 Given = dict[str, Any]
 
 _COORDINATES = ("x", "y", "z", "crs")
+#: Set by a program that runs the command, as QGIS does, to what its user asked for.
+CALL_VARIABLE = "ARCHCLUST_CALL"
 
 
 class Input(NamedTuple):
@@ -140,6 +143,8 @@ def with_values(given: Given, table: pd.DataFrame) -> Given:
     given = {name: _value(name, text, table) for name, text in given.items()}
     if "z" in given and "geometry" in map(folded, given.get("by", ["geometry"])):
         given["use_z"] = True
+    if "boundary" in given and CALL_VARIABLE in os.environ:  # The report must not name a copy.
+        given["boundary"] = read_file(given["boundary"])
     return given
 
 
@@ -201,6 +206,8 @@ def _joined(given: Given) -> pd.DataFrame:
     on = given.get("on")
     if on and folded(on) not in columns and len(pair := re.split("[=,]", on)) == 2:
         on = tuple(pair)
+    if on is None and "unit" in given and folded(given["unit"]) not in columns:
+        return join_with_polygons(rows, sites)  # The polygons are the units.
     return join(rows, sites, on=on)
 
 
@@ -210,6 +217,8 @@ def _has_coordinates(table: pd.DataFrame) -> bool:
 
 def typed_command(given: Given) -> str:
     """The command as it was typed, with absolute paths cut to their names."""
+    if call := os.environ.get(CALL_VARIABLE):
+        return call
     paths = [path for path in _paths(given) if path.is_absolute()]
     words = []
     for word in sys.argv[1:]:

@@ -6,10 +6,10 @@ import re
 import shutil
 import sys
 import sysconfig
-import zipfile
 from pathlib import Path
 
 from archclust import __version__
+from archclust.cli import wheel
 from archclust.errors import InputError
 from archclust.export.files.atomic import Pathish, atomic, atomic_folder
 from archclust.options import OPTIONS
@@ -20,8 +20,8 @@ PLUGIN = "archclust_qgis"
 _SOURCE = Path(__file__).parents[1] / "qgis_plugin"
 
 
-def install(profile: str = "default", folder: Pathish | None = None) -> Path:
-    """Install and enable the plugin, set to run this environment's command. Returns its folder.
+def install(profile: str = "default", folder: Pathish | None = None) -> list[Path]:
+    """Install and enable the plugin, set to run this environment's command. Returns its folders.
 
     Parameters
     ----------
@@ -31,27 +31,25 @@ def install(profile: str = "default", folder: Pathish | None = None) -> Path:
         The profile's own folder, where it is not in the usual place. QGIS shows it under
         Settings > User Profiles > Open Active Profile Folder.
     """
-    home = _profile_folder(profile) if folder is None else Path(folder).expanduser().absolute()
-    target = home / "python" / "plugins" / PLUGIN
+    homes = _profile_folders(profile) if folder is None else [Path(folder).expanduser().absolute()]
+    targets = [home / "python" / "plugins" / PLUGIN for home in homes]
     files = {**_files(), "command.txt": _command().encode()}
-    with atomic_folder(target, files, overwrite=True) as scratch:
-        for name, content in files.items():
-            (scratch / name).write_bytes(content)
-    _enable(home)
-    return target
+    for home, target in zip(homes, targets, strict=True):
+        with atomic_folder(target, files, overwrite=True) as scratch:
+            for name, content in files.items():
+                (scratch / name).write_bytes(content)
+        _enable(home)
+    return targets
 
 
 def package(path: Pathish, *, overwrite: bool = False) -> Path:
-    """Build the zip for Plugins > Install from ZIP."""
+    """Build the zip for Plugins > Install from ZIP. It carries this package as a wheel."""
     path = Path(path).expanduser()
     if path.suffix.lower() != ".zip":
         raise InputError(f"Give a name that ends in .zip, not {path}.")
-    with (
-        atomic(path, overwrite=overwrite) as scratch,
-        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive,
-    ):
-        for name, content in _files().items():
-            archive.writestr(f"{PLUGIN}/{name}", content)
+    with atomic(path, overwrite=overwrite) as scratch:
+        files = {**_files(), wheel.NAME: wheel.build()}
+        scratch.write_bytes(wheel.zipped({f"{PLUGIN}/{name}": files[name] for name in files}))
     return path
 
 
@@ -69,8 +67,8 @@ def _files() -> dict[str, bytes]:
             "least": max(option.least, option.above, 0),
         }
         for name, option in OPTIONS.items()
-        if option.label
     }
+    files["LICENSE"] = wheel.installed_text("licenses/LICENSE")
     return {**files, "options.json": json.dumps(options, indent=2).encode()}
 
 
@@ -82,29 +80,31 @@ def _command() -> str:
     return str(Path(found).absolute())
 
 
-def _profile_folder(profile: str) -> Path:
-    profiles = _configuration_folder() / "profiles"
-    if profile != "default" and not (profiles / profile).is_dir():
-        names = sorted(path.name for path in profiles.glob("*") if path.is_dir())
+def _profile_folders(profile: str) -> list[Path]:
+    places = [folder / "profiles" for folder in _configuration_folders()]
+    found = [place / profile for place in places]
+    found = [folder for folder in found if profile == "default" or folder.is_dir()]
+    if not found:
+        names = sorted({path.name for place in places for path in place.glob("*") if path.is_dir()})
         raise InputError(
-            f"There is no QGIS profile {profile!r} in {profiles}. The profiles there are: "
+            f"There is no QGIS profile {profile!r} in {listed(places)}. The profiles there are: "
             f"{listed(names) or 'none'}. For one kept elsewhere, give its folder."
         )
-    return profiles / profile
+    return found
 
 
-def _configuration_folder() -> Path:
-    """Where QGIS keeps profiles: that of QGIS 4 once it has been started, or else of QGIS 3."""
+def _configuration_folders() -> list[Path]:
+    """Where each QGIS that has been started keeps its profiles, or else where QGIS 3 will."""
     if custom := os.environ.get("QGIS_CUSTOM_CONFIG_PATH"):
-        return Path(custom).absolute()
+        return [Path(custom).absolute()]
     if sys.platform == "win32":
         data = Path(os.environ["APPDATA"])
     elif sys.platform == "darwin":
         data = Path.home() / "Library" / "Application Support"
     else:
         data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
-    newest = data / "QGIS" / "QGIS4"
-    return newest if newest.is_dir() else newest.with_name("QGIS3")
+    folders = [data / "QGIS" / name for name in ("QGIS3", "QGIS4")]
+    return [folder for folder in folders if folder.is_dir()] or folders[:1]
 
 
 def _enable(profile: Path) -> None:

@@ -33,7 +33,7 @@ from archclust.data.cells import (
     holds_numbers,
     parse_cells,
 )
-from archclust.data.columns import geometry_name, id_column, unused_name
+from archclust.data.columns import geometry_name, id_column, match_column, name_rows, unused_name
 from archclust.data.coordinates.crs import crs_name
 from archclust.data.coordinates.plausibility import LocationError, note_locations
 from archclust.data.numerals import Cell
@@ -74,6 +74,14 @@ def _write(what: Distances | pd.DataFrame, given: Given, heading: str, *notes: N
 def distances(given: Given) -> None:
     _check_output(given, Distances)
     table, given, _ = read_input(given)
+    if "id" in given:
+        ids = table[match_column(table, given["id"])]
+        if (wrong := (ids.isna() | ids.duplicated(keep=False)).to_numpy()).any():
+            raise InputError(
+                f"{ids.name!r} is missing or repeats in {name_rows(table, wrong)}. Choose a column "
+                "with a value of its own for each row."
+            )
+        table = table.set_index(ids.name, drop=False)
     found = Distances(prepare(table, DataOptions.from_keywords(given)), given.get("threads"))
     _write(found, given, f"Distances between {counted(len(found), 'row')}.", *found.notes)
 
@@ -254,16 +262,21 @@ _PACKAGE = Path(__file__).parents[1]
 _SUFFIXES = (".csv", ".geojson", ".gpkg", ".md")
 
 
-def copy_samples(folder: Pathish) -> list[Path]:
-    """Copy the sample files into a folder, which is made if need be. Nothing is replaced."""
+def sample_files() -> list[Path]:
+    """The simulated files, wherever the package keeps them."""
     in_wheel = _PACKAGE / "sample_sites"
     source = in_wheel if in_wheel.is_dir() else _PACKAGE.parent / "sample_sites"
-    names = sorted(path.name for path in source.iterdir() if path.suffix in _SUFFIXES)
+    return sorted(path for path in source.iterdir() if path.suffix in _SUFFIXES)
+
+
+def copy_samples(folder: Pathish) -> list[Path]:
+    """Copy the sample files into a folder, which is made if need be. Nothing is replaced."""
+    names = [path.name for path in sample_files()]
     copies = [Path(folder).expanduser() / name for name in names]
     for copy in copies:
         if copy.exists():
             raise InputError(f"{copy} already exists. Choose a new or empty folder.")
     with atomic_folder(folder, names, overwrite=False) as scratch:
-        for name in names:
-            shutil.copyfile(source / name, scratch / name)
+        for path in sample_files():
+            shutil.copyfile(path, scratch / path.name)
     return copies

@@ -58,6 +58,16 @@ def join(artifacts: pd.DataFrame, sites: pd.DataFrame, *, on: Key = None) -> pd.
     return carrying(table, [*carried(artifacts), *of_sites, *notes])
 
 
+def join_with_polygons(artifacts: pd.DataFrame, sites: pd.DataFrame) -> pd.DataFrame:
+    """As `join` without a key, but each artifact takes the shape of the polygon that holds it."""
+    number = unused_name("polygon", [*artifacts.columns, *sites.columns])
+    table = join(artifacts, sites.assign(**{number: np.arange(len(sites))}))
+    rows = table.pop(number).to_numpy(int, na_value=NO_SITE)
+    polygons = align(require_location(sites), table).geometry.array
+    table[geometry_name(table)] = polygons.take(rows, allow_fill=True)
+    return table
+
+
 def _joined(artifacts: pd.DataFrame, sites: pd.DataFrame, on: Key) -> pd.DataFrame:
     if on is None:
         if any(geometry_name(_located(table)) is None for table in (artifacts, sites)):

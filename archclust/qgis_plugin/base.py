@@ -2,232 +2,280 @@
 
 from __future__ import annotations
 
-import json
-import shlex
-import sqlite3
 import tempfile
-from contextlib import closing
 from html import escape
 from pathlib import Path
 from typing import Any
 
+import qgis.utils
 from qgis.core import (
-    QgsProcessing,
+    QgsApplication,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
-    QgsProcessingOutputHtml,
-    QgsProcessingOutputNumber,
-    QgsProcessingOutputString,
-    QgsProcessingOutputVectorLayer,
-    QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
-    QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterField,
-    QgsProcessingParameterFolderDestination,
-    QgsProcessingParameterNumber,
     QgsProcessingParameterString,
+    QgsProcessingUtils,
+)
+from qgis.PyQt.QtCore import QThread
+from qgis.PyQt.QtWidgets import QMessageBox
+
+from . import environment, layers, process, project
+from .parameters import (
+    DEFAULT,
+    EXTRA_LABEL,
+    OPTIONS,
+    argument,
+    in_dialog_words,
+    parameter,
+    short_name,
+    split,
 )
 
-from . import command, layers
-
 Values = dict  # By parameter name.
-DEFAULT = "default"
-TABLE, SHAPES = QgsProcessing.SourceType.TypeVector, QgsProcessing.SourceType.TypeVectorAnyGeometry
-_POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
+SET_UP = "Set up archclust"
 _ADVANCED = QgsProcessingParameterDefinition.Flag.FlagAdvanced
-_OPTIONS = json.loads(Path(__file__).with_name("options.json").read_text(encoding="utf-8"))
-_LAYERS = ("OUTLINES", "RADII", "MEMBERS", "CENTERS")
-_FILES = ("clusters.gpkg", "members.csv")
 
 
-class Tool(QgsProcessingAlgorithm):
-    """A dialog for one subcommand. Parameters added after `advanced = True` are folded away."""
+class Dialog(QgsProcessingAlgorithm):
+    """An entry of the toolbox. Parameters added after `advanced = True` are folded away."""
 
     title = ""
+    section = ""
     explanation = ""
     advanced = False
 
     def name(self) -> str:
-        return self.title.lower().replace(" ", "")
+        return "".join(filter(str.isalpha, self.title.lower()))
 
     def displayName(self) -> str:
         return self.title
 
+    def group(self) -> str:
+        return self.section
+
+    def groupId(self) -> str:
+        return self.section.lower().replace(" ", "")
+
     def shortHelpString(self) -> str:
         return self.explanation
 
-    def createInstance(self) -> Tool:
+    def helpUrl(self) -> str:
+        """A page on the tool and each of its fields, which needs no network."""
+        parts = ['<meta charset="utf-8"><body style="font: 1em/1.5 sans-serif; max-width: 44em">']
+        parts.append(f"<title>{escape(self.title)}</title><h1>{escape(self.title)}</h1>")
+        parts += [f"<p>{escape(text)}</p>" for text in self.shortHelpString().splitlines()]
+        for one in self.parameterDefinitions():
+            parts.append(f"<h3>{escape(one.description())}</h3><p>{one.help()} ({one.name()})</p>")
+        page = Path(QgsProcessingUtils.tempFolder(), f"archclust_{self.name()}.html")
+        page.write_text("\n".join(["<!doctype html>", *parts]), encoding="utf-8")
+        return page.as_uri()
+
+    def createInstance(self) -> Dialog:
         return type(self)()
 
-    def add(self, *names: str, label: str = "", of: str = "INPUT", optional: bool = True) -> None:
-        """Add a parameter for each option, as the package's table describes it.
-
-        `of` is the layer whose fields are offered.
-        """
-        for name in names:
-            option = _OPTIONS[name]
-            choices = [f"{key}: {words}".rstrip(": ") for key, words in option["choices"].items()]
-            parameter = _parameter(name, label or option["label"], of, optional)
-            self.add_parameter(parameter, " ".join([option["help"], "; ".join(choices)]))
-
-    def add_parameter(self, parameter: QgsProcessingParameterDefinition, tip: str = "") -> None:
-        parameter.setHelp(escape(tip.strip()))
+    def add_parameter(self, definition: QgsProcessingParameterDefinition, tip: str = "") -> None:
+        definition.setHelp(escape(tip))
         if self.advanced:
-            parameter.setFlags(parameter.flags() | _ADVANCED)
-        self.addParameter(parameter)
+            definition.setFlags(definition.flags() | _ADVANCED)
+        self.addParameter(definition)
+
+
+class Tool(Dialog):
+    """A dialog for one subcommand.
+
+    Attributes
+    ----------
+    subcommand, has_report
+        What it runs, and whether that takes a title and a source for its report.
+    not_offered
+        The choices, of any option, that do not apply.
+    """
+
+    subcommand = ""
+    has_report = True
+    not_offered: tuple[str, ...] = ()
+    released: project.Released | None = None
+
+    def add(
+        self, *names: str, label: str = "", tip: str = "", of: str = "INPUT", optional: bool = True
+    ) -> None:
+        """Add a parameter for each option. `of` is the layer whose fields are offered."""
+        for name in names:
+            label_of_name = label or OPTIONS[name]["label"]
+            definition = parameter(name, label_of_name, of, optional, self.not_offered)
+            self.add_parameter(definition, tip or OPTIONS[name]["help"])
 
     def add_input(self, label: str, sort: Any) -> None:
-        self.add_parameter(QgsProcessingParameterFeatureSource("INPUT", label, [sort]))
+        tip = "As QGIS has it: with its filter, joins and unsaved edits, or only what is selected."
+        self.add_parameter(QgsProcessingParameterFeatureSource("INPUT", label, [sort]), tip)
 
-    def add_extra(self) -> None:
-        extra = QgsProcessingParameterString("EXTRA", "Further options", optional=True)
-        self.add_parameter(extra, "Any other options of the command, such as: --starts 500")
+    def add_output(self, destination: QgsProcessingParameterDefinition) -> None:
+        """End the dialog."""
+        self.advanced = True
+        self.add("WHERE")
+        extra = QgsProcessingParameterString("EXTRA", EXTRA_LABEL, optional=True)
+        self.add_parameter(extra, "Any other options of the command, such as: --threads 2")
+        self.advanced = False
+        self.add("OVERWRITE")
+        self.add_parameter(destination, "A temporary one is deleted when QGIS closes.")
 
-    def call(
+    def files(self, output: Path) -> list[Path]:
+        """The files that a run writes and that QGIS may have open."""
+        return [output]
+
+    def adjust(self, values: Values, parameters: Values, context: QgsProcessingContext) -> None:
+        """Change the values of parameters that are not simply an option."""
+
+    def results(self, output: Path) -> tuple[Values, Values]:
+        """The values of the outputs, and the layers to load, from the bottom up."""
+        return {}, {}
+
+    def prepareAlgorithm(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        is_main = QThread.currentThread() == QgsApplication.instance().thread()
+        if environment.needs_consent():
+            _ask_consent(is_main)
+        self.output = Path(self.parameterAsFileOutput(parameters, "OUTPUT", context)).absolute()
+        files = self.files(self.output)
+        # The command sees only copies of the layers, so their own files are guarded here.
+        for layer in self._layers(parameters, context):
+            if layers.comes_from(layer, files):
+                raise QgsProcessingException(
+                    f"{layers.file_of(layer)} is an input, and an input is never replaced. "
+                    "Choose another name."
+                )
+        if (
+            is_main
+            and context.project()
+            and self.parameterAsBoolean(parameters, "OVERWRITE", context)
+        ):
+            self.released = project.Released(context.project(), files)
+        return True
+
+    def processAlgorithm(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Values:
+        is_done = False
+        try:
+            with tempfile.TemporaryDirectory(prefix="archclust-") as scratch:
+                self._call(Path(scratch), parameters, context, feedback)
+            is_done = True
+        finally:
+            if self.released is not None:
+                self.released.finished.emit(is_done)
+        values, to_load = self.results(self.output)
+        if "REPORT" in values:
+            _link(Path(values["REPORT"]), feedback)
+        source = self.parameterAsSource(parameters, "INPUT", context).sourceName()
+        project.load_when_done(to_load, source, self.title, context)
+        return {"OUTPUT": str(self.output), **values}
+
+    def _call(
         self,
-        start: list[str],
+        scratch: Path,
         parameters: Values,
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
     ) -> None:
-        """Run the command: `start`, and then an argument for each parameter that is set."""
-        with tempfile.TemporaryDirectory(prefix="archclust-") as scratch:
-            values = {
-                definition.name(): self._values(definition, parameters, context)
-                for definition in self.parameterDefinitions()
-                if not definition.isDestination()
-            }
-            for name in self._layer_names():
-                source = self.parameterAsSource(parameters, name, context)
-                if source is not None:
-                    folder = Path(scratch, name.lower())
-                    selected = getattr(parameters.get(name), "selectedFeaturesOnly", False)
-                    values[name] = [layers.export(source, selected, folder, context, feedback)]
-                elif name == "INPUT" or parameters.get(name):
-                    raise QgsProcessingException(self.invalidSourceError(parameters, name))
-            self.adjust(values)
-            last = _split("".join(values.pop("EXTRA"))) + values.pop("INPUT")
-            options = [_option(name, value) for name, given in values.items() for value in given]
-            command.run([*start, *options, *last], feedback)
+        """Run the command, with an argument for each parameter that is set."""
+        command = environment.command(feedback)
+        feedback.setProgressText("Running archclust")
+        fields = [one for one in self.parameterDefinitions() if not one.isDestination()]
+        labels = {one.name(): one.description() for one in fields}
+        values = {one.name(): self._values(one, parameters, context) for one in fields}
+        shown = {name: "; ".join(map(str, given)) for name, given in values.items()}
+        for name in self._names("source"):
+            source = self.parameterAsSource(parameters, name, context)
+            if source is not None:
+                selected = getattr(parameters.get(name), "selectedFeaturesOnly", False)
+                values[name] = [layers.export(source, selected, scratch / name, context, feedback)]
+                layer = self._layer(name, parameters, context)
+                shown[name] = layers.described(layer, source, selected, bool(values.get("MASK")))
+            elif name == "INPUT" or parameters.get(name):
+                raise QgsProcessingException(self.invalidSourceError(parameters, name))
+        for name in self._names("multilayer"):
+            given = self.parameterAsLayerList(parameters, name, context)
+            shown[name] = "; ".join(layer.name() for layer in given)
+            values[name] = [
+                layers.export_backdrop(layer, scratch / name / str(number), context, feedback)
+                for number, layer in enumerate(given)
+            ]
+        if self.has_report:
+            title = self.parameterAsSource(parameters, "INPUT", context).sourceName()
+            values["TITLE"], values["SOURCE"] = values.get("TITLE") or [title], [shown["INPUT"]]
+        self.adjust(values, parameters, context)
+        last = split("".join(values.pop("EXTRA"))) + values.pop("INPUT")
+        options = [argument(name, value) for name, given in values.items() for value in given]
+        call = [f"{labels[name]}: {words}" for name, words in shown.items() if words]
+        call.insert(0, f"In QGIS, Processing Toolbox > archclust > {self.title}")
 
-    def adjust(self, values: Values) -> None:
-        """Change the values of parameters that are not simply an option."""
+        def reworded(message: str) -> str:
+            for copy in scratch.rglob("*.gpkg"):
+                message = message.replace(str(copy), copy.stem).replace(copy.name, copy.stem)
+            return in_dialog_words(message, labels)
 
-    def protect_inputs(
-        self, targets: list[Path], parameters: Values, context: QgsProcessingContext
-    ) -> None:
-        """The command sees only copies of the layers, so their own files are guarded here."""
-        for name in self._layer_names():
-            given = parameters.get(name)
-            given = getattr(given, "source", given)  # "Selected features only" wraps the layer.
-            layer = self.parameterAsVectorLayer({name: given}, name, context) if given else None
-            for target in targets:
-                if layer is not None and layers.comes_from(layer, target):
-                    raise QgsProcessingException(
-                        f"{target} is an input, and an input is never replaced. "
-                        "Choose another name."
-                    )
+        try:
+            process.run(
+                [command, self.subcommand, "-o", str(self.output), *options, *last],
+                {**process.own_variables(), "ARCHCLUST_CALL": "\n".join(call)},
+                feedback,
+                lambda line: feedback.pushInfo(reworded(line)),
+            )
+        except process.FailureError as error:
+            raise QgsProcessingException(reworded(str(error))) from None
 
-    def _layer_names(self) -> list[str]:
-        return [each.name() for each in self.parameterDefinitions() if each.type() == "source"]
+    def _names(self, sort: str) -> list[str]:
+        return [each.name() for each in self.parameterDefinitions() if each.type() == sort]
+
+    def _layer(self, name: str, parameters: Values, context: QgsProcessingContext) -> Any:
+        given: Any = parameters.get(name)
+        if hasattr(given, "selectedFeaturesOnly"):
+            given = given.source
+        return self.parameterAsVectorLayer({name: given}, name, context) if given else None
+
+    def _layers(self, parameters: Values, context: QgsProcessingContext) -> list[Any]:
+        found = [self._layer(name, parameters, context) for name in self._names("source")]
+        for name in self._names("multilayer"):
+            found += self.parameterAsLayerList(parameters, name, context)
+        return [layer for layer in found if layer is not None]
 
     def _values(self, definition: Any, parameters: Values, context: QgsProcessingContext) -> list:
         name, sort = definition.name(), definition.type()
-        if sort == "source":
+        if sort in ("source", "multilayer"):
             return []
         if sort == "field":
-            return self.parameterAsFields(parameters, name, context)
+            read = (
+                getattr(self, "parameterAsStrings", None) or self.parameterAsFields
+            )  # before 3.32
+            return read(parameters, name, context)
         if sort == "boolean":
             return [True] if self.parameterAsBoolean(parameters, name, context) else []
         text = self.parameterAsString(parameters, name, context)
         if sort == "number" and text:
             number = self.parameterAsDouble(parameters, name, context)
             return [int(number) if number.is_integer() else number]
-        return [text] if text and (sort, text) != ("enum", DEFAULT) else []
+        if sort == "enum":
+            return [] if text in ("", DEFAULT) else [short_name(text)]
+        return [text] if text else []
 
 
-class ClusteringTool(Tool):
-    """A dialog for `archclust run`."""
-
-    def add_common(self) -> None:
-        """The advanced parameters and the outputs that every clustering has."""
-        self.advanced = True
-        self.add("FUZZINESS", "EPS", "MIN_SIZE", "NULL", "REPLICATES", "NO_TEST", "SEED")
-        self.add_extra()
-        self.advanced = False
-        self.add("OVERWRITE")
-        self.addParameter(QgsProcessingParameterFolderDestination("OUTPUT", "Results folder"))
-        for name in _LAYERS:
-            self.addOutput(QgsProcessingOutputVectorLayer(name, name.capitalize()))
-        self.addOutput(QgsProcessingOutputHtml("REPORT", "Report"))
-        self.addOutput(QgsProcessingOutputNumber("CLUSTERS", "Number of clusters"))
-        self.addOutput(QgsProcessingOutputNumber("P_VALUE", "p-value of the test"))
-        self.addOutput(QgsProcessingOutputString("VERDICT", "Verdict of the test"))
-
-    def processAlgorithm(
-        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> Values:
-        folder = Path(self.parameterAsFileOutput(parameters, "OUTPUT", context)).absolute()
-        self.protect_inputs([folder / name for name in _FILES], parameters, context)
-        self.call(["run", "-o", str(folder)], parameters, context, feedback)
-        summary = json.loads((folder / "result.json").read_text(encoding="utf-8"))
-        test, report = summary["test"] or {}, folder / "report.html"
-        _link(report, feedback)
-        written = _written_layers(folder)
-        layers.load_when_done(written, self.title, context)
-        return {
-            "OUTPUT": str(folder),
-            "REPORT": str(report),
-            "CLUSTERS": summary["k"],
-            "P_VALUE": test.get("p_value"),
-            "VERDICT": test.get("verdict", "untested"),
-            **written,
-        }
-
-
-def _parameter(name: str, label: str, of: str, optional: bool) -> Any:
-    """The widget for an option's form."""
-    form, choices, least = (_OPTIONS[name][key] for key in ("form", "choices", "least"))
-    if choices:
-        return QgsProcessingParameterEnum(
-            name, label, [DEFAULT, *choices], defaultValue=DEFAULT, usesStaticStrings=True
+def _ask_consent(can_ask: bool) -> None:
+    text = environment.what_is_downloaded()
+    if not can_ask or qgis.utils.iface is None:
+        raise QgsProcessingException(
+            f"Run the tool “{SET_UP}” (archclust:setuparchclust) first. {text}"
         )
-    if form.startswith("column"):
-        several = form == "columns"
-        return QgsProcessingParameterField(
-            name, label, None, of, allowMultiple=several, optional=optional
+    window = QgsApplication.activeWindow()
+    answer = QMessageBox.question(window, SET_UP, f"{text}\n\nDownload them now?")
+    if answer != QMessageBox.StandardButton.Yes:
+        raise QgsProcessingException(
+            "Nothing was downloaded. To use an archclust that you have, give its path under "
+            f"{environment.SETTING_PLACE}."
         )
-    if form.startswith(("int", "float")):
-        sorts = QgsProcessingParameterNumber.Type
-        sort = sorts.Double if form == "float" else sorts.Integer
-        return QgsProcessingParameterNumber(name, label, sort, None, True, least)
-    if form.startswith("layer"):
-        sort = _POLYGONS if name == "BOUNDARY" else TABLE
-        return QgsProcessingParameterFeatureSource(name, label, [sort], optional=True)
-    if form == "bool":
-        return QgsProcessingParameterBoolean(name, label, False)
-    return QgsProcessingParameterString(name, label, optional=True)
-
-
-def _option(name: str, value: object) -> str:
-    """One argument, so that a value that starts with a dash is not taken for an option."""
-    if name == "K":
-        return f"-k{value}"
-    flag = "--" + name.lower().replace("_", "-")
-    return flag if value is True else f"{flag}={value}"
-
-
-def _split(text: str) -> list[str]:
-    """Split at spaces outside quotes, and leave the backslashes of Windows paths alone."""
-    words = shlex.shlex(text, posix=True)
-    words.whitespace_split, words.escape, words.commenters = True, "", ""
-    try:
-        return list(words)
-    except ValueError as error:
-        raise QgsProcessingException(f"Further options: {error}.") from error
 
 
 def _link(report: Path, feedback: QgsProcessingFeedback) -> None:
@@ -237,15 +285,3 @@ def _link(report: Path, feedback: QgsProcessingFeedback) -> None:
         feedback.pushFormattedMessage(f"Report: {link}", plain)
     else:
         feedback.pushInfo(plain)
-
-
-def _written_layers(folder: Path) -> dict[str, str]:
-    package, table = (folder / name for name in _FILES)
-    names = []
-    if package.exists():
-        with closing(sqlite3.connect(str(package))) as database:
-            names = [name for (name,) in database.execute("SELECT table_name FROM gpkg_contents")]
-    found = {
-        name: f"{package}|layername={name.lower()}" for name in _LAYERS if name.lower() in names
-    }
-    return found if "MEMBERS" in found else {"MEMBERS": str(table)}

@@ -1,4 +1,4 @@
-"""Layers on their way from QGIS to the command, and back."""
+"""Layers on their way from QGIS to the command."""
 
 from __future__ import annotations
 
@@ -12,10 +12,9 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeatureSource,
     QgsProcessingFeedback,
-    QgsProcessingLayerPostProcessorInterface,
-    QgsProcessingUtils,
     QgsProviderRegistry,
     QgsVectorFileWriter,
+    QgsVectorLayer,
 )
 
 
@@ -27,9 +26,9 @@ def export(
     feedback: QgsProcessingFeedback,
 ) -> str:
     """Save the features as QGIS has them: selected, filtered, joined, edited or only in memory."""
-    # The command's messages and the report's title name the file, so name it after the layer.
+    # The command's messages name the file, so name it after the layer.
     title = re.sub(r"[^\w ]+", "_", source.sourceName())[:50].strip() or "layer"
-    folder.mkdir()
+    folder.mkdir(parents=True)
     path = folder / f"{title}.gpkg"
     names = {name.lower() for name in source.fields().names()}
     key, geometry = "fid", "geom"
@@ -51,41 +50,47 @@ def export(
     request = QgsFeatureRequest()
     if is_selection:  # Its features come in no fixed order.
         request.addOrderBy("$id")
-    for feature in source.getFeatures(request, every):
-        if feedback.isCanceled():
-            raise QgsProcessingException("Canceled.")
-        if writer.hasError() or not writer.addFeature(feature):
-            raise QgsProcessingException(f"{source.sourceName()}: {writer.errorMessage()}")
-    del writer  # This is what closes the file.
+    try:
+        for feature in source.getFeatures(request, every):
+            if feedback.isCanceled():
+                raise QgsProcessingException("Canceled.")
+            if writer.hasError() or not writer.addFeature(feature):
+                raise QgsProcessingException(f"{source.sourceName()}: {writer.errorMessage()}")
+    finally:
+        del writer  # This is what closes the file.
     return str(path)
 
 
-def comes_from(layer: Any, path: Path) -> bool:
-    """Whether the layer's data are in this file."""
+def export_backdrop(
+    layer: Any, folder: Path, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+) -> str:
+    """A copy of a vector layer, or a raster's own file."""
+    if isinstance(layer, QgsVectorLayer):
+        return export(QgsProcessingFeatureSource(layer, context), False, folder, context, feedback)
+    if not file_of(layer).is_file():
+        raise QgsProcessingException(
+            f"{layer.name()} is no file, so it cannot be drawn beneath the finds. Save the part "
+            "that you need with Export > Save As."
+        )
+    return str(file_of(layer))
+
+
+def file_of(layer: Any) -> Path:
     parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-    own = Path(parts.get("path") or "")
-    return own.is_file() and path.is_file() and own.samefile(path)
+    return Path(parts.get("path") or "")
 
 
-class _SavedStyle(QgsProcessingLayerPostProcessorInterface):
-    """Processing loads results without the style that their file holds."""
-
-    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
-        layer.reload()  # It may be open already, from a run that this one overwrote.
-        layer.loadDefaultStyle()
-        layer.triggerRepaint()
+def comes_from(layer: Any, paths: list[Path]) -> bool:
+    """Whether the layer's data are in one of these files."""
+    own = file_of(layer)
+    return own.is_file() and any(path.is_file() and own.samefile(path) for path in paths)
 
 
-# QGIS keeps only a pointer to each, so they must outlive the run.
-_post_processors: list[_SavedStyle] = []
-
-
-def load_when_done(layers: dict[str, str], group: str, context: QgsProcessingContext) -> None:
-    """Add the layers to the project, the last on top, in a group where QGIS can make one."""
-    for height, (output, source) in enumerate(layers.items()):
-        hint = QgsProcessingUtils.LayerHint.Vector
-        details = QgsProcessingContext.LayerDetails(output.lower(), context.project(), output, hint)
-        details.forceName, details.groupName, details.layerSortKey = True, group, height
-        _post_processors.append(_SavedStyle())
-        details.setPostProcessor(_post_processors[-1])
-        context.addLayerToLoadOnCompletion(source, details)
+def described(layer: Any, source: Any, is_selection: bool, is_masked: bool) -> str:
+    """The layer's name, and which of its features were used."""
+    words = f"the layer {source.sourceName()}"
+    if layer is not None and layer.subsetString():
+        words += ", filtered" + ("" if is_masked else f" by {layer.subsetString()}")
+    if is_selection:
+        words += f" ({source.featureCount():,} selected features of {layer.featureCount():,})"
+    return words

@@ -13,9 +13,10 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import quote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -134,10 +135,15 @@ def _database(path: Path) -> Iterator[sqlite3.Connection]:
     """Open a database so that nothing is written beside it."""
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as database:
+        with closing(sqlite3.connect(f"{sqlite_address(path)}?{mode}", uri=True)) as database:
             yield database
     except sqlite3.Error as error:
         raise InputError(f"The database cannot be read ({error}).") from None
+
+
+def sqlite_address(path: PurePath) -> str:
+    """A file's URI. SQLite wants a Windows server in the path, and not as the authority."""
+    return "file:///" + quote(path.as_posix().removeprefix("/"), safe="/:")
 
 
 def geopackage_layers(path: Path) -> list[str]:

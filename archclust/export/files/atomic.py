@@ -110,6 +110,13 @@ def _check_files(paths: list[Path], overwrite: bool, inputs: Collection[Pathish]
     for path in present:
         if not os.access(path, os.W_OK):
             raise InputError(f"{path} is read-only. Choose another name.")
+        try:
+            path.rename(path)  # This changes nothing, but Windows refuses it for an open file.
+        except PermissionError:
+            raise InputError(
+                f"{path} is open in another program, such as QGIS or Excel. Close it there, or "
+                "choose another name."
+            ) from None
 
 
 def is_input(path: Path, inputs: Collection[Pathish]) -> bool:

@@ -276,6 +276,8 @@ def _categories(result: Clustering, name: str) -> list[Category]:
     k = min(result.k, MOST_CATEGORIES)
     values = [str(number) for number in range(1, k + 1)]
     labels = legends.cluster_names(result)[:k]
+    if name == "members":
+        labels = [f"{label} ({size:,})" for label, size in zip(labels, result.sizes, strict=False)]
     categories = list(zip(values, labels, legends.colors(k), legends.markers(k), strict=True))
     present = {
         "smaller clusters": result.k > k,
@@ -284,7 +286,10 @@ def _categories(result: Clustering, name: str) -> list[Category]:
     }
     if others := [label for label, found in present.items() if found]:
         color = legends.LEFT_OUT_COLOR if others == ["left out"] else legends.NOISE_COLOR
-        categories.append(("", " or ".join(others).capitalize(), color, "o"))
+        label = " or ".join(others).capitalize()
+        if name == "members":
+            label += f" ({len(result.table) - result.sizes.iloc[:k].sum():,})"
+        categories.append(("", label, color, "o"))
     return categories
 
 
@@ -299,7 +304,7 @@ def _look(name: str, dimension: int, color: str, marker: str, rows: int) -> dict
     if dimension == 1:
         return {"line_color": solid, "line_width": "0.6"}
     if dimension == 2:
-        return {"color": solid, "outline_color": _WHITE, "outline_width": "0.1"}
+        return {"color": f"{rgb},160", "outline_color": _WHITE, "outline_width": "0.1"}
     point = {"name": legends.QGIS_SHAPES[marker], "color": solid}
     if name == "centers":
         return {**point, "size": "4.4", "outline_color": _INK, "outline_width": "0.5"}

@@ -8,9 +8,9 @@ import os
 import shutil
 import signal
 import sys
-import tempfile
 import threading
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -47,7 +47,9 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     for place in (parent, parent.parent):
         _sweep(place)
     with _clearing_when_ended():
-        root = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
+        root = parent / f"{PREFIX}{uuid.uuid4().hex[:12]}"
+        # On Windows, files would keep a private folder's permissions when they are moved out.
+        root.mkdir(0o777 if sys.platform == "win32" else 0o700)
         _in_use[root] = os.getpid()
         try:
             with (root / LOCK).open("wb", buffering=0) as lock:
