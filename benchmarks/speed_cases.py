@@ -294,14 +294,14 @@ CASES = [
     Case(
         "HDBSCAN 60k×2, min_size 100",
         partial(blobs, 60_000, 2, 8, spacing=6),
-        labels("hdbscan", min_size=100, test=False),
+        labels("hdbscan", min_size=100, k=None),
         [Peer("fast_hdbscan", "fast_hdbscan", partial(peers.hdbscan, 100), 2)],
         alike,
     ),
     Case(
         "DBSCAN 200k×2, eps 0.05, min_size 20",
         partial(blobs, 200_000, 2, 8),
-        labels("dbscan", eps=0.05, min_size=20, test=False),
+        labels("dbscan", eps=0.05, min_size=20, k=None),
         [Peer("dbscan", "dbscan", partial(peers.dbscan, 0.05, 20), 2)],
         alike,
     ),

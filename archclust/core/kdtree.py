@@ -4,17 +4,21 @@ Node 1 is the root, and node i has the children 2i and 2i + 1. All leaves are at
 share the points evenly, so the run of points under a node follows from its number.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from archclust.core import Floats, Integers
-from archclust.core.runtime.compiling import exact_kernel
+from archclust.core.runtime.compiling import exact_kernel, inlined
+from archclust.core.runtime.simd import LANES, Vector, if_less, load, spread
 from archclust.core.runtime.threads import map_threads
 
 LOW, HIGH = range(2)
 #: Nodes with more points than this are split one to a call, and side by side.
 _POINTS_PER_CALL = 65_536
+#: Halved for each dimension, in which a search takes about twice as long.
+_LEAVES_PER_CALL = 4096
 
 
 class KdTree(NamedTuple):
@@ -142,3 +146,73 @@ def box_distance(boxes: Floats, node: int, columns: Floats, point: int) -> float
         offset = (high if inside > high else inside) - value
         total += offset * offset
     return total
+
+
+@inlined
+def fill_lanes(tree: KdTree, home: int, lanes: Floats) -> tuple[int, int]:
+    """Put a leaf's points in `lanes[variable, lane]`, so that they search together.
+
+    Spare lanes repeat the last. Returns the run of the points.
+    """
+    start, stop = leaf_run(tree, home)
+    for variable in range(len(lanes)):
+        for lane in range(LANES):
+            lanes[variable, lane] = tree.columns[variable, min(start + lane, stop - 1)]
+    return start, stop
+
+
+@inlined
+def leaf_run(tree: KdTree, leaf: int) -> tuple[int, int]:
+    """The first point of a leaf, and that of the next."""
+    points = len(tree.names)
+    return leaf_start(leaf, points, tree.depth), leaf_start(leaf + 1, points, tree.depth)
+
+
+@inlined
+def begin_search(home: int, depth: int, stack: Integers) -> int:
+    """Stack a leaf, and beneath it the other half of each of its ancestors. Returns how many."""
+    for level in range(depth):
+        stack[level] = (home >> (depth - 1 - level)) ^ 1
+    stack[depth] = home
+    return depth + 1
+
+
+@inlined
+def descend(tree: KdTree, node: int, point: int, stack: Integers, waiting: int) -> int:
+    """Stack a node's children, the one nearer to a point on top. Returns the stack's height."""
+    left = box_distance(tree.boxes, 2 * node, tree.columns, point)
+    near = 2 * node + (box_distance(tree.boxes, 2 * node + 1, tree.columns, point) < left)
+    stack[waiting], stack[waiting + 1] = near ^ 1, near
+    return waiting + 2
+
+
+@inlined
+def lanes_to_box(lanes: Floats, boxes: Floats, node: int) -> Vector:
+    """The squared distance from each lane to a node's box."""
+    total = spread(0.0)
+    for variable in range(len(lanes)):
+        value = load(lanes, (variable,))
+        low, high = boxes[node, variable, LOW], boxes[node, variable, HIGH]
+        offset = value - if_less(value, low, low, if_less(high, value, high, value))
+        total = total + offset * offset
+    return total
+
+
+@inlined
+def lanes_to_point(lanes: Floats, columns: Floats, point: int) -> Vector:
+    """The squared distance from each lane to a point."""
+    total = spread(0.0)
+    for variable in range(len(lanes)):
+        offset = load(lanes, (variable,)) - columns[variable, point]
+        total = total + offset * offset
+    return total
+
+
+def over_leaves(
+    search: Callable[[int, int], None], tree: KdTree, threads: int | None, effort: int = 1
+) -> None:
+    """Call `search(first, last)` for runs of leaves, each short enough for Ctrl-C to wait for."""
+    nodes = len(tree.boxes)
+    step = max((_LEAVES_PER_CALL >> len(tree.columns)) // effort, 1)
+    firsts = range(nodes // 2, nodes, step)
+    map_threads(lambda first: search(first, min(first + step, nodes)), firsts, threads)

@@ -255,7 +255,6 @@ METHODS = {
         None,
         ("min_size",),
         chains=True,
-        most_rows=200_000,
         test_rows=1000,
         takes_counts=False,
     ),

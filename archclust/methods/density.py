@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from archclust.core import Floats, Integers, density
+from archclust.core import Floats, Integers
+from archclust.core.density.dbscan import dbscan, knee_distance
+from archclust.core.density.hdbscan import hdbscan
+from archclust.core.duplicates import distinct_rows
 from archclust.errors import InputError
 from archclust.features.recording import lattice_step
 from archclust.features.space import Space
@@ -36,11 +39,11 @@ class _Counted(NamedTuple):
 def _counted(space: Space, options: MethodOptions) -> _Counted:
     """One spot is no concentration, so by default it counts once, unless it is a grid's square."""
     rows, is_matrix = points_or_matrix(space)
-    if is_matrix:
-        return _Counted(rows, True)
-    distinct, of_row = spots(rows)
-    if not _MANY_SPOTS <= len(distinct) < len(rows):
+    if is_matrix or (options.eps and options.min_size):
+        return _Counted(rows, is_matrix)
+    if not _MANY_SPOTS <= distinct_rows(space.source).source.size < len(rows):
         return _Counted(rows, False)
+    distinct, of_row = spots(rows)
     if step := lattice_step(distinct):
         return _Counted(rows, False, step=step, stack=int(np.bincount(of_row).max()))
     return _Counted(rows, False) if options.min_size else _Counted(distinct, False, of_row)
@@ -66,8 +69,8 @@ def _chosen(counted: _Counted, size: int) -> tuple[tuple[str, object], ...]:
 def fit_dbscan(space: Space, k: None, options: MethodOptions) -> Fit:
     counted = _counted(space, options)
     size = _min_size(len(counted.rows), options, 30)
-    eps = options.eps or max(density.knee_distance(*counted[:2], size), counted.step)
-    labels = density.dbscan(*counted[:2], eps * (1 + _ROUNDING), size)[counted.of_row]
+    eps = options.eps or max(knee_distance(*counted[:2], size, options.threads), counted.step)
+    labels = dbscan(*counted[:2], eps * (1 + _ROUNDING), size, options.threads)[counted.of_row]
     notes = (Note.of("dbscan_core", size=size, eps=eps), *counted.notes)
     return Fit(labels, notes=notes, chosen=(("eps", eps), *_chosen(counted, size)))
 
@@ -75,6 +78,6 @@ def fit_dbscan(space: Space, k: None, options: MethodOptions) -> Fit:
 def fit_hdbscan(space: Space, k: None, options: MethodOptions) -> Fit:
     counted = _counted(space, options)
     size = _min_size(len(counted.rows), options, 500, counted.stack)
-    labels = density.hdbscan(*counted[:2], size)[counted.of_row]
+    labels = hdbscan(*counted[:2], size, options.threads)[counted.of_row]
     notes = (Note.of("hdbscan_size", size=size), *counted.notes)
     return Fit(labels, notes=notes, chosen=_chosen(counted, size))

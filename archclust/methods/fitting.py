@@ -74,7 +74,7 @@ def limit_notes(converged: bool) -> tuple[Note, ...]:
 
 
 def points_or_matrix(space: Space) -> tuple[Floats, bool]:
-    """What scikit-learn takes: Euclidean points, or else the matrix; and whether it is that."""
+    """Euclidean points, or else the matrix of distances; and whether it is that."""
     if space.is_euclidean:
         return space.points, False
     return distances.square(space.source, 1), True

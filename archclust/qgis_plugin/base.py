@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import tempfile
+import time
 from html import escape
 from pathlib import Path
 from typing import Any
 
 import qgis.utils
+from processing.core.ProcessingResults import resultsList
 from qgis.core import (
     QgsApplication,
     QgsProcessingAlgorithm,
@@ -98,6 +100,7 @@ class Tool(Dialog):
     has_report = True
     not_offered: tuple[str, ...] = ()
     released: project.Released | None = None
+    report: tuple[str, str | None] = ("", None)
 
     def add(
         self, *names: str, label: str = "", tip: str = "", of: str = "INPUT", optional: bool = True
@@ -168,11 +171,22 @@ class Tool(Dialog):
             if self.released is not None:
                 self.released.finished.emit(is_done)
         values, to_load = self.results(self.output)
+        source = self.parameterAsSource(parameters, "INPUT", context).sourceName()
         if "REPORT" in values:
             _link(Path(values["REPORT"]), feedback)
-        source = self.parameterAsSource(parameters, "INPUT", context).sourceName()
-        project.load_when_done(to_load, source, self.title, context)
+        if not context.expressionContext().hasVariable("model_name"):  # A model says what to load.
+            project.load_when_done(to_load, source, self.title, context)
+            self.report = (f"{source}: {self.title}", values.get("REPORT"))
         return {"OUTPUT": str(self.output), **values}
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Values:
+        """List the report in the Results Viewer. As an HTML output it would break batch mode."""
+        name, path = self.report
+        if path and qgis.utils.iface is not None:
+            resultsList.addResult(self.provider().icon(), name, time.localtime(), path)
+        return {}
 
     def _call(
         self,

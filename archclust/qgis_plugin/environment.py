@@ -133,8 +133,12 @@ def _build(folder: Path, wheel: Path, feedback: QgsProcessingFeedback) -> None:
         python = _make_environment(uv, folder / "env", variables, steps)
         step(2, "downloading the libraries")
         install = [uv, "pip", "install", "--python", python, "--only-binary", ":all:"]
+        wanted = f"archclust[radiocarbon,raster] @ {wheel.as_uri()}"
         process.run(
-            [*install, f"archclust[radiocarbon,raster] @ {wheel.as_uri()}"], variables, steps
+            [*install, wanted],
+            variables,
+            steps,
+            lambda line: line.startswith(" +") or steps.pushInfo(line),
         )
         archclust = _program("archclust", folder / "env")
         process.run([archclust, "sample", scratch], variables, steps, len)

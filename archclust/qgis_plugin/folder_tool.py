@@ -10,7 +10,7 @@ from typing import Any
 
 from qgis.core import (
     QgsProcessingOutputBoolean,
-    QgsProcessingOutputHtml,
+    QgsProcessingOutputFile,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingOutputVectorLayer,
@@ -29,7 +29,7 @@ _OUTPUTS = {
     "P_VALUE": (QgsProcessingOutputNumber, "p-value of the test"),
     "VERDICT": (QgsProcessingOutputString, "Verdict of the test"),
     "SENTENCE": (QgsProcessingOutputString, "The finding in words"),
-    "REPORT": (QgsProcessingOutputHtml, "Report"),
+    "REPORT": (QgsProcessingOutputFile, "Report"),
     "CLARK_EVANS": (QgsProcessingOutputNumber, "Clark and Evans's ratio"),
     "R_SQUARED": (QgsProcessingOutputNumber, "Share of the variation between the groups"),
     "DISPERSION_P_VALUE": (QgsProcessingOutputNumber, "p-value of unequal variability"),

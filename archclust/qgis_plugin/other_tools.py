@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.core import (
     QgsProcessingContext,
-    QgsProcessingOutputHtml,
+    QgsProcessingOutputFile,
     QgsProcessingParameterFileDestination,
 )
 
@@ -104,7 +104,7 @@ class Assign(Tool):
         self.add(*OF_ATTRIBUTES, "THRESHOLD", "ELEMENTS", "ORDINATION", "ELLIPSES", "TITLE")
         formats = "GeoPackages (*.gpkg);;CSV files (*.csv);;Excel files (*.xlsx)"
         self.add_output(QgsProcessingParameterFileDestination("OUTPUT", "Assigned finds", formats))
-        self.addOutput(QgsProcessingOutputHtml("REPORT", "Report"))
+        self.addOutput(QgsProcessingOutputFile("REPORT", "Report"))
 
     def adjust(self, values: Values, parameters: Values, context: QgsProcessingContext) -> None:
         values["REPORT"] = [self.output.with_suffix(".html")]

@@ -123,8 +123,6 @@ def load_when_done(
     layers: dict[str, str], source: str, title: str, context: QgsProcessingContext
 ) -> None:
     """Add the layers, by output, in a group named for their `source`. The last lies on top."""
-    if context.expressionContext().hasVariable("model_name"):
-        return  # What a model loads is for the model to say.
     group = _Group(f"{source}: {title}")
     for height, (output, address) in enumerate(layers.items()):
         hint = QgsProcessingUtils.LayerHint

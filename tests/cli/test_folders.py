@@ -139,6 +139,7 @@ def test_a_layer_of_the_users_is_not_replaced_for_its_name(command, sites):
     assert pyogrio.read_info(OUT / "clusters.gpkg")["fields"].tolist() == ["wall"]
 
 
+@pytest.mark.posix
 def test_a_full_disk_leaves_the_earlier_run(command, run, sites):
     resource = pytest.importorskip("resource")
     run("sites.csv", *QUICK)

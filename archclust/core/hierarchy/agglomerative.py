@@ -33,8 +33,9 @@ from archclust.core.hierarchy.linkages import (
 from archclust.core.hierarchy.merging import Clusters, in_order_of_cost, merge_all
 from archclust.core.hierarchy.spanning_tree import span_any, span_points
 from archclust.core.hierarchy.trees import find_root, from_merges
+from archclust.core.kdtree import build_tree
 from archclust.core.runtime.compiling import exact_kernel
-from archclust.core.runtime.simd import NOBODY
+from archclust.core.runtime.simd import LANES, NOBODY
 from archclust.errors import choose
 
 
@@ -61,7 +62,7 @@ _LINKAGES = {
 def _single_merges(source: Source, threads: int | None) -> tuple[Integers, Floats]:
     # A k-d tree pays once there are many points for each corner of the space.
     if source.metric in _OF_POINTS and source.size > max(2000, 128 << len(source.values)):
-        pairs, heights = span_points(source.values, threads)
+        pairs, heights = span_points(build_tree(source.values, LANES, threads), threads)
         if source.metric == GREAT_CIRCLE:
             heights = paired(source, pairs)
     else:

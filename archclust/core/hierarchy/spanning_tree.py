@@ -26,8 +26,18 @@ from archclust.core.distances import (
 )
 from archclust.core.hierarchy.merging import packed, unpacked
 from archclust.core.hierarchy.trees import find_root
-from archclust.core.kdtree import HIGH, LOW, KdTree, box_distance, build_tree, leaf_start
-from archclust.core.runtime.compiling import exact_kernel
+from archclust.core.kdtree import (
+    KdTree,
+    begin_search,
+    descend,
+    fill_lanes,
+    lanes_to_box,
+    lanes_to_point,
+    leaf_run,
+    leaf_start,
+    over_leaves,
+)
+from archclust.core.runtime.compiling import exact_kernel, inlined
 from archclust.core.runtime.simd import (
     LANES,
     NOBODY,
@@ -38,10 +48,9 @@ from archclust.core.runtime.simd import (
     if_equal,
     if_less,
     load,
-    spread,
     store,
 )
-from archclust.core.runtime.threads import DONE, STOP, map_threads, run_interruptibly
+from archclust.core.runtime.threads import DONE, STOP, run_interruptibly
 
 
 @exact_kernel
@@ -80,14 +89,27 @@ def span_any(source: Source, is_long: bool) -> tuple[Integers, Floats]:
     return unpacked(edges), lengths
 
 
-#: Halved for each dimension, in which a search takes about twice as long.
-_LEAVES_PER_CALL = 4096
 _EVERY_LANE = 2**LANES - 1
 _MIXED = -1
 _NO_LIMIT = sys.float_info.max
 #: The lines of a leaf's search, by lane: its part; the squared length, far end and far row of its
-#: best edge; a bound below all of its edges; and then its coordinates.
-_PART, _BEST, _FOUND, _FOUND_NAME, _BELOW, _COORDINATES = range(6)
+#: best edge; a bound below all of its edges; and its floor.
+_PART, _BEST, _FOUND, _FOUND_NAME, _BELOW, _FLOOR = range(6)
+
+
+class Floors(NamedTuple):
+    """The least squared length of an edge from each point, and from any point under each node."""
+
+    of_point: Floats
+    of_node: Floats
+
+    @classmethod
+    def of(cls, tree: KdTree, of_point: Floats) -> "Floors":
+        leaves = 1 << tree.depth
+        levels = [np.minimum.reduceat(of_point, np.arange(leaves) * len(of_point) >> tree.depth)]
+        while len(levels[-1]) > 1:
+            levels.append(np.minimum(levels[-1][::2], levels[-1][1::2]))
+        return cls(of_point, np.concatenate([[0.0], *levels[::-1]]))
 
 
 class _Forest(NamedTuple):
@@ -104,28 +126,27 @@ class _Forest(NamedTuple):
     limit: Floats
 
 
-@exact_kernel
-def _lane_distances(search: Floats, boxes: Floats, node: int) -> Vector:
-    """The squared distance from each lane to a node's box."""
-    total = spread(0.0)
-    for variable in range(boxes.shape[1]):
-        value = load(search, (_COORDINATES + variable,))
-        low, high = boxes[node, variable, LOW], boxes[node, variable, HIGH]
-        offset = value - if_less(value, low, low, if_less(high, value, high, value))
-        total = total + offset * offset
-    return total
+@inlined
+def _at_least(lengths: Vector, search: Floats, floor: float) -> Vector:
+    """No edge is shorter than the floor of either end."""
+    own = load(search, (_FLOOR,))
+    return if_less(
+        lengths, floor, if_less(own, floor, floor, own), if_less(lengths, own, own, lengths)
+    )
 
 
-@exact_kernel
-def _try_points(search: Floats, tree: KdTree, part: Integers, start: int, stop: int) -> None:
-    """Offer each lane the edges to a run of points."""
+@inlined
+def _try_points(
+    search: Floats, lanes: Floats, tree: KdTree, part: Integers, floors: Floors | None, leaf: int
+) -> None:
+    """Offer each lane the edges to a leaf's points."""
+    start, stop = leaf_run(tree, leaf)
     own, best, below = load(search, (_PART,)), load(search, (_BEST,)), load(search, (_BELOW,))
     found, found_name = load(search, (_FOUND,)), load(search, (_FOUND_NAME,))
     for other in range(np.uint64(start), np.uint64(stop)):
-        length, name = spread(0.0), tree.names[other]
-        for variable in range(len(tree.columns)):
-            offset = load(search, (_COORDINATES + variable,)) - tree.columns[variable, other]
-            length = length + offset * offset
+        length, name = lanes_to_point(lanes, tree.columns, other), tree.names[other]
+        if floors is not None:
+            length = _at_least(length, search, floors.of_point[other])
         length = if_equal(own, part[other], math.inf, length)
         # A shorter edge beats any name, an equal one a higher name, and a longer one none.
         to_beat = if_less(length, best, math.inf, if_equal(length, best, found_name, -1.0))
@@ -138,42 +159,47 @@ def _try_points(search: Floats, tree: KdTree, part: Integers, start: int, stop: 
     store(search, (_FOUND_NAME,), found_name)
 
 
-@exact_kernel
-def _search_from(home: int, search: Floats, tree: KdTree, forest: _Forest, stack: Integers) -> None:
+@inlined
+def _search_from(
+    home: int,
+    search: Floats,
+    lanes: Floats,
+    tree: KdTree,
+    forest: _Forest,
+    floors: Floors | None,
+    stack: Integers,
+) -> None:
     """Search a leaf itself, and then the other half of each of its ancestors."""
-    columns, names, boxes, depth = tree
-    node_part, first = forest.node_part, leaf_start(home, len(names), depth)
-    for level in range(depth):
-        stack[level] = (home >> (depth - 1 - level)) ^ 1
-    stack[depth], waiting = home, depth + 1
+    node_part, first = forest.node_part, leaf_run(tree, home)[0]
+    waiting = begin_search(home, tree.depth, stack)
     while waiting:
         waiting -= 1
         node = stack[waiting]
         if node_part[node] == node_part[home] != _MIXED:
             continue
-        distances = _lane_distances(search, boxes, node)
+        distances = lanes_to_box(lanes, tree.boxes, node)
+        if floors is not None:
+            distances = _at_least(distances, search, floors.of_node[node])
         distances = if_equal(load(search, (_PART,)), node_part[node], math.inf, distances)
         if bits_less(load(search, (_BEST,)), distances) == _EVERY_LANE:
             below = load(search, (_BELOW,))
             store(search, (_BELOW,), if_less(distances, below, distances, below))
-        elif node >> depth:
-            start = leaf_start(node, len(names), depth)
-            _try_points(search, tree, forest.part, start, leaf_start(node + 1, len(names), depth))
+        elif node >> tree.depth:
+            _try_points(search, lanes, tree, forest.part, floors, node)
         else:
-            left = box_distance(boxes, 2 * node, columns, first)
-            near = 2 * node + (box_distance(boxes, 2 * node + 1, columns, first) < left)
-            stack[waiting], stack[waiting + 1] = near ^ 1, near
-            waiting += 2
+            waiting = descend(tree, node, first, stack, waiting)
 
 
 @exact_kernel
-def _find_partners(tree: KdTree, forest: _Forest, first_leaf: int, last_leaf: int) -> None:
+def _find_partners(
+    tree: KdTree, forest: _Forest, floors: Floors | None, first_leaf: int, last_leaf: int
+) -> None:
     """Search for each point in these leaves that might hold the shortest edge of its part."""
-    columns, names, _, depth = tree
     part, _, partner, reach, limit = forest
-    search, stack = np.empty((_COORDINATES + len(columns), LANES)), np.empty(depth + 2, np.int64)
+    search, lanes = np.empty((_FLOOR + 1, LANES)), np.empty((len(tree.columns), LANES))
+    stack = np.empty(tree.depth + 2, np.int64)
     for home in range(first_leaf, last_leaf):
-        start, stop = leaf_start(home, len(names), depth), leaf_start(home + 1, len(names), depth)
+        start, stop = leaf_run(tree, home)
         wanted = 0
         for point in range(start, stop):
             wanted |= ((partner[point] < 0) & (reach[point] <= limit[part[point]])) << (
@@ -186,9 +212,10 @@ def _find_partners(tree: KdTree, forest: _Forest, first_leaf: int, last_leaf: in
             search[_PART, lane], search[_FOUND, lane] = part[point], -1
             search[_BEST, lane] = limit[part[point]] if wanted >> lane & 1 else -1
             search[_FOUND_NAME, lane] = search[_BELOW, lane] = math.inf
-            for variable in range(len(columns)):
-                search[_COORDINATES + variable, lane] = columns[variable, point]
-        _search_from(home, search, tree, forest, stack)
+            if floors is not None:
+                search[_FLOOR, lane] = floors.of_point[point]
+        fill_lanes(tree, home, lanes)
+        _search_from(home, search, lanes, tree, forest, floors, stack)
         for point in range(start, stop):
             lane = point - start
             if search[_FOUND, lane] >= 0:
@@ -251,22 +278,20 @@ def _begin_round(forest: _Forest, depth: int) -> None:
         node_part[node] = left if left == right else _MIXED
 
 
-def span_points(columns: Floats, threads: int | None) -> tuple[Integers, Floats]:
-    """The pairs of rows and the lengths of the edges, for distinct `columns[variable, row]`."""
-    tree = build_tree(columns, LANES, threads)
+def span_points(
+    tree: KdTree, threads: int | None, floors: Floors | None = None
+) -> tuple[Integers, Floats]:
+    """The pairs of rows and the lengths of the edges, for distinct points in leaves of LANES."""
     points, nodes = len(tree.names), len(tree.boxes)
     part, partner = np.arange(points, dtype=np.int32), np.full(points, -1, dtype=np.int32)
     forest = _Forest(part, np.empty(nodes, np.int32), partner, np.zeros(points), np.empty(points))
     edges, lengths = np.empty(points - 1, dtype=np.int64), np.empty(points - 1)
-    chosen, made, step = np.empty_like(part), 0, max(_LEAVES_PER_CALL >> len(columns), 1)
-
-    def search(first_leaf: int) -> None:
-        _find_partners(tree, forest, first_leaf, min(first_leaf + step, nodes))
+    chosen, made = np.empty_like(part), 0
 
     with progress.task("Merging", math.log(points)) as advance:
         while (parts := points - made) > 1:
             _begin_round(forest, tree.depth)
-            map_threads(search, range(nodes // 2, nodes, step), threads)
+            over_leaves(partial(_find_partners, tree, forest, floors), tree, threads)
             made += _join_parts(tree.names, forest, chosen, edges[made:], lengths[made:])
             if points - made == parts:
                 raise undefined_distances()

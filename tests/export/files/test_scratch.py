@@ -11,7 +11,10 @@ import pytest
 from archclust.export.files.atomic import atomic
 from archclust.export.files.scratch import OLD, scratch_folder
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
+pytestmark = [
+    pytest.mark.posix,
+    pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals"),
+]
 
 WRITER = f"""
 import sys, time, pathlib

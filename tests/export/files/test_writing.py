@@ -259,7 +259,7 @@ def test_a_geopackage_has_styled_layers(finds, tmp_path):
     styles = dict(query(path, "SELECT f_table_name, styleQML FROM layer_styles WHERE useAsDefault"))
     assert set(styles) == {"members", "centers", "outlines", "radii"}
     labels = [each.get("label") for each in ElementTree.XML(styles["members"]).iter("category")]
-    assert labels == ["Cluster 1", "Cluster 2", "Left out"]
+    assert labels == ["Cluster 1 (3)", "Cluster 2 (2)", "Left out (1)"]
     for name in ("centers", "outlines", "radii"):
         assert read_back(path, name)["size"].tolist() == [3, 2]
 
