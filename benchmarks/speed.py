@@ -71,6 +71,8 @@ def measure_peer(number: int, peer_number: int) -> Measure:
     if peer.module != "R":
         import_module(peer.module)
     timed = best_run(peer.run, case.peer_ready(case.data()))
+    for worker in multiprocessing.active_children():  # A peer's pool would keep the process alive.
+        worker.terminate()
     return Measure(*timed, peak_megabytes())
 
 

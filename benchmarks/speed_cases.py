@@ -246,7 +246,7 @@ CASES = [
         "single",
         "1M×2",
         partial(blobs, 1_000_000, 2, 20),
-        Peer("quitefastmst", "quitefastmst", peers.spanning_tree, 1),
+        Peer("quitefastmst", "quitefastmst", peers.spanning_tree, 2),
     ),
     tree("diana", "2,000×8", partial(blobs, 2000, 8, 10), peers.in_r("diana", "diana", target=150)),
     Case(
@@ -307,10 +307,10 @@ CASES = [
     ),
     Case(
         "Gaussian mixture 5,000×6, k 5, one start",
-        partial(blobs, 5000, 6, 5, spacing=5),
-        labels("gmm", k=5, starts=1),
+        partial(blobs, 5000, 6, 5),
+        objective("gmm", 5, starts=1),
         [Peer("scikit-learn", "sklearn.mixture", partial(peers.mixture, 5), 4)],
-        alike,
+        as_low,
     ),
     *(
         Case(

@@ -145,5 +145,6 @@ def dbscan(eps: float, min_size: int, points: Floats) -> Any:
     return import_module("dbscan").DBSCAN(points, eps=eps, min_samples=min_size)[0]
 
 
-def mixture(k: int, points: Floats) -> Any:
-    return import_module("sklearn.mixture").GaussianMixture(k, random_state=0).fit_predict(points)
+def mixture(k: int, points: Floats) -> float:
+    model = import_module("sklearn.mixture").GaussianMixture(k, random_state=0).fit(points)
+    return -model.lower_bound_ * len(points)

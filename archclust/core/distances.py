@@ -67,7 +67,7 @@ def require_matrix(rows: int, bytes_needed: int) -> None:
 
 
 class Source(NamedTuple):
-    """Distances between `size` rows. Every source has the same Numba type.
+    """Distances between `size` rows.
 
     Make one with `computed` or `stored`, and read it with `fill_distances` or `distances_from`.
     """
@@ -78,6 +78,9 @@ class Source(NamedTuple):
     settings: Floats
     metric: int
     size: int
+    #: The metric again, or None if it is stored or Euclidean. As that is another type, the kernels
+    #: that read those two are compiled without all the other formulas.
+    other_metric: int | None = None
 
 
 def _read_only(values: Floats) -> Floats:
@@ -119,7 +122,8 @@ def computed(
         settings = np.empty(2 * len(columns))
         settings[: len(columns)] = NUMBER if column_types is None else column_types
         settings[len(columns) :] = 1.0 if weights is None else weights
-    return Source(_read_only(columns), settings, code, len(points))
+    other = None if code in (EUCLIDEAN, SQEUCLIDEAN) else code
+    return Source(_read_only(columns), settings, code, len(points), other)
 
 
 def stored(square: Floats) -> Source:
@@ -152,9 +156,34 @@ def swap_columns(table: Floats, one: int, other: int) -> None:
 
 
 @exact_kernel
+def _fill_other(
+    metric: int | None, values: Floats, settings: Floats, row: int, first: int, block: Floats
+) -> None:
+    if metric is None:
+        return
+    if metric in (MANHATTAN, MATCHING):
+        distance_formulas.add_differences(values, row, first, block)
+        if metric == MATCHING:
+            for i in range(len(block)):
+                block[i] /= len(values)
+    elif metric in (JACCARD, BRAYCURTIS):
+        distance_formulas.share_unmatched(values, metric == JACCARD, row, first, block)
+    elif metric == GOWER:
+        distance_formulas.gower(values, settings, row, first, block)
+    elif metric == GREAT_CIRCLE:
+        distance_formulas.great_circle(values, settings[0], row, first, block)
+    elif metric == CHEBYSHEV:
+        distance_formulas.chebyshev(values, row, first, block)
+    elif metric == MINKOWSKI:
+        distance_formulas.minkowski(values, settings[0], row, first, block)
+    else:
+        distance_formulas.time_warp(values, row, first, block)
+
+
+@exact_kernel
 def fill_distances(source: Source, row: int, start: int, stop: int, out: Floats) -> None:
     """Write the distances from `row` to the rows `start:stop` at the beginning of `out`."""
-    values, settings, metric, _ = source
+    values, settings, metric = source.values, source.settings, source.metric
     for first in range(start, stop, _BLOCK):
         block = out[first - start : (first + _BLOCK if first + _BLOCK < stop else stop) - start]
         if metric == STORED:
@@ -172,23 +201,8 @@ def fill_distances(source: Source, row: int, start: int, stop: int, out: Floats)
             distance_formulas.add_squares(values, row, first, block)
             if metric == EUCLIDEAN:
                 distance_formulas.take_roots(block)
-        elif metric in (MANHATTAN, MATCHING):
-            distance_formulas.add_differences(values, row, first, block)
-            if metric == MATCHING:
-                for i in range(len(block)):
-                    block[i] /= len(values)
-        elif metric in (JACCARD, BRAYCURTIS):
-            distance_formulas.share_unmatched(values, metric == JACCARD, row, first, block)
-        elif metric == GOWER:
-            distance_formulas.gower(values, settings, row, first, block)
-        elif metric == GREAT_CIRCLE:
-            distance_formulas.great_circle(values, settings[0], row, first, block)
-        elif metric == CHEBYSHEV:
-            distance_formulas.chebyshev(values, row, first, block)
-        elif metric == MINKOWSKI:
-            distance_formulas.minkowski(values, settings[0], row, first, block)
         else:
-            distance_formulas.time_warp(values, row, first, block)
+            _fill_other(source.other_metric, values, settings, row, first, block)
 
 
 @exact_kernel

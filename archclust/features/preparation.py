@@ -24,6 +24,7 @@ from archclust.features.screening import require_rows, require_shared_variables
 from archclust.features.space import Space
 from archclust.features.spatial import neighbors
 from archclust.features.spatial.counts import Units, read_counts
+from archclust.features.spatial.edges import edge_distances
 from archclust.features.spatial.ground import Ground, spots
 from archclust.features.spatial.neighbors import MOST_CLASSES, Neighborhoods, grid_cells
 from archclust.features.spatial.projection import Projection, read_boundary
@@ -177,10 +178,7 @@ def _by_location(table: gpd.GeoDataFrame, options: DataOptions) -> Prepared:
     prepared = _finish(table, recipe, recipe.screen(table, rows))
     if metric == "edge":
         require_matrix(len(prepared), 8 * len(prepared) ** 2)
-        shapes = projection.flatten(table.geometry.iloc[prepared.positions])
-        apart = np.zeros((len(shapes), len(shapes)))
-        for row, shape in enumerate(shapes):
-            apart[row, :row] = apart[:row, row] = shapely.distance(shape, shapes[:row])
+        apart = edge_distances(projection.flatten(table.geometry.iloc[prepared.positions]))
         return replace(prepared, space=Space.of_matrix(apart))
     if (shapely.get_type_id(table.geometry.array) > shapely.GeometryType.POINT).any():
         note("centroids")

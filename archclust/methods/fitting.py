@@ -174,6 +174,11 @@ def _agglomerate(space: Space, options: MethodOptions) -> Floats:
     return agglomerative.linkage(source, options.method, options.threads)
 
 
+def needs_matrix(space: Space, method: str) -> bool:
+    """Whether a linkage must keep the distances between all clusters."""
+    return method != "single" and not (method in _ON_CENTROIDS and space.is_euclidean)
+
+
 def fit_agglomerative(space: Space, k: int | None, options: MethodOptions) -> Fit:
     return cut_tree(_agglomerate(space, options), space, k, options)
 

@@ -273,7 +273,7 @@ class Tool(Dialog):
             number = self.parameterAsDouble(parameters, name, context)
             return [int(number) if number.is_integer() else number]
         if sort == "enum":
-            return [] if text in ("", DEFAULT) else [short_name(text)]
+            return [] if short_name(text) in ("", DEFAULT) else [short_name(text)]
         return [text] if text else []
 
 

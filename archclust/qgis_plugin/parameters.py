@@ -48,9 +48,8 @@ class Choice(QgsProcessingParameterEnum):
             f"{words[:1].upper()}{words[1:]} [{key}]" if words else key
             for key, words in choices.items()
         ]
-        super().__init__(
-            name, label, [DEFAULT, *names], defaultValue=DEFAULT, usesStaticStrings=True
-        )
+        first = f"No [{DEFAULT}]" if name == "FIGURES" else DEFAULT
+        super().__init__(name, label, [first, *names], defaultValue=first, usesStaticStrings=True)
 
     def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
         # The command checks a short name, and its message lists those that it knows.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from archclust.core import Floats, Integers
-from archclust.core.runtime.compiling import kernel
+from archclust.core.runtime.compiling import inlined, kernel
 
 SPHERICAL, DIAGONAL, FULL = range(3)
 #: A share this far below the largest, in logarithms, is taken for 0.
@@ -104,6 +104,17 @@ def _dot(first: Floats, second: Floats) -> float:
     return total
 
 
+@inlined
+def _exponential(power: float) -> float:
+    """To 13 digits from _NEGLIGIBLE to 0, by Taylor's series, which vectorizes as exp does not."""
+    part, value = power / 64, 1.0
+    for order in range(12, 0, -1):
+        value = 1 + value * part * (1 / order)
+    for _ in range(6):
+        value *= value
+    return value
+
+
 @kernel
 def _whitening(covariance: Floats, out: Floats) -> float:
     """Fill in the inverse of the Cholesky factor, and return the log of its determinant."""
@@ -187,7 +198,7 @@ def _expect(
         logs = shares[component]
         for row in range(rows):
             below = logs[row] - densities[row]
-            logs[row] = 1.0 if below == 0 else math.exp(below) if below > _NEGLIGIBLE else 0.0
+            logs[row] = _exponential(below) if below > _NEGLIGIBLE else 0.0
             totals[row] += logs[row]
     for row in range(rows):
         densities[row] += math.log(totals[row])

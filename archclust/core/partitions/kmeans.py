@@ -172,19 +172,15 @@ class _Start(NamedTuple):
 
 @kernel
 def _best_start(rows: RowBlocks, k: int, seeds: Integers, transfers: bool, passes: int) -> _Start:
-    best, test_options = new_partition(rows, k), new_partition(rows, k)
+    best, trial = new_partition(rows, k), new_partition(rows, k)
     least, best_converged = np.inf, False
     for start in range(len(seeds)):
-        seed_centers(rows, test_options, k, greedy_trials(k), new_stream(seeds[start]))
-        recenter(rows, test_options, k)
-        converged = (
-            hartigan(rows, test_options, k, passes)
-            if transfers
-            else lloyd(rows, test_options, k, passes)
-        )
-        objective = sum_of_squares(rows.weights, test_options.squares)
+        seed_centers(rows, trial, k, greedy_trials(k), new_stream(seeds[start]))
+        recenter(rows, trial, k)
+        converged = hartigan(rows, trial, k, passes) if transfers else lloyd(rows, trial, k, passes)
+        objective = sum_of_squares(rows.weights, trial.squares)
         if objective < least or start == 0:
-            best, test_options, least, best_converged = test_options, best, objective, converged
+            best, trial, least, best_converged = trial, best, objective, converged
     return _Start(least, best_converged, best)
 
 
@@ -205,18 +201,18 @@ def _relocate(rows: RowBlocks, best: _Start, trials: int, seed: int, passes: int
     With many clusters this finds what more starts would not (Fränti 2018, random swap).
     """
     k, stream = len(best.partition.sizes), new_stream(seed)
-    test_options = new_partition(rows, k)
+    trial = new_partition(rows, k)
     with task("Relocating centers", trials) as advance:
         for _ in range(trials):
-            test_options.centers[:] = best.partition.centers
-            test_options.centers[int(uniform(stream) * k)] = test_options.centers[-1]
-            assign(rows, test_options, k - 1)
-            add_center(rows, test_options, k - 1, greedy_trials(k), stream)
-            recenter(rows, test_options, k)
-            converged = hartigan(rows, test_options, k, passes)
-            objective = sum_of_squares(rows.weights, test_options.squares)
+            trial.centers[:] = best.partition.centers
+            trial.centers[int(uniform(stream) * k)] = trial.centers[-1]
+            assign(rows, trial, k - 1)
+            add_center(rows, trial, k - 1, greedy_trials(k), stream)
+            recenter(rows, trial, k)
+            converged = hartigan(rows, trial, k, passes)
+            objective = sum_of_squares(rows.weights, trial.squares)
             if converged and objective < best.objective * (1 - 1e-12):
-                best, test_options = _Start(objective, converged, test_options), best.partition
+                best, trial = _Start(objective, converged, trial), best.partition
             advance(1)
     return best
 

@@ -50,7 +50,8 @@ class _InstalledCache(caching.FunctionCache):
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(function, **options)
     if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
         with suppress(RuntimeError):  # No folder is writable, so compile anew in each process.
             compiled._cache = _InstalledCache(function)
