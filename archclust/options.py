@@ -95,8 +95,7 @@ READING = {
     "missing_values": Option(NAMES, 'Cells that count as missing, such as -999, besides "n.d.", '
         '"?" and the like.', "Cells that count as missing, with commas between"),
     "decimal": Option(NAME, 'The decimal mark, "." or ",", where 1,234 can be read in two ways.'),
-    "transpose": Option(FLAG, "The samples are the file's columns, as in Tilia: make them rows.",
-        "The samples are the fields, as in Tilia"),
+    "transpose": Option(FLAG, "The samples are the file's columns, as in Tilia: make them rows."),
     "summary_rows": Option(NAME, "Rows that look like totals, means, units or remarks. By default "
         "those that the file proves to be such are left out.",
         table="data.readers.summary_rows:CHOICES"),

@@ -25,7 +25,7 @@ from archclust.methods import METHODS
 Feature = tuple[str, int, Callable[[], Callable[[], Any]]]
 
 ALL = 1_000_000
-LINEAR = ("kmeans", "kmedoids", "cmeans", "ward", "single")
+LINEAR = ("concentrations", "kmeans", "ward", "single", "dbscan", "hdbscan")
 MEASUREMENTS = ["length", "width", "thickness", "weight"]
 WARES = [f"ware_{number}" for number in range(8)]
 
@@ -70,7 +70,7 @@ def python_features(path: Path) -> Iterator[Feature]:
     yield "assemblages", ALL, of(finds, ac.assemblages, unit="site", category="material")
     for name, method in METHODS.items():
         by = {"by": WARES, "kind": "presence", "transform": "presence"} if name == "mona" else {}
-        most = ALL if name in (*LINEAR, "mona", "gmm") else min(10_000, method.most_rows or ALL)
+        most = ALL if name in LINEAR else min(10_000, method.most_rows or ALL)
         yield f"{name}, k auto", most, of(finds, ac.cluster, method=name, **by)
     for name, keywords in {
         "measurements": {"by": MEASUREMENTS},
@@ -145,7 +145,8 @@ def time_command(*words: object) -> str:
 def commands(path: Path) -> Iterator[tuple[str, list[object]]]:
     run = ["run", path, "-o", path.with_name("out"), "--overwrite", "--compare", "material,age"]
     yield "`inspect`", ["inspect", path]
-    for method in ("kmeans", "ward", "single"):
+    yield "`run`", run
+    for method in ("kmeans", "hdbscan"):
         yield f"`run --method {method}`", [*run, "--method", method]
     yield "`run --by` measurements", [*run, "--by", "length:weight"]
 

@@ -8,7 +8,6 @@ from typing import Any, Self
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.sparse import csc_array
 
 from archclust.core import Floats, Integers
 from archclust.core.partitions.fuzzy import cross_products
@@ -102,6 +101,15 @@ class Prepared:
         return replace(self.sample(remaining), status=status, notes=notes)
 
 
+def _sums_by_cluster(numbers: Integers, k: int, weights: Floats | None, cells: Floats) -> Floats:
+    """The weighted sums of each column, for the clusters numbered from 1."""
+    sums = np.empty((k, cells.shape[1]))
+    for column, values in enumerate(cells.T):
+        weighted = values if weights is None else values * weights
+        sums[:, column] = np.bincount(numbers, weighted, k + 1)[1:]
+    return sums
+
+
 def centers(
     prepared: Prepared, codes: Integers, k: int, shares: Floats | None
 ) -> pd.DataFrame | None:
@@ -113,13 +121,12 @@ def centers(
     if recipe.is_matrix:
         return None
     count = len(codes)
-    weights = np.ones(count) if prepared.weights is None else prepared.weights
     if shares is None:
-        entries = (codes >= 0) * weights, np.maximum(codes, 0), np.arange(count + 1)
-        total = csc_array(entries, shape=(max(k, 1), count)).dot
+        total = partial(_sums_by_cluster, codes + 1, k, prepared.weights)
     else:
         total = partial(
-            cross_products, shares if prepared.weights is None else shares * weights[:, None]
+            cross_products,
+            shares if prepared.weights is None else shares * prepared.weights[:, None],
         )
 
     def means(cells: Floats) -> Floats:

@@ -21,6 +21,8 @@ from archclust.options import MethodOptions
 SEARCH_ROWS, SCALE_ROWS, PLACE_ROWS = 1500, 400, 4000
 #: Added to every variance of gmm, as a share of the column's own.
 _FLOOR = 1e-4
+#: gmm stops when a row's log-likelihood gains less than this, about as mclust does.
+_TOLERANCE = 1e-4
 _BLOCK_ROWS = 20_000
 
 _SHAPES = {em.SPHERICAL: "spherical", em.DIAGONAL: "diagonal", em.FULL: "full"}
@@ -206,7 +208,14 @@ def fit_gmm(space: Space, k: int, options: MethodOptions) -> Fit:
         if shared := selection.Search(scores[rows], floors).with_k(k, em.Model(is_shared=True)):
             labelings.append(shared.predict(scores)[0].argmax(axis=0))
     fits = [
-        em.fit(columns, em.as_shares(labels, k), model, floors, max_iterations=most, tolerance=1e-5)
+        em.fit(
+            columns,
+            em.as_shares(labels, k),
+            model,
+            floors,
+            max_iterations=most,
+            tolerance=_TOLERANCE,
+        )
         for labels in labelings
     ]
     # A component with too few rows for its covariance is likely only because it is flat.

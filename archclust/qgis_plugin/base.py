@@ -237,7 +237,7 @@ class Tool(Dialog):
                 [command, self.subcommand, "-o", str(self.output), *options, *last],
                 {**process.own_variables(), "ARCHCLUST_CALL": "\n".join(call)},
                 feedback,
-                lambda line: feedback.pushInfo(reworded(line)),
+                reworded,
             )
         except process.FailureError as error:
             raise QgsProcessingException(reworded(str(error))) from None

@@ -87,15 +87,17 @@ def command(feedback: QgsProcessingFeedback) -> str:
     return own_command(feedback)
 
 
-def own_command(feedback: QgsProcessingFeedback, anew: bool = False) -> str:
+def own_command(feedback: QgsProcessingFeedback, is_doubted: bool = False) -> str:
+    """The command of our own environment. One that `is_doubted` is tried, and built anew if it fails."""
     wheel = next(_PLUGIN.glob("*.whl"), None)
     if wheel is None:
         raise QgsProcessingException("Only the plugin from the zip can build an environment.")
     # An update of QGIS may take away the Python that the environment stands on.
     origin = wheel.read_bytes() + f"{sys.base_prefix} {sys.version_info[:2]}".encode()
     folder = home() / hashlib.sha256(origin).hexdigest()[:8]
+    archclust = _program("archclust", folder / "env")
     with _building:
-        if anew or not (folder / _READY).exists():
+        if not (folder / _READY).exists() or (is_doubted and not _works(archclust, feedback)):
             shutil.rmtree(folder, ignore_errors=True)
             try:
                 _build(folder, wheel, feedback)
@@ -109,7 +111,7 @@ def own_command(feedback: QgsProcessingFeedback, anew: bool = False) -> str:
                 for other in list(home().glob("*")):
                     if (other == folder) != is_ready:  # the earlier ones, or the unfinished one
                         shutil.rmtree(other, ignore_errors=True)
-    return _program("archclust", folder / "env")
+    return archclust
 
 
 def _build(folder: Path, wheel: Path, feedback: QgsProcessingFeedback) -> None:
@@ -138,16 +140,30 @@ def _build(folder: Path, wheel: Path, feedback: QgsProcessingFeedback) -> None:
             [*install, wanted],
             variables,
             steps,
-            lambda line: line.startswith(" +") or steps.pushInfo(line),
+            lambda line: "" if line.startswith(" +") else line,
         )
         archclust = _program("archclust", folder / "env")
-        process.run([archclust, "sample", scratch], variables, steps, len)
+        process.run([archclust, "sample", scratch], variables, steps, _unsaid)
         for number, rehearsal in enumerate(_REHEARSALS):
             step(3 + number, f"compiling, part {number + 1} of {len(_REHEARSALS)}")
             name, *options = rehearsal.split()
             places = [str(Path(scratch, name)), "-o", str(Path(scratch, str(number)))]
-            process.run([archclust, "run", *places, *options], variables, steps, len)
+            process.run([archclust, "run", *places, *options], variables, steps, _unsaid)
     (folder / _READY).touch()
+
+
+def _unsaid(line: str) -> str:
+    return ""
+
+
+def _works(archclust: str, feedback: QgsProcessingFeedback) -> bool:
+    """Whether the command can load its libraries."""
+    with tempfile.TemporaryDirectory(prefix="archclust-") as scratch:
+        try:
+            process.run([archclust, "sample", scratch], process.own_variables(), feedback, _unsaid)
+        except process.FailureError:
+            return False
+    return True
 
 
 def _fetch_uv(folder: Path, feedback: QgsProcessingFeedback) -> str:

@@ -35,11 +35,11 @@ def run(
     words: list[str],
     variables: dict[str, str],
     feedback: QgsProcessingFeedback,
-    tell: Callable[[str], object] | None = None,
+    worded: Callable[[str], str] = str,
 ) -> None:
     """Run a program to its end, or until the user cancels. A failure raises its own message.
 
-    `tell` is given each line before that message. By default they go to the log.
+    `worded` gives each line as the user is to see it, or "" to keep it out of the log.
     """
     told: list[str] = []
     error: list[str] = []
@@ -54,7 +54,8 @@ def run(
                 error.append(line)
             else:
                 told.append(line)
-                (tell or feedback.pushInfo)(line)
+                if shown := worded(line):
+                    feedback.pushInfo(shown)
     if process.returncode:
         lines = error or [f"It stopped with code {process.returncode}.", *told[-5:]]
         raise FailureError(_ERROR.sub("", "\n".join(lines), 1))

@@ -43,7 +43,7 @@ class SetUp(Dialog):
     ) -> Values:
         if not self.parameterAsBoolean(parameters, "DOWNLOAD", context):
             raise QgsProcessingException("Tick “Download the libraries” to go on.")
-        return {"COMMAND": environment.own_command(feedback, anew=True)}
+        return {"COMMAND": environment.own_command(feedback, is_doubted=True)}
 
 
 TOOLS = (
