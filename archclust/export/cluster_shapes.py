@@ -195,19 +195,33 @@ def _following(path: shapely.Geometry, hull: shapely.Geometry) -> shapely.Geomet
     cells = pd.unique((shapely.get_coordinates(path) / step).round() @ [1, 1j])
     if len(cells) < CONCAVE_POINTS:
         return hull
-    points = shapely.multipoints(np.column_stack([cells.real, cells.imag]) * step)
-    reach = HOLE_STEPS * step
+    points, reach = np.column_stack([cells.real, cells.imag]) * step, HOLE_STEPS * step
+    concave = shapely.concave_hull(shapely.multipoints(points), CONCAVE_RATIO).buffer(step, 2)
     # Swelling and shrinking again fills the notches between stray finds.
-    concave = shapely.concave_hull(points, CONCAVE_RATIO).buffer(2 * reach + step, 4)
-    concave = shapely.Polygon(concave.exterior).buffer(-2 * reach, 4).union(points.buffer(step, 2))
-    voids = shapely.get_parts(concave.difference(points.buffer(reach, 2)))
-    holes = shapely.union_all(voids[~shapely.intersects(voids, concave.boundary)])
-    concave = concave.difference(holes.buffer(0.8 * reach))
+    swollen = shapely.Polygon(concave.buffer(2 * reach, 4).exterior)
+    concave = swollen.buffer(-2 * reach, 4).union(concave)
+    concave = concave.difference(_voids(concave, points, step).buffer(0.8 * reach))
     return (
         concave
         if concave.area < CONCAVE_AREA * hull.area and concave.geom_type == "Polygon"
         else hull
     )
+
+
+def _voids(outline: shapely.Geometry, points: Floats, step: float) -> shapely.Geometry:
+    """The ground that is HOLE_STEPS from every point, and that the outline encloses."""
+    from scipy.ndimage import binary_erosion, distance_transform_edt, label
+
+    corner = points.min(axis=0) - 2 * step
+    cells = np.rint((points - corner) / step).astype(int)
+    is_empty = np.ones(cells.max(axis=0) + 3, bool)
+    is_empty[tuple(cells.T)] = False
+    x, y = corner[:, None, None] + step * np.indices(is_empty.shape)
+    parts = label(is_far := distance_transform_edt(is_empty) > HOLE_STEPS)[0]
+    is_far &= ~np.isin(parts, parts[~shapely.contains_xy(outline, x, y)])
+    rim = is_far & ~binary_erosion(is_far)
+    rings = shapely.union_all(shapely.buffer(shapely.points(x[rim], y[rim]), 0.75 * step, 1))
+    return shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(rings))))
 
 
 def _hulls_on_globe(

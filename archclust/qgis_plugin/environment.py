@@ -88,7 +88,7 @@ def command(feedback: QgsProcessingFeedback) -> str:
 
 
 def own_command(feedback: QgsProcessingFeedback, is_doubted: bool = False) -> str:
-    """The command of our own environment. One that `is_doubted` is tried, and built anew if it fails."""
+    """The command of our own environment. If that `is_doubted` and fails, it is built anew."""
     wheel = next(_PLUGIN.glob("*.whl"), None)
     if wheel is None:
         raise QgsProcessingException("Only the plugin from the zip can build an environment.")
