@@ -210,7 +210,7 @@ def _following(path: shapely.Geometry, hull: shapely.Geometry) -> shapely.Geomet
 
 def _voids(outline: shapely.Geometry, points: Floats, step: float) -> shapely.Geometry:
     """The ground that is HOLE_STEPS from every point, and that the outline encloses."""
-    from scipy.ndimage import binary_erosion, distance_transform_edt, label
+    from scipy.ndimage import distance_transform_edt, label
 
     corner = points.min(axis=0) - 2 * step
     cells = np.rint((points - corner) / step).astype(int)
@@ -219,9 +219,9 @@ def _voids(outline: shapely.Geometry, points: Floats, step: float) -> shapely.Ge
     x, y = corner[:, None, None] + step * np.indices(is_empty.shape)
     parts = label(is_far := distance_transform_edt(is_empty) > HOLE_STEPS)[0]
     is_far &= ~np.isin(parts, parts[~shapely.contains_xy(outline, x, y)])
-    rim = is_far & ~binary_erosion(is_far)
-    rings = shapely.union_all(shapely.buffer(shapely.points(x[rim], y[rim]), 0.75 * step, 1))
-    return shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(rings))))
+    far = np.argwhere(is_far)
+    voids = shapely.coverage_union_all(shapely.box(*(far - 0.5).T, *(far + 0.5).T))
+    return shapely.transform(voids.buffer(0).simplify(1), lambda places: corner + step * places)
 
 
 def _hulls_on_globe(

@@ -118,3 +118,15 @@ def test_regions_are_dissolved():
 def test_a_plain_table_has_no_shapes():
     result = cluster(pd.DataFrame({"a": [1.5, 2, 9]}), by="a", k=2)
     assert center_points(result) is outlines(result) is radius_circles(result) is None
+
+
+def test_the_outline_of_a_ring_has_a_hole_and_holds_every_member():
+    random = np.random.default_rng(0)
+    turns = random.uniform(0, 2 * np.pi, 4000)
+    ring = 5 * np.column_stack([np.cos(turns), np.sin(turns)]) + random.normal(0, 0.2, (4000, 2))
+    result = cluster(
+        points([*ring, *random.normal(15, 1, (3000, 2))]), method="concentrations", k=2
+    )
+    around, heap = outlines(result).geometry
+    assert not around.contains(shapely.Point(0, 0)) and not heap.interiors
+    assert result.table[result.labels.eq(1).fillna(False)].intersects(around).all()
