@@ -101,6 +101,10 @@ class ByLocation(ClusteringTool):
         self.add("SECTION_LINE", "SECTION_WIDTH", "EXAGGERATION")
         self.add_common()
 
+    def adjust(self, values: Values, parameters: Values, context: QgsProcessingContext) -> None:
+        super().adjust(values, parameters, context)
+        self.not_loaded = _SHAPE_LAYERS if values["CATEGORY"] else ()  # A mix may lie anywhere.
+
 
 class ByAttributes(ClusteringTool):
     title = "Cluster by attributes"
