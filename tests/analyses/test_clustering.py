@@ -207,10 +207,10 @@ def test_a_large_tree_is_cut_where_the_tested_groups_appear():
     assert ac.plot.render("silhouette", result, "svg").startswith(b"<svg")
 
 
-def test_dbscan_refuses_more_neighbors_than_it_can_hold():
-    points = np.random.default_rng(0).random((40_000, 2))
-    with pytest.raises(ac.InputError, match="smaller eps"):
-        ac.cluster(points, transform="none", method="dbscan", eps=2, k=None)
+def test_dbscan_takes_billions_of_neighbors():
+    points = np.random.default_rng(0).normal(size=(80_000, 2)) + np.tile([[0], [99]], (40_000, 1))
+    result = ac.cluster(points, method="dbscan", eps=20, transform="none", k=None)
+    assert result.labels.tolist() == [1, 2] * 40_000
 
 
 def test_small_density_clusters_are_not_blamed_on_chaining():

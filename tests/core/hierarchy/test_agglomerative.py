@@ -8,7 +8,6 @@ from scipy.spatial.distance import pdist
 
 from archclust.core import kdtree
 from archclust.core.distances import computed, condensed, square, stored
-from archclust.core.hierarchy import spanning_tree
 from archclust.core.hierarchy.agglomerative import linkage
 from archclust.core.hierarchy.trees import cut, r_merges
 from archclust.errors import InputError
@@ -62,7 +61,7 @@ def test_the_search_tree_misses_nothing_among_uneven_points(method, columns):
 @pytest.mark.parametrize("columns", [1, 2, 3])
 @pytest.mark.parametrize("is_gridded", [False, True])
 def test_many_points_span_as_their_matrix_does_on_any_threads(columns, is_gridded, monkeypatch):
-    monkeypatch.setattr(spanning_tree, "_LEAVES_PER_CALL", 16)
+    monkeypatch.setattr("archclust.core.kdtree._LEAVES_PER_CALL", 16)
     monkeypatch.setattr(kdtree, "_POINTS_PER_CALL", 500)
     points = np.random.default_rng(3).normal(size=(8000, columns)) * 3000 ** (1 / columns)
     points = points.round() if is_gridded else points
