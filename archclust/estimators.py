@@ -26,9 +26,9 @@ from archclust.core.distances import between, computed
 from archclust.errors import choose
 from archclust.features.distance_matrix import Distances
 from archclust.features.space import Space
+from archclust.keywords import MethodOptions
 from archclust.methods import METHODS
 from archclust.methods.fitting import Fit, check_k
-from archclust.options import MethodOptions
 
 __all__ = ["CMeans", "Diana", "Fanny", "KMedoids"]
 

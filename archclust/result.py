@@ -16,10 +16,10 @@ from archclust.features.prepared import Prepared, centers
 from archclust.features.recipe import Recipe
 from archclust.features.spatial.projection import Projection
 from archclust.features.variables import declared
+from archclust.keywords import MethodOptions
 from archclust.methods import KNOWN_GROUPS, METHODS, Method
 from archclust.methods.fitting import NOISE, Fit, cut_tree
 from archclust.notes import Note, arranged, as_html, bulleted
-from archclust.options import MethodOptions
 from archclust.settings import Settings
 from archclust.wording import counted, listed
 

@@ -11,8 +11,8 @@ import pandas as pd
 
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Recipe
+from archclust.keywords import DataOptions, MethodOptions, RandomizationOptions
 from archclust.methods.fitting import Fit
-from archclust.options import DataOptions, MethodOptions, RandomizationOptions
 
 
 class Settings(Mapping[str, Any]):

@@ -12,6 +12,7 @@ import archclust as ac
 from archclust import options
 from archclust.features.kinds import KINDS
 from archclust.features.transforms import METRICS
+from archclust.keywords import DataOptions, MethodOptions, RandomizationOptions
 from archclust.methods import METHODS
 
 PUBLIC = {
@@ -23,7 +24,7 @@ PUBLIC = {
 
 
 def test_cluster_takes_exactly_the_keywords_that_are_passed_on():
-    groups = options.DataOptions, options.MethodOptions, options.RandomizationOptions
+    groups = DataOptions, MethodOptions, RandomizationOptions
     passed_on = {field.name for group in groups for field in fields(group)} - {"is_overruled"}
     assert set(inspect.signature(ac.cluster).parameters) == passed_on | {"data", "k"}
     assert passed_on <= options.OPTIONS.keys()

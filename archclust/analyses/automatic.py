@@ -15,11 +15,11 @@ from archclust.evaluation.stability import small_as_noise
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Block
 from archclust.features.spatial.neighbors import islands
+from archclust.keywords import DataOptions, MethodOptions, RandomizationOptions
 from archclust.methods import METHODS
 from archclust.methods.fitting import Fit
 from archclust.methods.mixtures import columns_for_logs
 from archclust.notes import Note
-from archclust.options import DataOptions, MethodOptions, RandomizationOptions
 
 #: In the whole table's tree, a branch is a cluster if it is this share of the sample's smallest.
 _LEAST_BRANCH = 0.25

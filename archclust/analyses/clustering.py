@@ -14,17 +14,11 @@ from archclust.errors import InputError
 from archclust.evaluation.randomization.testing import Untestable, conclude, favored, weigh
 from archclust.features.distance_matrix import prepare_any
 from archclust.features.prepared import Prepared, starting_centers
+from archclust.keywords import DataOptions, MethodOptions, RandomizationOptions
 from archclust.methods import check_method, default_method
 from archclust.methods.fitting import Fit, check_k
 from archclust.notes import Note
-from archclust.options import (
-    Columns,
-    DataOptions,
-    MethodOptions,
-    RandomizationOptions,
-    Steps,
-    documented,
-)
+from archclust.options import Columns, Steps, documented
 from archclust.result import Clustering, assemble
 from archclust.settings import record_settings
 

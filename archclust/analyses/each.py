@@ -21,9 +21,9 @@ from archclust.evaluation.randomization.testing import run_test, tested
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
 from archclust.features.variables import as_table
+from archclust.keywords import DataOptions, RandomizationOptions
 from archclust.methods.fitting import Fit
 from archclust.notes import Note, arranged, carried, carrying, collecting
-from archclust.options import DataOptions, RandomizationOptions
 from archclust.result import Clustering, assemble
 from archclust.wording import SIGNIFICANCE
 

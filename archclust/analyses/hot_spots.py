@@ -23,8 +23,9 @@ from archclust.features.prepared import Prepared
 from archclust.features.recording import lattice_step
 from archclust.features.spatial import neighbors as contiguity
 from archclust.features.variables import Variable
+from archclust.keywords import DataOptions
 from archclust.notes import Note, collecting, note, warn
-from archclust.options import DataOptions, check, documented
+from archclust.options import check, documented
 from archclust.result import Clustering, Display
 from archclust.wording import SIGNIFICANCE
 

@@ -14,9 +14,10 @@ from archclust.evaluation.stability import small_as_noise
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
 from archclust.features.spatial.ground import spots
+from archclust.keywords import DataOptions, MethodOptions
 from archclust.methods.fitting import Fit
 from archclust.notes import Note, arranged, bulleted
-from archclust.options import DataOptions, MethodOptions, check, documented
+from archclust.options import check, documented
 from archclust.result import Clustering, assemble
 from archclust.settings import record_settings
 from archclust.wording import counted

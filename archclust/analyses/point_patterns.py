@@ -25,8 +25,9 @@ from archclust.evaluation.randomization import sampling
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
 from archclust.features.variables import as_table
+from archclust.keywords import DataOptions
 from archclust.notes import Note, arranged, carried, carrying, collecting, note
-from archclust.options import DataOptions, check, documented
+from archclust.options import check, documented
 from archclust.result import Clustering
 from archclust.wording import SIGNIFICANCE, listed
 

@@ -25,9 +25,10 @@ from archclust.features.space import Space
 from archclust.features.spatial.ground import to_units
 from archclust.features.spatial.projection import Projection
 from archclust.features.variables import as_table, has_names
+from archclust.keywords import DataOptions, MethodOptions
 from archclust.methods.fitting import MOST_CLUSTERS, Fit
 from archclust.notes import Note, collecting
-from archclust.options import Columns, DataOptions, MethodOptions, Steps, check, documented
+from archclust.options import Columns, Steps, check, documented
 from archclust.result import Clustering, assemble, require_result
 from archclust.settings import Settings, record_settings
 from archclust.wording import counted, listed

@@ -45,8 +45,8 @@ from archclust.export.files.writing import FORMAT, check_format, versions, write
 from archclust.export.revealing import location_columns
 from archclust.features.distance_matrix import Distances
 from archclust.features.preparation import prepare
+from archclust.keywords import DataOptions
 from archclust.notes import Level, Note, arranged, bulleted, carried, carrying, collecting
-from archclust.options import DataOptions
 from archclust.wording import counted, listed
 
 

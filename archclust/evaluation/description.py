@@ -15,7 +15,7 @@ from archclust.errors import whole_number
 from archclust.evaluation.membership import to_members
 from archclust.features import angles
 from archclust.features.variables import Variable, describe_columns, parse
-from archclust.options import DataOptions
+from archclust.keywords import DataOptions
 from archclust.result import Clustering, cluster_index, require_result
 
 #: A category with more levels shows the commonest, and the rest as one share.

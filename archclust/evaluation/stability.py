@@ -15,9 +15,10 @@ from archclust.errors import InputError, whole_number
 from archclust.evaluation.criteria.permutation import find_blocks
 from archclust.features.prepared import Prepared
 from archclust.features.spatial.neighbors import islands
+from archclust.keywords import MethodOptions
 from archclust.methods import METHODS
 from archclust.methods.fitting import NOISE
-from archclust.options import MethodOptions, check, documented
+from archclust.options import check, documented
 from archclust.result import Clustering, cluster_index, require_result
 
 #: A cluster whose best match is no better than this has dissolved.

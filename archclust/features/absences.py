@@ -11,8 +11,8 @@ from archclust.data import cells
 from archclust.errors import InputError
 from archclust.features.kinds import KINDS, TOTALS_RATIO, add_up, are_whole
 from archclust.features.variables import Variable, replace_zeros
+from archclust.keywords import DataOptions
 from archclust.notes import collecting, note
-from archclust.options import DataOptions
 from archclust.wording import counted, listed
 
 #: Blanks are asked about, even where zeros are written too, if this share of the rows has one.

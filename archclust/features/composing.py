@@ -14,8 +14,9 @@ from archclust.features.kinds import KINDS, are_whole, infer_kind
 from archclust.features.recipe import Block, Recipe
 from archclust.features.transforms import METRICS, ORDINATIONS, ROUNDING_ERROR, TRANSFORMS
 from archclust.features.variables import Variable, left_aside
+from archclust.keywords import DataOptions
 from archclust.notes import note
-from archclust.options import DataOptions, Steps
+from archclust.options import Steps
 from archclust.wording import listed
 
 MISSING = {

@@ -22,8 +22,9 @@ from archclust.features.recipe import Recipe, Rows
 from archclust.features.screening import require_rows
 from archclust.features.space import Space
 from archclust.features.variables import as_table
+from archclust.keywords import DataOptions
 from archclust.notes import Note, arranged, bulleted, carried, collecting, note, warn
-from archclust.options import Columns, DataOptions, Steps, documented
+from archclust.options import Columns, Steps, documented
 from archclust.wording import counted, listed
 
 _BAND_ROWS = 64

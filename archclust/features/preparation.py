@@ -40,8 +40,8 @@ from archclust.features.variables import (
     refuse_distance_matrix,
     select,
 )
+from archclust.keywords import DataOptions
 from archclust.notes import carried, collecting, note
-from archclust.options import DataOptions
 from archclust.wording import listed
 
 DEFAULT_LOCATION_WEIGHT = 0.5

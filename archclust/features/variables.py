@@ -21,8 +21,8 @@ from archclust.data.coordinates.locating import (
 from archclust.data.coordinates.pairs import filled_pairs
 from archclust.data.spelling import category_key
 from archclust.errors import InputError
+from archclust.keywords import DataOptions
 from archclust.notes import collecting, note
-from archclust.options import DataOptions
 from archclust.wording import listed
 
 #: The metrics that locations can have. On the globe only the first two.

@@ -15,9 +15,9 @@ from archclust.features.prepared import Prepared
 from archclust.features.space import Space
 from archclust.features.spatial.counts import repeats
 from archclust.features.transforms import METRICS
+from archclust.keywords import MethodOptions
 from archclust.methods import density, fitting, mixtures
 from archclust.methods.fitting import Fit
-from archclust.options import MethodOptions
 from archclust.wording import listed
 
 #: The randomization test takes a sample of a table that has more rows than this.

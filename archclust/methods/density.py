@@ -12,9 +12,9 @@ from archclust.errors import InputError
 from archclust.features.recording import lattice_step
 from archclust.features.space import Space
 from archclust.features.spatial.ground import spots
+from archclust.keywords import MethodOptions
 from archclust.methods.fitting import Fit, points_or_matrix
 from archclust.notes import Note
-from archclust.options import MethodOptions
 
 #: With fewer distinct rows than this, a stack of equal rows may well be a group by itself.
 _MANY_SPOTS = 20

@@ -12,8 +12,8 @@ from archclust.core.partitions.fuzzy import FuzzyFit, collapsed
 from archclust.errors import InputError, whole_number
 from archclust.features.space import Space
 from archclust.features.spatial.neighbors import islands
+from archclust.keywords import MethodOptions
 from archclust.notes import Note
-from archclust.options import MethodOptions
 from archclust.wording import counted
 
 NOISE = -1

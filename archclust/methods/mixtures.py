@@ -13,9 +13,9 @@ from archclust.features import recording
 from archclust.features.prepared import Prepared
 from archclust.features.space import Space
 from archclust.features.spatial.ground import Ground, each_place_once, on_plane, spots, to_units
+from archclust.keywords import MethodOptions
 from archclust.methods.fitting import NOISE, Fit, limit_notes, sweep_kmeans
 from archclust.notes import Note
-from archclust.options import MethodOptions
 
 #: A mixture is chosen on at most this many rows, and its scale on fewer. Locations get more.
 SEARCH_ROWS, SCALE_ROWS, PLACE_ROWS = 1500, 400, 4000

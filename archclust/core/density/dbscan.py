@@ -1,6 +1,6 @@
 """DBSCAN (Ester et al. 1996), with no lists of neighbors, so that its memory is that of the rows.
 
-A border row goes with its nearest core row, so the answer does not depend on the order of the rows.
+A border row goes with its nearest core row, so the order of the rows matters only in a tie.
 """
 
 import math
@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from archclust.core import Floats, Integers
-from archclust.core.density.reachability import core_distances, span
-from archclust.core.hierarchy.trees import cut, find_root, from_merges
+from archclust.core.density.reachability import core_distances, tree_of_matrix
+from archclust.core.hierarchy.trees import cut, find_root
 from archclust.core.kdtree import (
     KdTree,
     begin_search,
@@ -71,7 +71,7 @@ def _mark_cores(
 def _common(parents: Integers, one: int, other: int) -> int:
     """The leader of two runs of points, from theirs."""
     if one == _NONE or other == _NONE:
-        return one + other - _NONE
+        return other if one == _NONE else one
     if one == _MIXED or other == _MIXED:
         return _MIXED
     root = find_root(parents, one)
@@ -205,12 +205,12 @@ def _number_sets(parents: Integers) -> None:
 
 def _of_matrix(square: Floats, eps: float, min_size: int) -> Integers:
     """The core rows' clusters are the parts of the reachability tree, cut at `eps`."""
-    labels, cores = np.full(len(square), -1), core_distances(square, True, min_size, 1) <= eps
+    reach = core_distances(square, True, min_size, 1)
+    labels, cores = np.full(len(square), -1), reach <= eps
     if not cores.any():
         return labels
-    pairs, lengths = span(square, True, min_size, 1)
-    order = np.argsort(lengths)
-    parts = cut(from_merges(pairs[order], lengths[order]), 1 + int((lengths > eps).sum()))
+    tree = tree_of_matrix(square, reach)
+    parts = cut(tree, 1 + int((tree[:, 2] > eps).sum()))
     labels[cores] = np.unique(parts[cores], return_inverse=True)[1]
     to_cores = square[np.ix_(~cores, cores)]
     labels[~cores] = np.where(

@@ -6,14 +6,12 @@ Edges of equal length are cut together, so the answer does not depend on the ord
 import numpy as np
 
 from archclust.core import Floats, Integers
-from archclust.core.density.reachability import span
-from archclust.core.hierarchy.trees import from_merges
+from archclust.core.density.reachability import core_distances, tree_of_matrix, tree_of_points
+from archclust.core.hierarchy.trees import ROUNDING
 from archclust.core.runtime.compiling import exact_kernel
 
 #: Density is measured over at most this many rows, however large a cluster must be.
 MOST_CORE_ROWS = 25
-#: Lengths that differ by less than this share differ only by rounding.
-_ROUNDING = 1e-9
 
 
 @exact_kernel
@@ -25,7 +23,7 @@ def _select(tree: Floats, min_size: int, work: Integers, stabilities: Floats) ->
     rows, root = len(tree) + 1, len(tree) - 1
     owners, large_parts, clusters, labels = work[0], work[1], work[2], work[3]
     for step in range(root, -1, -1):
-        is_own = step == root or tree[step, 2] < tree[owners[step], 2] * (1 - _ROUNDING)
+        is_own = step == root or tree[step, 2] < tree[owners[step], 2] * (1 - ROUNDING)
         clusters[step] = step if is_own else -1
         if is_own and step < root and tree[step, 3] >= min_size:
             large_parts[owners[step]] += 1
@@ -52,9 +50,11 @@ def _select(tree: Floats, min_size: int, work: Integers, stabilities: Floats) ->
 
 def hdbscan(rows: Floats, is_matrix: bool, min_size: int, threads: int | None = None) -> Integers:
     """Labels from 0, and -1 for noise. `rows` are points, or a square matrix of distances."""
-    pairs, lengths = span(rows, is_matrix, min(min_size, MOST_CORE_ROWS), threads)
-    order = np.argsort(lengths)
-    tree = from_merges(pairs[order], lengths[order])
+    size = min(min_size, MOST_CORE_ROWS)
+    if is_matrix:
+        tree = tree_of_matrix(rows, core_distances(rows, True, size, threads))
+    else:
+        tree = tree_of_points(rows, size, threads)
     work = np.zeros((4, len(tree)), np.int64)
     _select(tree, min_size, work, np.zeros((2, len(tree))))
     labels = np.empty(2 * len(rows), np.int64)

@@ -13,6 +13,7 @@ from archclust.core import Floats, Integers
 from archclust.core.distances import computed, is_long_work, stored
 from archclust.core.duplicates import distinct_rows, with_repeats
 from archclust.core.hierarchy.spanning_tree import Floors, span_any, span_points
+from archclust.core.hierarchy.trees import from_merges
 from archclust.core.kdtree import (
     KdTree,
     begin_search,
@@ -80,13 +81,20 @@ def core_distances(rows: Floats, is_matrix: bool, size: int, threads: int | None
     return cores
 
 
-def span(rows: Floats, is_matrix: bool, size: int, threads: int | None) -> tuple[Integers, Floats]:
-    """The pairs of rows and the lengths of the spanning tree's edges, in no order."""
-    if is_matrix:
-        cores = core_distances(rows, True, size, threads)
-        reach = np.maximum(rows, cores)
-        source = stored(np.maximum(reach, cores[:, None], out=reach))
-        return span_any(source, is_long_work(source))
+def _in_order(pairs: Integers, lengths: Floats) -> Floats:
+    order = np.argsort(lengths)
+    return from_merges(pairs[order], lengths[order])
+
+
+def tree_of_matrix(square: Floats, cores: Floats) -> Floats:
+    """The single-linkage tree of mutual reachability, from distances and their core distances."""
+    reach = np.maximum(square, cores)
+    source = stored(np.maximum(reach, cores[:, None], out=reach))
+    return _in_order(*span_any(source, is_long_work(source)))
+
+
+def tree_of_points(rows: Floats, size: int, threads: int | None) -> Floats:
+    """The same tree of points, whose core distances come from the k-d tree that spans them."""
     distinct = distinct_rows(computed(rows))
     tree = build_tree(distinct.source.values, LANES, threads)
     squares = _squared_cores(tree, distinct.counts, size, threads)
@@ -95,4 +103,4 @@ def span(rows: Floats, is_matrix: bool, size: int, threads: int | None) -> tuple
         cores = np.empty(len(rows))
         cores[np.unique(distinct.first_equal)[tree.names]] = np.sqrt(squares)
         lengths[:repeats] = cores[pairs[:repeats, 0]]
-    return pairs, lengths
+    return _in_order(pairs, lengths)

@@ -13,7 +13,7 @@ from archclust.core.runtime.threads import map_threads
 from archclust.errors import InputError
 
 #: Heights that differ by less than this share differ only by rounding.
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 
 
 @exact_kernel
@@ -92,12 +92,12 @@ def cuts(tree: Floats, ks: Sequence[int] | Integers) -> Integers:
 def groups_at_height(tree: Floats, height: float) -> int:
     """How many groups there are before the first merge that is higher than `height`."""
     highest_yet = np.maximum.accumulate(tree[:, 2])
-    return 1 + int(np.count_nonzero(highest_yet > height * (1 + _ROUNDING)))
+    return 1 + int(np.count_nonzero(highest_yet > height * (1 + ROUNDING)))
 
 
 def cut_is_tied(tree: Floats, k: int) -> bool:
     """Whether the last merge made for `k` groups is as high as the first one left undone."""
-    return 1 < k <= len(tree) and math.isclose(tree[-k, 2], tree[1 - k, 2], rel_tol=_ROUNDING)
+    return 1 < k <= len(tree) and math.isclose(tree[-k, 2], tree[1 - k, 2], rel_tol=ROUNDING)
 
 
 def r_merges(tree: Floats) -> Integers:
@@ -151,7 +151,7 @@ def cophenetic_correlation(tree: Floats, source: Source, threads: int | None = N
     From Sokal & Rohlf (1962). It is NaN where either never varies. Every pair is read once.
     """
     rows = source.size
-    if rows < 3 or np.ptp(tree[:, 2]) <= _ROUNDING * tree[:, 2].max():
+    if rows < 3 or np.ptp(tree[:, 2]) <= ROUNDING * tree[:, 2].max():
         return math.nan
     order, heights, stops = np.empty(rows, np.int64), np.zeros(rows), np.empty(rows, np.int64)
     _lay_out(tree, order, heights, stops)

@@ -15,8 +15,8 @@ from archclust.data.coordinates.axes import named_axis
 from archclust.data.numerals import Cell
 from archclust.data.spelling import as_text, folded
 from archclust.errors import InputError
+from archclust.keywords import FileOptions
 from archclust.notes import note
-from archclust.options import FileOptions
 
 # What R, pandas, Excel and databases write for a missing value. What people type is kept as typed.
 WRITTEN_MISSING = ["", "NA", "NaN", "nan", "#N/A", "<NA>", "NULL", "\\N"]

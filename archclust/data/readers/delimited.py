@@ -20,8 +20,8 @@ from archclust.data.readers.headers import Row, find_header
 from archclust.data.readers.summary_rows import without_summary_rows
 from archclust.data.readers.transposing import hint_at_transposing, transposed
 from archclust.errors import InputError
+from archclust.keywords import FileOptions
 from archclust.notes import note
-from archclust.options import FileOptions
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")

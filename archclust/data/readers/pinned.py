@@ -19,8 +19,8 @@ import pyogrio
 from archclust.data.readers.column_types import with_numbers
 from archclust.data.readers.layers import read_with_gdal
 from archclust.errors import InputError
+from archclust.keywords import FileOptions
 from archclust.notes import collecting, note
-from archclust.options import FileOptions
 
 DRIVERS = {
     ".tab": "MapInfo File",

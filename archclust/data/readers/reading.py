@@ -25,8 +25,9 @@ from archclust.data.readers.delimited import decoded, read_delimited
 from archclust.data.readers.pinned import DRIVERS, read_pinned
 from archclust.data.readers.workbooks import check_extent, read_workbook
 from archclust.errors import InputError
+from archclust.keywords import FileOptions
 from archclust.notes import carried, carrying, collecting, note, warn
-from archclust.options import FileOptions, check, documented
+from archclust.options import check, documented
 from archclust.wording import suggestion
 
 LARGEST_FILE = 4 * 1024**3

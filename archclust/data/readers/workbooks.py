@@ -16,8 +16,8 @@ from archclust.data.readers.delimited import read_rows
 from archclust.data.readers.layers import choose_layer, note_layer
 from archclust.data.spelling import as_text, folded
 from archclust.errors import InputError
+from archclust.keywords import FileOptions
 from archclust.notes import note
-from archclust.options import FileOptions
 from archclust.wording import listed
 
 Cells = list[list[Any]]

@@ -18,9 +18,9 @@ from archclust.features.prepared import Prepared
 from archclust.features.recipe import Recipe, Rows
 from archclust.features.space import Space
 from archclust.features.spatial.ground import each_place_once
+from archclust.keywords import MethodOptions
 from archclust.methods import METHODS, Method
 from archclust.methods.fitting import NOISE
-from archclust.options import MethodOptions
 
 #: By name, arrays of (table, k) or (table, column). Lower always means more grouped.
 Statistics = dict[str, Floats]

@@ -20,10 +20,11 @@ from archclust.evaluation.randomization.verdict import Delivered, Evidence
 from archclust.features.prepared import Prepared
 from archclust.features.spatial.counts import repeats
 from archclust.features.spatial.neighbors import islands
+from archclust.keywords import MethodOptions, RandomizationOptions
 from archclust.methods import METHODS, TEST_ROWS
 from archclust.methods.fitting import Fit
 from archclust.notes import Note
-from archclust.options import MethodOptions, RandomizationOptions, documented
+from archclust.options import documented
 from archclust.result import Clustering, RandomizationTest, require_result
 from archclust.wording import SIGNIFICANCE
 

@@ -20,8 +20,8 @@ from archclust.errors import InputError
 from archclust.export.backdrops.rasters import DRIVERS, Raster
 from archclust.export.backdrops.window import Window
 from archclust.features.spatial.projection import Shapes
+from archclust.keywords import FileOptions
 from archclust.notes import collecting
-from archclust.options import FileOptions
 
 #: Dull, so that no layer is taken for a cluster.
 COLORS = ("#8a857c", "#5f7f96", "#9c7b5b", "#6f8a6a", "#8d7490")

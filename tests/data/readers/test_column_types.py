@@ -7,8 +7,8 @@ import archclust as ac
 from archclust import InputError
 from archclust.data.cells import categories, numbers
 from archclust.data.readers.reading import read_table
+from archclust.keywords import FileOptions
 from archclust.notes import carried
-from archclust.options import FileOptions
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 
 import archclust as ac
-from archclust.evaluation.criteria import comparison
 from archclust.evaluation.criteria.comparison import compare
 
 
@@ -178,7 +177,7 @@ def test_degenerate_criteria_say_why_and_are_strict_json(finds):
 
 
 def test_a_large_table_is_sampled_but_keeps_its_small_cluster(monkeypatch):
-    monkeypatch.setattr(comparison, "TESTED_ROWS", 200)
+    monkeypatch.setattr("archclust.evaluation.criteria.links.TESTED_ROWS", 200)
     rare = np.arange(20_000) < 10
     table = pd.DataFrame({"size": rare * 9.5, "stone": np.where(rare, "jade", "flint")})
     found = compare(ac.cluster(table, by="size", k=2), "stone")
