@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from archclust.core import Floats, Integers
 from archclust.core.distances import Source, distances_from, distances_per_call, subset
 from archclust.core.runtime.compiling import ZERO, exact_kernel, kernel
-from archclust.core.runtime.simd import LANES, if_equal, load, spread, store
+from archclust.core.runtime.simd import LANES, if_equal, load, spread, store, zeros
 from archclust.core.runtime.threads import map_threads
 from archclust.progress import task
 
@@ -31,8 +31,14 @@ def _sum_span(
     Rows are sorted by cluster, and `edges` bounds the clusters. Return each row's sum within its
     cluster and its least mean to a later cluster, and each later row's sum to the span.
     """
-    within, outside = np.zeros(last - first), np.full(last - first, np.inf)
-    running, to_span, buffer = np.zeros(last - first), np.zeros(source.size), np.empty(_RUN)
+    within, outside, running = (
+        zeros((last - first,)),
+        zeros((last - first,)),
+        zeros((last - first,)),
+    )
+    to_span, buffer = zeros((source.size,)), zeros((_RUN,))
+    for row in range(last - first):
+        outside[row] = np.inf
     leading = cluster
     for start in range(first, source.size, _RUN):
         stop = min(start + _RUN, source.size)
@@ -120,7 +126,7 @@ def pooled_dispersion(source: Source, labelings: NDArray[np.int16]) -> Floats:
     (Tibshirani, Walther and Hastie 2001). One lane serves each labeling.
     """
     count, size = labelings.shape
-    labels, shares = np.zeros((size, LANES)), np.zeros((size, LANES))
+    labels, shares = zeros((size, LANES)), zeros((size, LANES))
     dispersions, buffer = np.zeros(count), np.empty(size)
     for first in range(0, count, LANES):
         lanes = min(LANES, count - first)
@@ -192,8 +198,7 @@ def _fill_scatter(
     tables: Floats, labels: Integers, ks: Integers, totals: Floats, traces: Floats, logs: Floats
 ) -> None:
     columns = tables.shape[2]
-    sums, sizes = np.empty((ks[-1], columns)), np.empty(ks[-1])
-    work = np.empty((columns, columns))
+    sums, sizes, work = zeros((ks[-1], columns)), zeros((ks[-1],)), zeros((columns, columns))
     for number in range(len(tables)):
         table, squares = tables[number], 0.0
         for row in range(len(table)):
@@ -257,7 +262,7 @@ def entropies(tables: Floats, least: float) -> Floats:
 @kernel
 def _fill_densities(columns: Floats, bandwidth: float, densities: Floats) -> None:
     """Rows are sorted by their first column, so those within reach of a row lie in one run."""
-    buffer = np.empty(densities.shape[1])
+    buffer = zeros((densities.shape[1],))
     for number in range(len(columns)):
         along, first, last = columns[number, 0], 0, 0
         for row in range(len(along)):

@@ -1,6 +1,7 @@
 """Which rows take part: the status of those that cannot, and the errors where too few can."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,12 @@ def left_out_note(table: pd.DataFrame, positions: Integers, reason: str) -> Note
     return Note.of("left_out", rows=name_rows(table, positions), reason=reason)
 
 
+@lru_cache
+def _statuses(*names: str) -> pd.CategoricalDtype:
+    """Making one takes a tenth of the time of a small analysis."""
+    return pd.CategoricalDtype(list(names))
+
+
 def leave_out(table: pd.DataFrame, reasons: Iterable[Reason]) -> tuple[Integers, pd.Categorical]:
     """The positions of the rows that stay, and every row's status: the first that applies."""
     codes = np.zeros(len(table), np.int16)
@@ -48,7 +55,7 @@ def leave_out(table: pd.DataFrame, reasons: Iterable[Reason]) -> tuple[Integers,
     else:
         for code, reason in enumerate(found, 1):
             note("left_out", rows=name_rows(table, codes == code), reason=reason)
-    return np.flatnonzero(codes == 0), pd.Categorical.from_codes(codes, list(statuses))
+    return np.flatnonzero(codes == 0), pd.Categorical.from_codes(codes, dtype=_statuses(*statuses))
 
 
 def require_shared_variables(table: pd.DataFrame, values: Floats, positions: Integers) -> None:

@@ -7,7 +7,9 @@ import numpy as np
 from archclust.core import Booleans, Floats, Integers
 from archclust.core.mixtures import concentrations, em, levels, selection
 from archclust.core.mixtures.em import Mixture
-from archclust.core.partitions.kmeans import kmeans
+from archclust.core.mixtures.model import DIAGONAL, FULL, SPHERICAL, Model
+from archclust.core.partitions.kmeans import rough_labels
+from archclust.core.row_blocks import RowBlocks, as_blocks
 from archclust.errors import InputError
 from archclust.features import recording
 from archclust.features.prepared import Prepared
@@ -25,7 +27,7 @@ _FLOOR = 1e-4
 _TOLERANCE = 1e-4
 _BLOCK_ROWS = 20_000
 
-_SHAPES = {em.SPHERICAL: "spherical", em.DIAGONAL: "diagonal", em.FULL: "full"}
+_SHAPES = {SPHERICAL: "spherical", DIAGONAL: "diagonal", FULL: "full"}
 
 
 def _likeliest(mixture: Mixture, groups: Integers, points: Floats) -> Integers:
@@ -184,32 +186,38 @@ def _at_level(points: Floats, labels: Integers, groups: Integers, k: int | None)
     return sets[groups]
 
 
-def _floors(columns: Floats) -> Floats:
-    return _FLOOR * np.where(np.ptp(columns, axis=1) > 0, columns.var(axis=1), 1.0)
+def _moments(points: Floats) -> tuple[Floats, Floats]:
+    """The rows less their mean, and each column's standard deviation, or 1 if it has none."""
+    columns = np.ascontiguousarray(points.mT)
+    columns = columns - columns.mean(axis=-1, keepdims=True)
+    spreads = np.sqrt(np.einsum("...i,...i", columns, columns) / columns.shape[-1])
+    return columns.mT, np.where(np.ptp(columns, axis=-1) > 0, spreads, 1.0)
 
 
 def fit_gmm(space: Space, k: int, options: MethodOptions) -> Fit:
     """Gaussians of any shape: the best from k-means, from z-scores, and from splitting."""
     if len(space) < 2:  # As a bootstrap sample may be.
         raise InputError("A mixture needs at least two rows.")
-    starts, model = options.starts or (5 if len(space) <= 20_000 else 1), em.Model()
-    points = space.points - space.points.mean(axis=0)
-    spreads = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), 1.0)
+    starts, model = options.starts or (5 if len(space) <= 20_000 else 1), Model()
+    points, spreads = _moments(space.points)
     scores = points / spreads
     labelings = [
-        kmeans(rows, k, seed=options.seed + start, starts=1 if start else 10, threads=1).labels
+        rough_labels(rows, k, options.seed + start, 1 if start else 10)
         for start in range(starts)
         for rows in ([scores] if start or starts == 1 else [scores, points])
     ]
-    columns = np.ascontiguousarray(scores.T)
-    floors, most = _floors(columns), options.max_iterations or 500
+    blocks, floors, most = (
+        as_blocks(scores),
+        np.full(len(spreads), _FLOOR),
+        options.max_iterations or 500,
+    )
     if starts > 1:
         rows = recording.even_sample(scores, SCALE_ROWS)
-        if shared := selection.Search(scores[rows], floors).with_k(k, em.Model(is_shared=True)):
+        if shared := selection.Search(scores[rows], floors).with_k(k, Model(is_shared=True)):
             labelings.append(shared.predict(scores)[0].argmax(axis=0))
     fits = [
         em.fit(
-            columns,
+            blocks,
             em.as_shares(labels, k),
             model,
             floors,
@@ -220,7 +228,7 @@ def fit_gmm(space: Space, k: int, options: MethodOptions) -> Fit:
     ]
     # A component with too few rows for its covariance is likely only because it is flat.
     least = [np.bincount(fit.labels, minlength=k).min() for fit in fits]
-    ranks = [(min(n, len(columns) + 1), f.log_likelihood) for n, f in zip(least, fits, strict=True)]
+    ranks = [(min(n, len(spreads) + 1), f.log_likelihood) for n, f in zip(least, fits, strict=True)]
     best = fits[ranks.index(max(ranks))]
     if not max(least):
         raise InputError(f"Not each of {k} Gaussians is the likeliest for a row. Give a smaller k.")
@@ -236,10 +244,8 @@ def fit_gmm(space: Space, k: int, options: MethodOptions) -> Fit:
 def sweep_gmm(spaces: Space, ks: Integers, seeds: Integers, options: MethodOptions) -> Integers:
     """The test needs thousands of rough fits: five rounds of EM from k-means."""
     labels = sweep_kmeans(spaces, ks, seeds, options)
-    for points, own in zip(spaces.points, labels, strict=True):
-        columns = np.ascontiguousarray((points - points.mean(axis=0)).T)
-        floors = _floors(columns)
-        for place in np.flatnonzero(ks > 1):
-            shares = em.as_shares(own[place], int(ks[place]))
-            own[place] = em.fit(columns, shares, em.Model(), floors, max_iterations=5).labels
+    points, spreads = _moments(spaces.points)
+    stack, present = as_blocks(points)
+    for values, floors, own in zip(stack, _FLOOR * spreads**2, labels, strict=True):
+        em.relabel(RowBlocks(values, present), Model(), ks, floors, 5, own)
     return labels

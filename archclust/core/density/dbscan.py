@@ -23,7 +23,16 @@ from archclust.core.kdtree import (
     over_leaves,
 )
 from archclust.core.runtime.compiling import ZERO, exact_kernel, inlined
-from archclust.core.runtime.simd import LANES, bits_less, first_lane, if_less, load, spread, store
+from archclust.core.runtime.simd import (
+    LANES,
+    bits_less,
+    first_lane,
+    if_less,
+    load,
+    spread,
+    store,
+    zeros,
+)
 
 #: In the place of a core point: under a node there is none, or they are not known to be joined.
 _NONE, _MIXED = -1, -2
@@ -43,8 +52,8 @@ def _mark_cores(
     tree: KdTree, limit: float, size: int, parents: Integers, first_leaf: int, last_leaf: int
 ) -> None:
     """Count the points below the squared `limit`, until each lane has enough."""
-    counts = np.empty((1, LANES))
-    lanes, stack = np.empty((len(tree.columns), LANES)), np.empty(tree.depth + 2, np.int64)
+    counts = zeros((1, LANES))
+    lanes, stack = zeros((len(tree.columns), LANES)), np.empty(tree.depth + 2, np.int64)
     for home in range(first_leaf, last_leaf):
         start, stop = fill_lanes(tree, home, lanes)
         store(counts, (0,), spread(0.0))
@@ -104,7 +113,7 @@ def _joined_lanes(parents: Integers, start: int, lanes: int, point: int) -> int:
 def _join_cores(tree: KdTree, limit: float, sets: _Sets, first_leaf: int, last_leaf: int) -> None:
     """Join each leaf's core points to those within reach in itself and in the leaves before it."""
     parents, leaders = sets
-    lanes, stack = np.empty((len(tree.columns), LANES)), np.empty(tree.depth + 2, np.int64)
+    lanes, stack = zeros((len(tree.columns), LANES)), np.empty(tree.depth + 2, np.int64)
     for home in range(first_leaf, last_leaf):
         (start, stop), cores = fill_lanes(tree, home, lanes), 0
         for point in range(start, stop):
@@ -157,8 +166,8 @@ def _label(
 ) -> None:
     """Give each row the set of its nearest core point within reach. Sets must be numbered."""
     parents, leaders = sets
-    lanes, stack = np.empty((len(tree.columns), LANES)), np.empty(tree.depth + 2, np.int64)
-    found = np.empty((1, LANES))
+    lanes, stack = zeros((len(tree.columns), LANES)), np.empty(tree.depth + 2, np.int64)
+    found = zeros((1, LANES))
     for home in range(first_leaf, last_leaf):
         (start, stop), others = fill_lanes(tree, home, lanes), 0
         for point in range(start, stop):

@@ -26,7 +26,7 @@ from archclust.core.kdtree import (
     over_leaves,
 )
 from archclust.core.runtime.compiling import exact_kernel
-from archclust.core.runtime.simd import LANES, bits_less, if_less, load, spread, store
+from archclust.core.runtime.simd import LANES, bits_less, if_less, load, spread, store, zeros
 
 
 @exact_kernel
@@ -34,7 +34,7 @@ def _fill_cores(
     tree: KdTree, counts: Floats, size: int, cores: Floats, first_leaf: int, last_leaf: int
 ) -> None:
     """Each lane keeps its `size` least squared distances, in order."""
-    lanes, nearest = np.empty((len(tree.columns), LANES)), np.empty((size, LANES))
+    lanes, nearest = zeros((len(tree.columns), LANES)), zeros((size, LANES))
     stack = np.empty(tree.depth + 2, np.int64)
     for home in range(first_leaf, last_leaf):
         start, stop = fill_lanes(tree, home, lanes)

@@ -49,6 +49,7 @@ from archclust.core.runtime.simd import (
     if_less,
     load,
     store,
+    zeros,
 )
 from archclust.core.runtime.threads import DONE, STOP, run_interruptibly
 
@@ -196,7 +197,7 @@ def _find_partners(
 ) -> None:
     """Search for each point in these leaves that might hold the shortest edge of its part."""
     part, _, partner, reach, limit = forest
-    search, lanes = np.empty((_FLOOR + 1, LANES)), np.empty((len(tree.columns), LANES))
+    search, lanes = zeros((_FLOOR + 1, LANES)), zeros((len(tree.columns), LANES))
     stack = np.empty(tree.depth + 2, np.int64)
     for home in range(first_leaf, last_leaf):
         start, stop = leaf_run(tree, home)

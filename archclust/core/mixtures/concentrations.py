@@ -13,9 +13,12 @@ import numpy as np
 from archclust.core import Booleans, Floats, Integers
 from archclust.core.dispersion import silhouette
 from archclust.core.distances import computed
-from archclust.core.hierarchy import agglomerative, trees
+from archclust.core.hierarchy import trees
 from archclust.core.mixtures import em, levels, ridges
-from archclust.core.mixtures.em import SPHERICAL, Mixture, Model
+from archclust.core.mixtures.em import Mixture
+from archclust.core.mixtures.model import SPHERICAL, Model
+from archclust.core.mixtures.starts import ward_tree
+from archclust.core.row_blocks import as_blocks
 
 #: The start has a component for this many rows, and at most this many components.
 ROWS_PER_START, MOST_COMPONENTS = 6, 120
@@ -72,7 +75,7 @@ def _start(points: Floats, dense: Booleans) -> Floats:
     """Shares from Ward's tree of the dense rows. A little background lets EM find more."""
     k = int(np.clip(dense.sum() // ROWS_PER_START, 1, MOST_COMPONENTS))
     labels = np.full(len(points), k)
-    labels[dense] = trees.cut(agglomerative.linkage(computed(points[dense]), "ward", 1), k)
+    labels[dense] = trees.cut(ward_tree(points[dense]), k)
     return em.as_shares(labels, k)
 
 
@@ -87,7 +90,9 @@ def _merging_losses(points: Floats, mixture: Mixture, first: Integers, second: I
     covariances = (parts[..., None] * spreads).sum(axis=0)
     if mixture.model.is_shared:
         covariances = mixture.covariances[first]
-    merged = Mixture(Model(), np.append(weights, 0), means, covariances, mixture.shares, 0.0, True)
+    merged = mixture._replace(
+        model=Model(), weights=np.append(weights, 0), means=means, covariances=covariances
+    )
     shares, logs = merged.predict(points)
     gained = shares[:-1] * np.exp(np.minimum(logs - mixture.predict(points)[1], 50))
     kept = 1 - mixture.shares[first] - mixture.shares[second]
@@ -125,11 +130,11 @@ def _simpler(points: Floats, mixture: Mixture) -> Floats | None:
 
 
 def _pruned(points: Floats, shares: Floats, model: Model) -> Mixture:
-    columns, floors = np.ascontiguousarray(points.T), np.full(points.shape[1], _FLOOR)
+    rows, floors = as_blocks(points), np.full(points.shape[1], _FLOOR)
     while True:
-        mixture = em.fit(columns, shares, model, floors, max_iterations=12)
+        mixture = em.fit(rows, shares, model, floors, max_iterations=12)
         if (fewer := _simpler(points, mixture)) is None:
-            mixture = em.fit(columns, mixture.shares, model, floors, tolerance=1e-4)
+            mixture = em.fit(rows, mixture.shares, model, floors, tolerance=1e-4)
             if (fewer := _simpler(points, mixture)) is None:
                 return mixture
         shares = fewer
@@ -142,20 +147,19 @@ def best_mixture(points: Floats, log_background: float) -> Mixture:
     without a background, if valleys part that.
     """
 
-    def pruned(shares: Floats, model: Model) -> Mixture:
-        return _pruned(points, shares, model)
+    pruned = partial(_pruned, points)
 
     plain = Model(shrinkage=1.0)
     with_background = plain._replace(log_background=log_background)
     start = _start(points, np.ones(len(points), bool))
-    fits = [pruned(start.copy(), plain)]
+    fits = [pruned(start, plain)]
     if (dense := _is_dense(points, log_background)).sum() >= LEAST_ROWS:
         thinned = fits[0].shares * 0.95
         thinned[-1] = 0.05
         fits.append(pruned(thinned, with_background))
         if not dense.all():
             among = _start(points, dense)
-            fits.append(pruned(among.copy(), with_background))
+            fits.append(pruned(among, with_background))
             fits.append(pruned(among, with_background._replace(shape=SPHERICAL, is_shared=True)))
     fits.append(pruned(start, Model(SPHERICAL, is_shared=True)))
     best = _best(fits, log_background)
@@ -166,13 +170,13 @@ def best_mixture(points: Floats, log_background: float) -> Mixture:
 
 def best_single(points: Floats, log_background: float) -> Mixture:
     """One concentration, with or without long tails and a background: the best by BIC."""
-    columns, everywhere = np.ascontiguousarray(points.T), np.zeros(len(points), np.int64)
+    rows, everywhere = as_blocks(points), np.zeros(len(points), np.int64)
     dense, floors = _is_dense(points, log_background), np.full(points.shape[1], _FLOOR)
     starts = [(everywhere, -math.inf)]
     if LEAST_ROWS <= dense.sum() < len(points):
         starts.append((1 - dense, log_background))
     fits = [
-        em.fit(columns, em.as_shares(labels, 1), model, floors, tolerance=1e-5)
+        em.fit(rows, em.as_shares(labels, 1), model, floors, tolerance=1e-5)
         for labels, level in starts
         for degrees in (math.inf, 3.0)
         for model in [Model(degrees=degrees, log_background=level, shrinkage=1.0)]

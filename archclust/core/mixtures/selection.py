@@ -6,10 +6,12 @@ from operator import attrgetter
 import numpy as np
 
 from archclust.core import Floats, Integers, dispersion
-from archclust.core.distances import computed
-from archclust.core.hierarchy import agglomerative, trees
+from archclust.core.hierarchy import trees
 from archclust.core.mixtures import em, levels, ridges
-from archclust.core.mixtures.em import DIAGONAL, FULL, SPHERICAL, Mixture, Model
+from archclust.core.mixtures.em import Mixture
+from archclust.core.mixtures.model import DIAGONAL, FULL, SPHERICAL, Model
+from archclust.core.mixtures.starts import ward_tree
+from archclust.core.row_blocks import as_blocks
 
 #: The covariance structures that are tried. mclust calls the first five EEE, EEI, VII, VVI and VVV.
 STRUCTURES = (
@@ -58,20 +60,20 @@ class Search:
 
     def __init__(self, points: Floats, floors: Floats) -> None:
         self.points, self.floors = points, floors
-        self.columns = np.ascontiguousarray(points.T)
-        self.tree = agglomerative.linkage(computed(points), "ward", 1)
+        self.rows = as_blocks(points)
+        self.tree = ward_tree(points)
         axes = dispersion.leading_axes(points[None])
         across = axes[0][:, [dispersion.entropies(axes, 1e-6).argmin()]]
         #: Parallel groups show only across the axis on which the rows are most bunched.
-        self.slices = agglomerative.linkage(computed(across), "ward", 1)
+        self.slices = ward_tree(across)
         self._splits: dict[bytes, tuple[float, Integers]] = {}
 
     def fit(self, labels: Integers, k: int, model: Model) -> Mixture | None:
         """The mixture from a start, unless one of its components is too small."""
-        least = _least_rows(model, len(self.columns))
+        least = _least_rows(model, self.points.shape[1])
         if np.bincount(labels, minlength=k).min() < (1 if model.is_shared else least):
             return None
-        found = em.fit(self.columns, em.as_shares(labels, k), model, self.floors)
+        found = em.fit(self.rows, em.as_shares(labels, k), model, self.floors)
         sizes = np.bincount(found.labels, minlength=k)
         return found if sizes.min() >= (1 if model.is_shared else least) else None
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from archclust.core import Floats, Integers
 from archclust.core.distances import STORED, Source, distances_from, row_spans, square, stored
-from archclust.core.duplicates import RowBlocks, rows_to_cluster, squared_distances
 from archclust.core.partitions.kmeans import pass_work, rows_for_starts, sections
 from archclust.core.partitions.kmeans_steps import (
     greedy_trials,
@@ -18,9 +17,20 @@ from archclust.core.partitions.kmeans_steps import (
 )
 from archclust.core.partitions.kmedoids import kmedoids
 from archclust.core.partitions.kmedoids_steps import add_drawn, new_medoids
+from archclust.core.row_blocks import RowBlocks, rows_to_cluster, squared_distances
 from archclust.core.runtime.compiling import ZERO, inlined, kernel
 from archclust.core.runtime.random_numbers import new_stream, start_seeds
-from archclust.core.runtime.simd import LANES, Vector, if_less, lane_sum, load, power, spread, store
+from archclust.core.runtime.simd import (
+    LANES,
+    Vector,
+    if_less,
+    lane_sum,
+    load,
+    power,
+    spread,
+    store,
+    zeros,
+)
 from archclust.core.runtime.threads import map_threads, repeated_map
 from archclust.errors import InputError
 from archclust.progress import task
@@ -161,8 +171,8 @@ def _weighted_sums(values: Floats, counts: Floats, centers: Floats, exponent: fl
     A row's weight, u^m, is u times its ratio over total^(m - 1), which spares a power.
     """
     k, columns = centers.shape
-    ratios, shares = np.empty((k, LANES)), np.empty((k, LANES))
-    sums, objective = np.zeros((k, columns + 1, LANES)), spread(0.0)
+    ratios, shares = zeros((k, LANES)), zeros((k, LANES))
+    sums, objective = zeros((k, columns + 1, LANES)), spread(0.0)
     for block in range(len(counts)):
         least, total = _share_out(values, block, centers, exponent, ratios, shares)
         scale = load(counts, (block,)) / _raise(total, exponent - 1)
@@ -174,7 +184,7 @@ def _weighted_sums(values: Floats, counts: Floats, centers: Floats, exponent: fl
                 at = cluster, column
                 store(sums, at, load(sums, at) + weight * load(values, (block, column)))
             store(sums, (cluster, columns), load(sums, (cluster, columns)) + weight)
-    totals = np.empty((k, columns + 2))
+    totals = zeros((k, columns + 2))
     for cluster in range(k):
         totals[cluster, -1] = lane_sum(objective)
         for column in range(columns + 1):
@@ -184,7 +194,7 @@ def _weighted_sums(values: Floats, counts: Floats, centers: Floats, exponent: fl
 
 @kernel
 def _fill_membership(values: Floats, centers: Floats, exponent: float, out: Floats) -> None:
-    ratios, shares = np.empty((len(centers), LANES)), np.empty((len(centers), LANES))
+    ratios, shares = zeros((len(centers), LANES)), zeros((len(centers), LANES))
     for block in range(len(values)):
         _, total = _share_out(values, block, centers, exponent, ratios, shares)
         for cluster in range(len(centers)):

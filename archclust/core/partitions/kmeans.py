@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from archclust.core import Floats, Integers
-from archclust.core.duplicates import RowBlocks, distinct_blocks, rows_to_cluster, take_rows
 from archclust.core.partitions.kmeans_steps import (
     Partition,
     add_center,
@@ -25,9 +24,10 @@ from archclust.core.partitions.kmeans_steps import (
     seed_centers,
     sum_of_squares,
 )
+from archclust.core.row_blocks import RowBlocks, distinct_blocks, rows_to_cluster, take_rows
 from archclust.core.runtime.compiling import ZERO, kernel
 from archclust.core.runtime.random_numbers import new_stream, start_seeds, uniform
-from archclust.core.runtime.simd import LANES
+from archclust.core.runtime.simd import LANES, zeros
 from archclust.core.runtime.threads import map_threads
 from archclust.errors import InputError, choose
 from archclust.progress import task
@@ -39,7 +39,9 @@ _BORDER_SHARE = 1 / 16
 _BORDER_PASSES = 40
 #: Whether each algorithm makes Hartigan's transfers.
 ALGORITHMS = {"hartigan": True, "lloyd": False}
-_SWEEP_PASSES = ZERO + 100  # Not a literal, so that `hartigan` is compiled once.
+_ROUGH_PASSES = ZERO + 100  # Not a literal, so that `hartigan` is compiled once.
+#: The rows for each cluster in the sample of `rough_labels`.
+_ROUGH_ROWS = 80
 
 
 def pass_work(rows: RowBlocks, k: int) -> int:
@@ -76,13 +78,13 @@ def _draw_sample(rows: RowBlocks, k: int, size: int, seed: int) -> Floats:
     return multiples
 
 
-def rows_for_starts(rows: RowBlocks, k: int, seed: int) -> RowBlocks:
+def rows_for_starts(rows: RowBlocks, k: int, seed: int, size: int | None = None) -> RowBlocks:
     """The rows themselves, or of many a weighted sample with the same expected sums of squares.
 
     Rows that are remote or in a small group are drawn more often, so that no such group is
     missed: a coreset by sensitivity sampling (Feldman and Langberg 2011).
     """
-    size = max(8000, 200 * k)
+    size = size or max(8000, 200 * k)
     if rows.weights.size <= 3 * size:
         return rows
     multiples = _draw_sample(rows, k, size, seed).ravel()
@@ -320,33 +322,44 @@ def kmeans(
     return KMeansFit(labels, partition.centers + points[0], objective, converged, starts)
 
 
+def rough_labels(points: Floats, k: int, seed: int, starts: int) -> Integers:
+    """A start for another method: the best k-means of a small sample, extended to all rows."""
+    (rows, places), seeds = rows_to_cluster(points, k), start_seeds(seed, starts + 1)
+    tried = rows_for_starts(rows, k, seeds[0], _ROUGH_ROWS * k)
+    partition = _best_start(tried, k, seeds[1:], True, _ROUGH_PASSES).partition
+    if tried is not rows:
+        partition = partition_around(rows, partition.centers, 1)
+    return partition.labels.ravel().astype(np.int64)[places]
+
+
 @kernel
-def _sweep_table(
-    points: Floats, ks: Integers, starts: int, seed: int, labels: NDArray[np.int16]
+def _sweep(
+    tables: Floats, ks: Integers, starts: int, seeds: Integers, labels: NDArray[np.int16]
 ) -> None:
-    rows, places, count = distinct_blocks(points)
-    stream, partition = new_stream(seed), new_partition(rows, max(1, min(ks[-1], count)))
-    least = np.full(len(ks), np.inf)
-    for _ in range(starts):
-        k = min(count, 1)
-        assign(rows, partition, k)
-        recenter(rows, partition, k)
-        assign(rows, partition, k)
-        for step in range(len(ks)):
-            if k < min(ks[step], count):
-                while k < min(ks[step], count):
-                    add_center(rows, partition, k, greedy_trials(k + 1), stream)
-                    k += 1
-                recenter(rows, partition, k)
-                hartigan(rows, partition, k, _SWEEP_PASSES)
-            objective = sum_of_squares(rows.weights, partition.squares)
-            if objective < least[step]:
-                least[step] = objective
-                for row in range(len(places)):
-                    labels[step, row] = partition.labels[places[row] // LANES, places[row] % LANES]
+    least = zeros((len(ks),))
+    for table in range(len(tables)):
+        rows, places, count = distinct_blocks(tables[table])
+        stream, partition = new_stream(seeds[table]), new_partition(rows, min(ks[-1], count))
+        for start in range(starts):
+            k = min(count, 1)
+            assign(rows, partition, k)
+            recenter(rows, partition, k)
+            assign(rows, partition, k)
+            for step in range(len(ks)):
+                if k < min(ks[step], count):
+                    while k < min(ks[step], count):
+                        add_center(rows, partition, k, greedy_trials(k + 1), stream)
+                        k += 1
+                    recenter(rows, partition, k)
+                    hartigan(rows, partition, k, _ROUGH_PASSES)
+                objective = sum_of_squares(rows.weights, partition.squares)
+                if start == 0 or objective < least[step]:
+                    least[step] = objective
+                    for row in range(len(places)):
+                        block, lane = places[row] // LANES, places[row] % LANES
+                        labels[table, step, row] = partition.labels[block, lane]
 
 
-@kernel
 def sweep(tables: Floats, ks: Integers, starts: int, seeds: Integers) -> NDArray[np.int16]:
     """k-means of many tables at every k, as labels [table, k, row].
 
@@ -355,6 +368,5 @@ def sweep(tables: Floats, ks: Integers, starts: int, seeds: Integers) -> NDArray
     afresh, and as good. Clusters beyond the number of distinct rows stay unused.
     """
     labels = np.zeros((len(tables), len(ks), tables.shape[1]), np.int16)
-    for table in range(len(tables)):
-        _sweep_table(tables[table], ks, starts, seeds[table], labels[table])
+    _sweep(tables, ks, starts, seeds, labels)
     return labels

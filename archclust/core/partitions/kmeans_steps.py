@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from archclust.core import Floats
-from archclust.core.duplicates import RowBlocks, squared_distances
+from archclust.core.row_blocks import RowBlocks, squared_distances
 from archclust.core.runtime.compiling import ZERO, inlined, kernel
 from archclust.core.runtime.random_numbers import Stream, uniform
 from archclust.core.runtime.simd import (
@@ -20,6 +20,7 @@ from archclust.core.runtime.simd import (
     load,
     spread,
     store,
+    zeros,
 )
 
 #: A transfer must gain more than rounding could, or tied rows would move for ever.
@@ -38,8 +39,8 @@ class Partition(NamedTuple):
 @kernel
 def new_partition(rows: RowBlocks, k: int) -> Partition:
     shape = rows.weights.shape
-    centers = np.zeros((k, rows.values.shape[1]))
-    return Partition(np.zeros(shape), np.zeros(shape), centers, np.zeros(k))
+    centers = zeros((k, rows.values.shape[1]))
+    return Partition(zeros(shape), zeros(shape), centers, zeros((k,)))
 
 
 @kernel

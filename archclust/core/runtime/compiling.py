@@ -40,11 +40,15 @@ class _InstalledCache(caching.FunctionCache):
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = caching.IndexDataCacheFile(self.cache_path, name, stamp)
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Two processes that save at once may leave one's index leading to the other's code.
+        found = super().load_overload(sig, target_context)
+        return found if found and found.signature.args == tuple(sig) else None
+
     def save_overload(self, sig: Any, data: Any) -> None:
-        kernel_name = self._impl.filename_base.partition("-")[0]
         with suppress(OSError):  # A full disk costs only the cache.
             super().save_overload(sig, data)
-            for path in Path(self.cache_path).glob(f"{kernel_name}-*.nb[ic]"):
+            for path in Path(self.cache_path).glob("*.nb[ic]"):
                 if _fingerprint() not in path.name:
                     path.unlink()
 

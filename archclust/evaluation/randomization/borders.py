@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr
 
-from archclust.core import Floats, Integers, distances
+from archclust.core import Booleans, Floats, Integers, distances
 from archclust.core.mixtures.levels import mean_distances
 from archclust.core.mixtures.ridges import HIGHEST_SADDLE
 from archclust.evaluation.randomization.null_values import Draw
@@ -51,8 +51,14 @@ class Border(NamedTuple):
         return float(bdtr(self.middle, self.middle + self.peak, 0.5)) if self.is_deep else 1.0
 
 
-def _counts(positions: Floats, is_second: Integers) -> tuple[int, int]:
-    first, second = np.median(positions[is_second == 0]), np.median(positions[is_second == 1])
+def _median(values: Floats) -> float:
+    """As NumPy's, which on a few rows takes ten times as long."""
+    ascending = np.sort(values)
+    return float(ascending[(len(values) - 1) // 2] + ascending[len(values) // 2]) / 2
+
+
+def _counts(positions: Floats, is_second: Booleans) -> tuple[int, int]:
+    first, second = _median(positions[~is_second]), _median(positions[is_second])
     if first == second:
         return 1, 1
     along = (positions - first) / (second - first)
@@ -67,20 +73,45 @@ def _halving_cuts(squares: Floats, links: Integers, codes: Integers) -> Integers
         own = squares[np.ix_(*[rows := np.flatnonzero(codes == code)] * 2)]
         along = own[own.sum(axis=1).argmax()]
         for _ in range(3):  # Toward the principal axis, from the outermost row.
-            along = own @ np.sign(np.median(along) - along)
-        is_far_half[rows] = along > np.median(along)
+            along = own @ np.sign(_median(along) - along)
+        is_far_half[rows] = along > _median(along)
     is_cut = (codes[links] == codes[:, None]) & (is_far_half[links] != is_far_half[:, None])
     return np.bincount(codes, is_cut.sum(axis=1))
 
 
+def _bridged(found: list[Border], squares: Floats, codes: Integers) -> list[Border]:
+    """The two arms of a horseshoe show a valley on the line between them, although they meet.
+
+    So a valley is no deeper than the share of links across it, beside those through the middle of
+    a cluster.
+    """
+    count, sizes = min(_LINKS, len(codes) - 1), np.bincount(codes)
+    links = np.argpartition(squares + np.diag(np.full(len(codes), np.inf)), count - 1)[:, :count]
+    crossing = np.zeros((len(sizes), len(sizes)))
+    np.add.at(crossing, (codes[:, None], codes[links]), 1)
+    crossing[sizes <= count] = 0  # Too few rows for their own links must have some outside.
+    halving = np.where(sizes > count, _halving_cuts(squares, links, codes), np.inf)
+
+    def bridged(border: Border) -> Border:
+        one, other, middle, peak = border
+        across = 2 * min(crossing[one, other], crossing[other, one])
+        least = round(peak * across / max((halving[one] + halving[other]) / 2, 1))
+        return border._replace(middle=max(middle, least))
+
+    return [bridged(border) for border in found]
+
+
 def _spanning_tree(apart: Floats) -> list[tuple[int, int]]:
     """The pairs of clusters that are neighbors, from one at an end outward."""
-    joined, pairs = [int(apart.max(axis=1).argmax())], []
-    while len(joined) < len(apart):
-        rest = np.setdiff1d(np.arange(len(apart)), joined)
-        old, new = divmod(int(apart[joined][:, rest].argmin()), len(rest))
-        pairs.append((joined[old], int(rest[new])))
-        joined.append(int(rest[new]))
+    newest, pairs = int(apart.max(axis=1).argmax()), []
+    nearest, reach = np.full(len(apart), newest), np.full(len(apart), np.inf)
+    is_out = np.ones(len(apart), bool)
+    for _ in range(len(apart) - 1):
+        is_out[newest] = False
+        is_nearer = apart[newest] < reach
+        nearest[is_nearer], reach[is_nearer] = newest, apart[newest, is_nearer]
+        newest = int(np.flatnonzero(is_out)[reach[is_out].argmin()])
+        pairs.append((int(nearest[newest]), newest))
     return pairs
 
 
@@ -94,14 +125,15 @@ def _whitened(points: Floats, codes: Integers) -> Floats:
     return points @ np.linalg.inv(np.linalg.cholesky(covariance)).T
 
 
-def borders(space: Space, labels: Integers, whiten: bool = False) -> list[Border]:
+def borders(
+    space: Space, labels: Integers, whiten: bool = False, bridge: bool = True
+) -> list[Border]:
     """The borders on the minimum spanning tree of the clusters.
 
     A row's place on the line between two clusters is the difference of its mean squared distances
     to them. Its own cluster is taken without it, or many columns would open valleys by themselves.
 
-    The two arms of a horseshoe show a valley on that line although they meet. So a valley is no
-    deeper than the share of links across it, beside those through the middle of a cluster.
+    Without `bridge`, which is much quicker, valleys may seem deeper than they are.
     """
     rows = np.flatnonzero(labels != NOISE)
     most = int(np.clip(_ROWS_PER_CLUSTER * labels.max(), *_ROWS))
@@ -116,20 +148,15 @@ def borders(space: Space, labels: Integers, whiten: bool = False) -> list[Border
     squares, members = distances.square(space.source, 1) ** 2, np.eye(len(groups))[codes]
     means = squares @ members / np.maximum(sizes - members, 1)
     between = mean_distances(squares, codes)
-    count = min(_LINKS, len(rows) - 1)
-    links = np.argpartition(squares + np.diag(np.full(len(rows), np.inf)), count - 1)[:, :count]
-    # A cluster with too few rows for its own links says nothing by having some outside.
-    crossing = members.T @ members[links].sum(axis=1) * (sizes > count)[:, None]
-    halving, found = np.where(sizes > count, _halving_cuts(squares, links, codes), np.inf), []
-    for one, other in _spanning_tree(
-        between - (between.diagonal() + np.c_[between.diagonal()]) / 2
-    ):
-        pair = (codes == one) | (codes == other)
-        middle, peak = _counts(means[pair, one] - means[pair, other], 1 * (codes[pair] == other))
-        across = 2 * min(crossing[one, other], crossing[other, one])
-        middle = max(middle, round(peak * across / max(halving[[one, other]].mean(), 1)))
-        found.append(Border(int(groups[one]), int(groups[other]), middle, peak))
-    return found
+    found = []
+    for one, other in _spanning_tree(between - np.add.outer(*[between.diagonal()] * 2) / 2):
+        pair = np.flatnonzero((codes == one) | (codes == other))
+        positions = means[pair, one] - means[pair, other]
+        found.append(Border(one, other, *_counts(positions, codes[pair] == other)))
+    return [
+        Border(int(groups[one]), int(groups[other]), *counts)
+        for one, other, *counts in (_bridged(found, squares, codes) if bridge else found)
+    ]
 
 
 def pooled(found: list[Border]) -> Border:
@@ -156,4 +183,7 @@ def has_clear_valley(found: list[Border], procedure: Procedure, draw: Draw) -> b
     at_k = replace(procedure, ks=np.array([1, min(len(found) + 1, procedure.ks[-1])]))
     spaces, seeds = at_k.null_tables(draw, (procedure.options.seed, 2), _NULL_TABLES)
     nulls = zip(spaces.tables(), at_k.labels(spaces, seeds)[:, -1], strict=True)
-    return all(clearest < _clearest(borders(*null)) for null in nulls)
+    return all(
+        any(clearest < _clearest(borders(*null, bridge=bridge)) for bridge in (False, True))
+        for null in nulls
+    )

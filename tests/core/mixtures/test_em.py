@@ -8,7 +8,8 @@ import pytest
 from scipy.stats import multivariate_t
 
 from archclust.core.mixtures import em
-from archclust.core.mixtures.em import DIAGONAL, FULL, SPHERICAL, Model
+from archclust.core.mixtures.model import DIAGONAL, FULL, SPHERICAL, Model
+from archclust.core.row_blocks import as_blocks
 
 MODELS = {
     "EII": Model(SPHERICAL, True),
@@ -38,8 +39,8 @@ def simulated():
 
 
 def fit(points, labels, model):
-    shares, columns = em.as_shares(labels, 3), np.ascontiguousarray(points.T)
-    return em.fit(columns, shares, model, np.zeros(3), max_iterations=5000, tolerance=1e-12)
+    shares, rows = em.as_shares(labels, 3), as_blocks(points)
+    return em.fit(rows, shares, model, np.zeros(3), max_iterations=5000, tolerance=1e-12)
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R, with mclust, is not installed")

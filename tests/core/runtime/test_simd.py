@@ -26,3 +26,19 @@ def test_lanes_do_what_numpy_does():
     np.testing.assert_allclose(out[3], left**0.3)
     less = np.flatnonzero(left < right)
     assert (bits, first, total) == ((2**less).sum(), less[0], left.sum())
+
+
+@exact_kernel
+def take_series(given, logarithms, exponentials):
+    for line in range(len(given)):
+        simd.store(logarithms, (line,), simd.logarithm(simd.load(given, (line,))))
+        simd.store(exponentials, (line,), simd.exponential(simd.load(exponentials, (line,))))
+
+
+def test_the_series_are_as_exact_as_stated():
+    powers = np.linspace(-25, 0, 500 * LANES).reshape(-1, LANES)
+    for given in (np.exp(powers * 24 + 300), 1 + powers / 26):
+        logarithms, exponentials = np.empty_like(given), powers.copy()
+        take_series(given, logarithms, exponentials)
+        np.testing.assert_allclose(logarithms, np.log(given), rtol=1e-15)
+        np.testing.assert_allclose(exponentials, np.exp(powers), rtol=0, atol=1e-14)

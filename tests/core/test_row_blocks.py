@@ -1,6 +1,6 @@
 import numpy as np
 
-from archclust.core.duplicates import distinct_blocks, take_rows
+from archclust.core.row_blocks import as_blocks, distinct_blocks, take_rows
 
 
 def as_table(rows):
@@ -23,3 +23,11 @@ def test_taken_rows_keep_their_values_and_weights():
     taken = take_rows(rows, places)
     np.testing.assert_array_equal(as_table(taken)[:3], as_table(rows)[places])
     assert taken.weights.ravel().tolist() == [*rows.weights.ravel()[places], *[0] * 13]
+
+
+def test_a_stack_of_tables_is_folded_like_each_table():
+    tables = np.random.default_rng(0).normal(size=(2, 21, 3))
+    stack, one = as_blocks(tables), as_blocks(tables[1])
+    np.testing.assert_array_equal(stack.values[1], one.values)
+    np.testing.assert_array_equal(as_table(one)[:21], tables[1])
+    assert one.weights.ravel().tolist() == [1] * 21 + [0] * 11
