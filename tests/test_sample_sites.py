@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import archclust as ac
-from archclust.cli.tools import copy_samples
+from archclust.cli.samples import copy_samples
 
 
 def agreement(result, planted):

@@ -4,6 +4,7 @@ import gc
 import sys
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from inspect import Parameter, Signature
 from pathlib import Path
 from pkgutil import resolve_name
@@ -26,6 +27,12 @@ def _load(name: str) -> Any:
     return resolve_name(f"archclust.cli.{name}")
 
 
+def _while_compiling(threads: int | None) -> AbstractContextManager[None]:
+    from archclust.core.head_start import head_start
+
+    return head_start(threads)
+
+
 def _command(
     name: str, job: str, output: str | None, help: str, *groups: Mapping[str, Option]
 ) -> None:
@@ -41,7 +48,8 @@ def _command(
 
     def call(**values: Any) -> None:
         given = {key: value for key, value in values.items() if value not in (None, [])}
-        _load(job)({key: value for key, value in given.items() if value is not False})
+        with _while_compiling(values.get("threads")) if name == "run" else nullcontext():
+            _load(job)({key: value for key, value in given.items() if value is not False})
 
     def parameter(key: str, kind: Any, default: Any) -> Parameter:
         return Parameter(key, Parameter.KEYWORD_ONLY, annotation=kind, default=default)
@@ -87,7 +95,7 @@ _command(
     options.OUTPUT,
     options.DRAWING,
 )
-_command("inspect", "tools:inspect", None, "Show how a file is read.", options.READING)
+_command("inspect", "inspecting:inspect", None, "Show how a file is read.", options.READING)
 _command(
     "distances",
     "tools:distances",
@@ -182,7 +190,7 @@ app.add_typer(qgis, name="qgis")
 @app.command()
 def sample(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Copy the simulated sample project into a folder."""
-    copied = _load("tools:copy_samples")(folder)
+    copied = _load("samples:copy_samples")(folder)
     print(f"Copied {len(copied)} files of simulated data to {folder}.")
 
 

@@ -121,6 +121,8 @@ def _line(text: str) -> Path | list[tuple[float, float]]:
 def _value(name: str, text: Any, table: pd.DataFrame) -> Any:
     """An option's words as its Python value, by its form."""
     form = options.OPTIONS[name].form if name in options.OPTIONS else None
+    if name == "radii":
+        return [number(part, name) for part in split(text)]
     if form is options.COLUMNS or (form is options.NAMES and name != "missing_values"):
         return split(text, table)
     if form in (options.LEVELS, options.VALUES) or (

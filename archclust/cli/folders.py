@@ -1,6 +1,6 @@
 """The results folder, which holds one run and whatever the user has put there."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -87,3 +87,10 @@ def closing_lines(written: list[str], given: Given) -> list[str]:
     others = sorted({path.name for path in folder.iterdir()} - {*written, *_CLUTTER})
     others += [f"the layer {name!r} of {_LAYERS}" for name in other_layers(folder / _LAYERS)]
     return [*bulleted([Note.of("not_masked", names=others)] if others else []), *lines]
+
+
+def show(lines: Iterable[str]) -> None:
+    """Print paragraphs. Control characters in a cell must not steer the terminal."""
+    for line in lines:
+        line = "".join(letter if letter.isprintable() else " " for letter in line)
+        print(line, flush=True)

@@ -77,6 +77,14 @@ def write_report(result: Any, path: Path, given: Given, **keywords: Any) -> None
     report(result, path, title=title, command=typed_command(given), **keywords)
 
 
+def write_figure(name: str, subject: Any, folder: Path, given: Given) -> None:
+    """Draw a figure in each of the formats asked for."""
+    for suffix in given.get("figures", []):
+        keywords = drawing_options(given)
+        picture = plot.render(name, subject, suffix, mask=given.get("mask"), **keywords)
+        (folder / f"{name}.{suffix}").write_bytes(picture)
+
+
 def write_each(each: EachClustering, folder: Path, given: Given) -> tuple[list[str], list[str]]:
     """As `write_result`, for the clusterings of groups."""
     mask, whole, notes = given.get("mask"), each.whole, [*each.notes, *each.whole.fit_notes]
@@ -97,9 +105,7 @@ def write_each(each: EachClustering, folder: Path, given: Given) -> tuple[list[s
     each, shown = (replace(one, notes=arranged(notes)) for one in (each, shown))
     if whole.projection is not None:
         write_map(each, folder, given)
-        for suffix in given.get("figures", []):
-            picture = plot.render("plan", each, suffix, mask=mask, **drawing_options(given))
-            (folder / f"plan.{suffix}").write_bytes(picture)
+        write_figure("plan", each, folder, given)
     write_report(each, folder / "report.html", given, compare=comparisons)
     told = [f"{each.column} {v}: {one.sentence}" for v, own in comparisons.items() for one in own]
     table = each.summary.to_string(na_rep="", float_format="{:.3g}".format).splitlines()
@@ -132,10 +138,10 @@ def _used_location(result: Clustering) -> bool:
 def _write_figures(
     result: Clustering, shown: Clustering, comparisons: list[Comparison], folder: Path, given: Given
 ) -> None:
+    for name in plot.applicable(result) if "figures" in given else ():
+        write_figure(name, result, folder, given)
     for suffix in given.get("figures", []):
         render = partial(plot.render, result=result, format=suffix, mask=given.get("mask"))
-        for name in plot.applicable(result):
-            (folder / f"{name}.{suffix}").write_bytes(render(name, **drawing_options(given)))
         for number, comparison in enumerate(comparisons, 1):
             if comparison.kind != "geometry" and set(comparison.columns) <= set(shown.table):
                 picture = render("criterion", comparison=comparison)

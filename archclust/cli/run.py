@@ -19,7 +19,7 @@ from archclust.cli.arguments import (
     pick,
     read_input,
 )
-from archclust.cli.folders import closing_lines, output_folder, result_files
+from archclust.cli.folders import closing_lines, output_folder, result_files, show
 from archclust.cli.results import write_each, write_result
 from archclust.data.columns import match_columns
 from archclust.data.readers.reading import read_file, read_table
@@ -127,10 +127,3 @@ def _arguments(table: pd.DataFrame, given: Given) -> tuple[Any, Given]:
     if "distances" in given or given.get("kind") == "distances":
         keywords.pop("missing_values", None)
     return data, keywords
-
-
-def show(lines: Iterable[str]) -> None:
-    """Print paragraphs. Control characters in a cell must not steer the terminal."""
-    for line in lines:
-        line = "".join(letter if letter.isprintable() else " " for letter in line)
-        print(line, flush=True)

@@ -8,10 +8,10 @@ from typing import Any
 import archclust as ac
 from archclust import plot
 from archclust.analyses.study import Study
-from archclust.cli.arguments import Given, drawing_options, number, pick, read_input
-from archclust.cli.folders import closing_lines, figure_files, finish, output_folder
-from archclust.cli.results import write_map, write_report
-from archclust.cli.run import checked, show
+from archclust.cli.arguments import Given, pick, read_input
+from archclust.cli.folders import closing_lines, figure_files, finish, output_folder, show
+from archclust.cli.results import write_figure, write_map, write_report
+from archclust.cli.run import checked
 from archclust.errors import InputError
 from archclust.export.files.writing import study_summary, write
 from archclust.export.masking import labelled, masked
@@ -40,12 +40,8 @@ def _finish(
     **values: Any,
 ) -> list[str]:
     """Write the figure, the report and the summary, and return the lines to print."""
-    subject = result.groups if figure == "biplot" else result
-    for suffix in given.get("figures", []) if figure else []:
-        picture = plot.render(
-            str(figure), subject, suffix, mask=given.get("mask"), **drawing_options(given)
-        )
-        (folder / f"{figure}.{suffix}").write_bytes(picture)
+    if figure:
+        write_figure(figure, result.groups if figure == "biplot" else result, folder, given)
     write_report(result, folder / "report.html", given)
     return finish(folder, f"{name}.json", study_summary(study, **values))
 
@@ -79,10 +75,7 @@ def ripley(given: Given) -> None:
     names = ["ripley.csv", "ripley.json", "report.html", *figure_files(given, "ripley")]
     with output_folder(given, *names) as folder:
         table, given, _ = read_input(given)
-        keywords = _keywords(ac.ripley, given)
-        if "radii" in given:
-            keywords["radii"] = [number(text, "radii") for text in given["radii"]]
-        found = ac.ripley(table, **keywords)
+        found = ac.ripley(table, **_keywords(ac.ripley, given))
         write(found.curve.reset_index(), folder / "ripley.csv")
         pairs = None if found.pairs is None else found.pairs.reset_index().to_dict("records")
         values = {"p_value": found.p_value, "clark_evans": found.clark_evans, "pairs": pairs}

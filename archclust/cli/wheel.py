@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from archclust import __version__
-from archclust.cli.tools import sample_files
+from archclust.cli.samples import sample_files
 
 NAME = f"archclust-{__version__}-py3-none-any.whl"
 _PACKAGE = Path(__file__).parents[1]

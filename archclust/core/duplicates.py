@@ -68,6 +68,12 @@ def distinct_rows(source: Source) -> Distinct:
     return Distinct(subset(source, kept), counts[kept], first_equal)
 
 
+def may_have_stacks(source: Source) -> bool:
+    """Whether a sample has equal rows, as it will if some hundreds of the rows are equal."""
+    rows = np.unique(np.random.default_rng(0).integers(source.size, size=source.size // 32))
+    return distinct_rows(subset(source, rows)).source.size < len(rows)
+
+
 def with_repeats(distinct: Distinct, pairs: Integers, heights: Floats) -> tuple[Integers, Floats]:
     """Turn merges of the distinct rows into merges of all rows, equal ones first, at height 0."""
     first_equal = distinct.first_equal

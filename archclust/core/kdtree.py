@@ -18,7 +18,7 @@ LOW, HIGH = range(2)
 #: Nodes with more points than this are split one to a call, and side by side.
 _POINTS_PER_CALL = 65_536
 #: Halved for each dimension, in which a search takes about twice as long.
-_LEAVES_PER_CALL = 4096
+_LEAVES_PER_CALL = 16_384
 
 
 class KdTree(NamedTuple):
@@ -213,6 +213,7 @@ def over_leaves(
 ) -> None:
     """Call `search(first, last)` for runs of leaves, each short enough for Ctrl-C to wait for."""
     nodes = len(tree.boxes)
-    step = max((_LEAVES_PER_CALL >> len(tree.columns)) // effort, 1)
+    most = max((_LEAVES_PER_CALL >> len(tree.columns)) // effort, 1)
+    step = int(np.clip(nodes // 32, -(-most // 4), most))  # Some for every thread, if worth it.
     firsts = range(nodes // 2, nodes, step)
     map_threads(lambda first: search(first, min(first + step, nodes)), firsts, threads)

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import is_complex_dtype, is_datetime64_any_dtype, is_numeric_dtype
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from archclust.core import Booleans, Floats, Integers
 from archclust.data import numerals
@@ -69,7 +69,12 @@ class Parsed(NamedTuple):
 
 def holds_numbers(column: pd.Series) -> bool:
     """Whether the column's dtype is that of real numbers, so that nothing needs parsing."""
-    return is_numeric_dtype(column) and not is_complex_dtype(column)
+    return is_numeric_dtype(column.dtype) and column.dtype.kind != "c"
+
+
+def _with_dtype(column: pd.Series) -> pd.Series:
+    """A column of Python's numbers or dates, as one of NumPy's."""
+    return column.infer_objects() if column.dtype == object else column
 
 
 def missing_cells(missing_values: MissingValues) -> tuple[set[str], list[float]]:
@@ -112,7 +117,7 @@ def cell_type(column: pd.Series, missing_values: MissingValues = ()) -> CellType
     A column is of numbers or dates when more than half of its filled cells are. Ids with leading
     zeros are categories. A flag has only 0 and 1, yes and no, ticks, or the like.
     """
-    column = column.infer_objects()
+    column = _with_dtype(column)
     if len(column) > 2 * SAMPLE and not holds_numbers(column):
         sample = column.iloc[:: len(column) // SAMPLE]
         if sample.count() > SAMPLE / 10 and cell_type(sample, missing_values) == "category":
@@ -219,7 +224,7 @@ def numbers(
         A new array. Any other cell is an `InputError`.
     """
     label = match_column(table, name)
-    column = table[label].infer_objects()
+    column = _with_dtype(table[label])
     if below_detection is not None:
         choose(BELOW_DETECTION, below_detection, "below_detection rule")
     if is_datetime64_any_dtype(column):

@@ -120,7 +120,7 @@ def centers(
     recipe, (values, places) = prepared.recipe, prepared.rows
     if recipe.is_matrix:
         return None
-    count = len(codes)
+
     if shares is None:
         total = partial(_sums_by_cluster, codes + 1, k, prepared.weights)
     else:
@@ -129,8 +129,10 @@ def centers(
             shares if prepared.weights is None else shares * prepared.weights[:, None],
         )
 
+    sizes = total(np.ones((len(codes), 1)))
+
     def means(cells: Floats) -> Floats:
-        sums, present = total(cells), total(np.ones((count, 1)))
+        sums, present = total(cells), sizes
         if np.isnan(sums).any():
             sums, present = total(np.nan_to_num(cells)), total(1.0 - np.isnan(cells))
         return (sums / np.where(present > 0, present, np.nan))[:k]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from archclust.core import Integers
-from archclust.core.distances import require_matrix
 from archclust.core.duplicates import distinct_rows
+from archclust.core.hierarchy.ledger import require_ledger
 from archclust.errors import InputError, choose
 from archclust.features.prepared import Prepared
 from archclust.features.space import Space
@@ -332,6 +332,5 @@ def check_method(prepared: Prepared, options: MethodOptions) -> Method:
             "kmeans, cmeans, kmedoids, ward, single or dbscan."
         )
     if method.fit is fitting.fit_agglomerative and fitting.needs_matrix(space, name):
-        distinct = distinct_rows(space.source).source.size
-        require_matrix(distinct, 4 * distinct**2)  # now, and not after the test
+        require_ledger(distinct_rows(space.source).source.size)  # now, and not after the test
     return method

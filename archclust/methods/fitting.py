@@ -114,7 +114,7 @@ def cuts_of_kmedoids(space: Space, ks: Integers, options: MethodOptions) -> Inte
 
 def _from_memberships(fit: FuzzyFit, *notes: Note) -> Fit:
     notes = (*notes, *limit_notes(fit.converged))
-    return Fit(fit.membership.argmax(axis=1), fit.objective, membership=fit.membership, notes=notes)
+    return Fit(fit.labels, fit.objective, membership=fit.membership, notes=notes)
 
 
 def fit_fuzzy(on_points: bool, space: Space, k: int, options: MethodOptions) -> Fit:
@@ -124,7 +124,7 @@ def fit_fuzzy(on_points: bool, space: Space, k: int, options: MethodOptions) -> 
     run = partial(fuzzy.cmeans, space.points) if on_points else partial(fuzzy.fanny, space.source)
     for exponent in EXPONENTS if options.fuzziness is None else (options.fuzziness,):
         fit = run(k, exponent=float(exponent), **effort)
-        if k == 1 or not collapsed(fit.membership):
+        if k == 1 or not collapsed(fit):
             notes = []
             if options.fuzziness is None and exponent != EXPONENTS[0]:
                 notes.append(Note.of("fuzziness", exponent=exponent, usual=EXPONENTS[0]))

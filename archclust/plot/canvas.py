@@ -34,6 +34,8 @@ FALLBACK_FONTS = (
 
 #: Keywords for one of matplotlib's artists.
 Style = dict[str, Any]
+#: Small type within a drawing.
+TEXT: Style = {"size": SMALL, "color": INK}
 #: The box behind words that stand on a drawing.
 PAPER: Style = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5}
 

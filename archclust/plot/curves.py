@@ -105,10 +105,8 @@ def _departure(test: RandomizationTest, logs: pd.DataFrame) -> tuple[str, pd.Dat
     """The lower panel: this curve's departure, unless the evidence is all in another's."""
     for statistic, name in _OTHER_STATISTICS.items():
         if f"{statistic}_gap" in test.curve and test.verdict != "none" and not _falls_below(test):
-            gap, band = (
-                test.curve[f"{statistic}_gap"],
-                1.96 * test.curve[f"{statistic}_gap_deviation"],
-            )
+            gap = test.curve[f"{statistic}_gap"]
+            band = 1.96 * test.curve[f"{statistic}_gap_deviation"]
             if (gap > band).any():
                 return name, pd.concat([-gap, -band, 0 * band, band], axis=1) / np.log(10)
     return "Difference from\nthe median", logs.sub(logs["null_median"], axis=0)

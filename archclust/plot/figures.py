@@ -16,7 +16,17 @@ from archclust.errors import InputError, choose, real_number
 from archclust.export.files.atomic import Pathish, atomic
 from archclust.export.masking import masked
 from archclust.options import documented
-from archclust.plot import by_cluster, curves, diagnostics, provenance, stratigraphy, trees
+from archclust.plot import (
+    biplots,
+    by_cluster,
+    comparisons,
+    curves,
+    diagnostics,
+    matrices,
+    provenance,
+    stratigraphy,
+    trees,
+)
 from archclust.plot.canvas import blank
 from archclust.plot.maps import plan, section
 from archclust.result import Clustering
@@ -87,8 +97,8 @@ FIGURES = {
         masking="none",
     ),
     "biplot": Figure(
-        diagnostics.biplot,
-        diagnostics.lacks_biplot,
+        biplots.biplot,
+        biplots.lacks_biplot,
         "evidence",
         "The rows on two axes",
         "Rows that lie close are alike. Real groups have empty space between them, and clusters "
@@ -123,10 +133,10 @@ FIGURES = {
         "have become much more compact on the ground, and fit the attributes only a little worse.",
         masking="none",
     ),
-    "criterion": Figure(by_cluster.criterion, takes_comparison=True),
+    "criterion": Figure(comparisons.criterion, takes_comparison=True),
     "percolation": Figure(curves.percolation, masking="none"),
     "ripley": Figure(curves.ripley, masking="none"),
-    "similarity": Figure(trees.similarity, masking="none"),
+    "similarity": Figure(matrices.similarity, masking="none"),
 }
 
 # Matplotlib's settings are the whole process's, so figures are rendered one at a time.
@@ -184,9 +194,7 @@ def render(
     choose(FORMATS, format, "figure format")
     if (comparison is None) == figure.takes_comparison:
         raise InputError("The criterion figure needs a comparison, and no other figure takes one.")
-    if (
-        "ordination" in options
-    ):  # The biplot calls it `method`, which elsewhere is the clustering's.
+    if "ordination" in options:  # The biplot calls it `method`.
         options["method"] = options.pop("ordination")
     known = {key for entry in FIGURES.values() for key in signature(entry.draw).parameters}
     for keyword in options:
@@ -203,9 +211,7 @@ def render(
             del keywords["label"]  # The mask has withheld it.
         columns = getattr(comparison, "columns", None)
         if columns and comparison.kind not in ("angle", "radiocarbon"):  # They may be coordinates.
-            keywords["comparison"] = (
-                columns[0] if len(columns) == 1 else columns[0] if len(columns) == 1 else columns
-            )
+            keywords["comparison"] = columns[0] if len(columns) == 1 else columns
     with _rendering, matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams["font.sans-serif"] = ["DejaVu Sans", "Arial"]  # SVG lists them all.

@@ -35,7 +35,7 @@ def write_labels(
     earlier = canvas.to_inches(ax, np.reshape([text.get_position() for text in ax.texts], (-1, 2)))
     taken, written = np.vstack([ends, earlier]), 0
     halves = np.vstack([np.full_like(ends, 0.02), np.full_like(earlier, 0.08)])
-    style: Style = {"size": size, "color": canvas.INK, "ha": "center", "va": "center_baseline"}
+    style: Style = canvas.TEXT | {"size": size, "ha": "center", "va": "center_baseline"}
     for position, (name, end) in enumerate(zip(names, ends, strict=False)):
         text = canvas.shortened(name, 26)
         half = np.array([0.029 * canvas.text_length(text) + 0.02, 0.055]) * size / canvas.SMALL

@@ -19,10 +19,10 @@ _STEPS = np.array([2.7, -3.2])
 def roses(
     ax: Axes | None, result: Clustering, degrees: Floats, table: pd.DataFrame, name: str
 ) -> Axes:
-    """One rose for each cluster, with its mean vector. A sector's area is as its rows."""
+    """One rose for each cluster, with its mean vector. A sector's area shows its rows."""
     count, width = min(result.k, MOST_ROSES), 360 / SECTORS
     shape = np.array([min(count, ACROSS), -(-count // ACROSS)])
-    style: Style = {"size": canvas.SMALL, "color": canvas.INK, "ha": "center", "va": "center"}
+    style: Style = canvas.TEXT | {"ha": "center", "va": "center"}
     with canvas.drawing(ax, *(0.5 * shape * np.abs(_STEPS))) as ax:
         named = zip(legends.cluster_names(result), legends.colors(count), strict=False)
         for code, (title, color) in enumerate(named):
@@ -37,18 +37,14 @@ def roses(
                     Wedge((x, y), reach, *ends, facecolor=color, edgecolor="white", linewidth=0.3)
                 )
             mean, length = np.radians(table["mean"].iloc[code]), table["concentration"].iloc[code]
-            ax.plot(
-                [x, x + length * np.sin(mean)],
-                [y, y + length * np.cos(mean)],
-                color=canvas.INK,
-                linewidth=0.9,
-            )
+            tip_x, tip_y = x + length * np.sin(mean), y + length * np.cos(mean)
+            ax.plot([x, tip_x], [y, tip_y], color=canvas.INK, linewidth=0.9)
             ax.text(x, y + 1.16, "N", **style)
             ax.text(x, y - 1.25, f"{canvas.shortened(title, 16)} ({len(own):,})", **style)
         right, bottom = _STEPS * (shape - 1)
         ax.set(xlim=(-1.35, right + 1.35), ylim=(bottom - 1.6, 1.6), aspect=1)
         ax.set_axis_off()
-        caption = f"{canvas.shortened(name)}: a sector's area is as its rows. "
+        caption = f"{canvas.shortened(name)}: a sector's area shows how many rows it has. "
         caption += "The line is the mean direction, longer where the rows agree."
         if count < result.k:
             caption += f" The first {count} of {result.k:,} clusters are shown."

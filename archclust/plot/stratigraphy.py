@@ -108,15 +108,11 @@ def _draw_variables(ax: Axes, result: Clustering, order: Integers, edges: Floats
     )
     ax.vlines(starts, edges[0], edges[-1], color=canvas.INK, linewidth=0.4)
     ax.set_xlim(0, 1.04 * widths.sum())
-    above: Style = {
-        "transform": ax.get_xaxis_transform(),
-        "rotation": 40,
-        "rotation_mode": "anchor",
-    }
+    above: Style = canvas.TEXT | {"rotation": 40, "rotation_mode": "anchor"}
     for column in table:
         name = canvas.shortened(result.recipe.variables[column].name, 22)
         ax.text(
-            starts[column] + 0.01 * total, 1.015, name, size=canvas.SMALL, color=canvas.INK, **above
+            starts[column] + 0.01 * total, 1.015, name, transform=ax.get_xaxis_transform(), **above
         )
     is_whole = table.shape[1] == values.shape[1]
     shown = "" if is_whole else f"{table.shape[1]} of {values.shape[1]} variables, "
@@ -142,13 +138,7 @@ def _draw_zones(ax: Axes, codes: Integers, edges: Floats) -> None:
     firsts = np.flatnonzero(np.diff(codes, prepend=-1))
     limits = edges[[*firsts, -1]]
     ax.hlines(limits[1:-1], 0, ax.get_xlim()[1], **CUT_STYLE)
-    style: Style = {
-        "size": canvas.SMALL,
-        "weight": "bold",
-        "ha": "right",
-        "va": "center_baseline",
-        "color": canvas.INK,
-    }
+    style: Style = canvas.TEXT | {"weight": "bold", "ha": "right", "va": "center_baseline"}
     for code, (top, bottom) in zip(codes[firsts], pairwise(limits), strict=True):
         if (bottom - top) / np.ptp(edges) * canvas.inches(ax)[1] > 0.09:
             ax.text(ax.get_xlim()[1], (top + bottom) / 2, str(code + 1), **style)

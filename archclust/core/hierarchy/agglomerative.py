@@ -18,7 +18,9 @@ from archclust.core.distances import (
     paired,
     undefined_distances,
 )
-from archclust.core.duplicates import distinct_rows, with_repeats
+from archclust.core.duplicates import distinct_rows, may_have_stacks, with_repeats
+from archclust.core.hierarchy.centers import place_centers
+from archclust.core.hierarchy.ledger import open_ledger
 from archclust.core.hierarchy.linkages import (
     AVERAGE,
     CENTROID,
@@ -26,8 +28,6 @@ from archclust.core.hierarchy.linkages import (
     MCQUITTY,
     MEDIAN,
     WARD,
-    open_ledger,
-    place_centers,
     ward_factor,
 )
 from archclust.core.hierarchy.merging import Clusters, in_order_of_cost, merge_all
@@ -59,9 +59,13 @@ _LINKAGES = {
 }
 
 
+def _suits_kd_tree(source: Source) -> bool:
+    """It pays once there are many points for each corner of the space."""
+    return source.metric in _OF_POINTS and source.size > max(2000, 128 << len(source.values))
+
+
 def _single_merges(source: Source, threads: int | None) -> tuple[Integers, Floats]:
-    # A k-d tree pays once there are many points for each corner of the space.
-    if source.metric in _OF_POINTS and source.size > max(2000, 128 << len(source.values)):
+    if _suits_kd_tree(source):
         pairs, heights = span_points(build_tree(source.values, LANES, threads), threads)
         if source.metric == GREAT_CIRCLE:
             heights = paired(source, pairs)
@@ -104,6 +108,8 @@ def linkage(source: Source, method: str, threads: int | None = None) -> Floats:
         A SciPy linkage matrix in merge order. Heights may fall under centroid and median.
     """
     chosen = choose(_LINKAGES, method, "linkage")
+    if chosen is None and _suits_kd_tree(source) and not may_have_stacks(source):
+        return from_merges(*_single_merges(source, threads))
     distinct = distinct_rows(source)
     if chosen is None:
         pairs, heights = _single_merges(distinct.source, threads)

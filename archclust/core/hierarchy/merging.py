@@ -49,7 +49,8 @@ def packed(name: int, other: int) -> int:
 def unpacked(codes: Integers) -> Integers:
     """The pairs that `packed` made, lower name first."""
     pairs = np.empty((len(codes), 2), dtype=np.int64)
-    pairs[:, 0], pairs[:, 1] = codes >> 32, codes & 0xFFFFFFFF
+    np.right_shift(codes, 32, out=pairs[:, 0])
+    np.bitwise_and(codes, 0xFFFFFFFF, out=pairs[:, 1])
     return pairs
 
 

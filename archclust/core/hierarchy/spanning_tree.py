@@ -2,10 +2,9 @@
 
 Equal edges rank by their lower row and then their higher, so the tree is unique.
 
-The minimum spanning tree of many points in few dimensions, by Borůvka's (1926) rounds.
-
-In each round every part takes its shortest edge out. The points of one leaf of a k-d tree search
-together, one to a lane.
+Any distances are spanned by Prim's method, and many points in few dimensions by Borůvka's (1926)
+rounds. In each round every part takes its shortest edge out. The points of one leaf of a k-d tree
+search together, one to a lane.
 """
 
 import math
@@ -48,6 +47,7 @@ from archclust.core.runtime.simd import (
     if_equal,
     if_less,
     load,
+    spread,
     store,
     zeros,
 )
@@ -93,9 +93,11 @@ def span_any(source: Source, is_long: bool) -> tuple[Integers, Floats]:
 _EVERY_LANE = 2**LANES - 1
 _MIXED = -1
 _NO_LIMIT = sys.float_info.max
-#: The lines of a leaf's search, by lane: its part; the squared length, far end and far row of its
-#: best edge; a bound below all of its edges; and its floor.
-_PART, _BEST, _FOUND, _FOUND_NAME, _BELOW, _FLOOR = range(6)
+#: The lines of a leaf's search, by lane: its part; the squared length of its best edge, the first
+#: point of the leaf at its far end, and the tag there; a bound below all of its edges; its floor;
+#: and from _LENGTHS on, its distances to a leaf's points. A tag is a point's row times LANES, plus
+#: its place in its leaf.
+_PART, _BEST, _FOUND, _TAG, _BELOW, _FLOOR, _LENGTHS = range(7)
 
 
 class Floors(NamedTuple):
@@ -142,22 +144,29 @@ def _try_points(
 ) -> None:
     """Offer each lane the edges to a leaf's points."""
     start, stop = leaf_run(tree, leaf)
-    own, best, below = load(search, (_PART,)), load(search, (_BEST,)), load(search, (_BELOW,))
-    found, found_name = load(search, (_FOUND,)), load(search, (_FOUND_NAME,))
+    own, shortest = load(search, (_PART,)), spread(math.inf)
     for other in range(np.uint64(start), np.uint64(stop)):
-        length, name = lanes_to_point(lanes, tree.columns, other), tree.names[other]
+        length = lanes_to_point(lanes, tree.columns, other)
         if floors is not None:
             length = _at_least(length, search, floors.of_point[other])
         length = if_equal(own, part[other], math.inf, length)
-        # A shorter edge beats any name, an equal one a higher name, and a longer one none.
-        to_beat = if_less(length, best, math.inf, if_equal(length, best, found_name, -1.0))
-        found = if_less(name, to_beat, other, found)
-        found_name = if_less(name, to_beat, name, found_name)
-        best, below = if_less(length, best, length, best), if_less(length, below, length, below)
-    store(search, (_BEST,), best)
-    store(search, (_BELOW,), below)
-    store(search, (_FOUND,), found)
-    store(search, (_FOUND_NAME,), found_name)
+        store(search, (_LENGTHS + np.int64(other) - start,), length)
+        shortest = if_less(length, shortest, length, shortest)
+    best, below, tag = load(search, (_BEST,)), load(search, (_BELOW,)), spread(math.inf)
+    store(search, (_BELOW,), if_less(shortest, below, shortest, below))
+    if bits_less(best, shortest) == _EVERY_LANE:
+        return
+    for other in range(np.uint64(start), np.uint64(stop)):
+        place = np.int64(other) - start
+        length = load(search, (_LENGTHS + place,))
+        offered = if_equal(length, shortest, tree.names[other] * LANES + place, math.inf)
+        tag = if_less(offered, tag, offered, tag)
+    # A shorter edge beats any tag, an equal one a higher tag, and a longer one none.
+    known = load(search, (_TAG,))
+    to_beat = if_less(shortest, best, math.inf, if_equal(shortest, best, known, -1.0))
+    store(search, (_FOUND,), if_less(tag, to_beat, start, load(search, (_FOUND,))))
+    store(search, (_TAG,), if_less(tag, to_beat, tag, known))
+    store(search, (_BEST,), if_less(shortest, best, shortest, best))
 
 
 @inlined
@@ -197,7 +206,7 @@ def _find_partners(
 ) -> None:
     """Search for each point in these leaves that might hold the shortest edge of its part."""
     part, _, partner, reach, limit = forest
-    search, lanes = zeros((_FLOOR + 1, LANES)), zeros((len(tree.columns), LANES))
+    search, lanes = zeros((_LENGTHS + LANES, LANES)), zeros((len(tree.columns), LANES))
     stack = np.empty(tree.depth + 2, np.int64)
     for home in range(first_leaf, last_leaf):
         start, stop = leaf_run(tree, home)
@@ -212,7 +221,7 @@ def _find_partners(
             point = min(start + lane, stop - 1)
             search[_PART, lane], search[_FOUND, lane] = part[point], -1
             search[_BEST, lane] = limit[part[point]] if wanted >> lane & 1 else -1
-            search[_FOUND_NAME, lane] = search[_BELOW, lane] = math.inf
+            search[_TAG, lane] = search[_BELOW, lane] = math.inf
             if floors is not None:
                 search[_FLOOR, lane] = floors.of_point[point]
         fill_lanes(tree, home, lanes)
@@ -220,7 +229,8 @@ def _find_partners(
         for point in range(start, stop):
             lane = point - start
             if search[_FOUND, lane] >= 0:
-                partner[point], reach[point] = search[_FOUND, lane], search[_BEST, lane]
+                partner[point] = int(search[_FOUND, lane]) + int(search[_TAG, lane]) % LANES
+                reach[point] = search[_BEST, lane]
                 limit[part[point]] = min(limit[part[point]], reach[point])
             elif partner[point] < 0:
                 reach[point] = max(reach[point], search[_BELOW, lane])
@@ -228,13 +238,20 @@ def _find_partners(
 
 @exact_kernel
 def _join_parts(
-    names: Integers, forest: _Forest, chosen: Integers, edges: Integers, lengths: Floats
+    names: Integers, forest: _Forest, scratch: Integers, edges: Integers, lengths: Floats
 ) -> int:
-    """Add the shortest edge out of each part, and return how many edges that was."""
-    part, _, partner, reach, limit = forest
-    for point in range(len(part)):
-        chosen[point], own = -1, part[point]
-        if partner[point] < 0 or reach[point] > limit[own]:
+    """Add the shortest edge out of each part, and return how many edges that was.
+
+    One more edge may be written, and is to be ignored.
+    """
+    (part, _, partner, reach, limit), chosen, offers = forest, scratch[0], scratch[1]
+    count = 0
+    for point in range(len(part)):  # No branch to mispredict.
+        chosen[point], offers[count] = -1, point
+        count += (partner[point] >= 0) & (reach[point] <= limit[np.uint32(part[point])])
+    for point in offers[:count]:
+        own = part[point]
+        if reach[point] > limit[own]:
             continue
         rival = chosen[own]
         if (
@@ -244,15 +261,15 @@ def _join_parts(
             < packed(names[rival], names[partner[rival]])
         ):
             chosen[own], limit[own] = point, reach[point]
-    made = 0
+    made = parts = 0
     for point in chosen:
-        if point >= 0:
-            own, other = find_root(part, point), find_root(part, partner[point])
-            if own != other:
-                part[max(own, other)] = min(own, other)
-                edges[made] = packed(names[point], names[partner[point]])
-                lengths[made] = reach[point]
-                made += 1
+        offers[parts] = point
+        parts += point >= 0
+    for point in offers[:parts]:
+        own, other = find_root(part, point), find_root(part, partner[point])
+        part[max(own, other)] = min(own, other)
+        edges[made], lengths[made] = packed(names[point], names[partner[point]]), reach[point]
+        made += own != other
     return made
 
 
@@ -263,11 +280,11 @@ def _begin_round(forest: _Forest, depth: int) -> None:
     for point in range(len(part)):
         part[point], limit[point] = part[part[point]], _NO_LIMIT
     for point in range(len(part)):
-        if partner[point] >= 0:
-            if part[partner[point]] == part[point]:
-                partner[point] = -1
-            else:
-                limit[part[point]] = min(limit[part[point]], reach[point])
+        own, other = np.uint32(part[point]), partner[point]
+        is_out = part[np.uint32(point if other < 0 else other)] != own
+        partner[point] = other if is_out else -1
+        length = reach[point] + (0.0 if is_out else math.inf)
+        limit[own] = length if length < limit[own] else limit[own]
     for leaf in range(1 << depth, 2 << depth):
         run = part[leaf_start(leaf, len(part), depth) : leaf_start(leaf + 1, len(part), depth)]
         differences = 0
@@ -282,19 +299,22 @@ def _begin_round(forest: _Forest, depth: int) -> None:
 def span_points(
     tree: KdTree, threads: int | None, floors: Floors | None = None
 ) -> tuple[Integers, Floats]:
-    """The pairs of rows and the lengths of the edges, for distinct points in leaves of LANES."""
+    """The pairs of rows and the lengths of the edges, for points in leaves of LANES.
+
+    Its time grows with the square of the points that share a spot.
+    """
     points, nodes = len(tree.names), len(tree.boxes)
     part, partner = np.arange(points, dtype=np.int32), np.full(points, -1, dtype=np.int32)
     forest = _Forest(part, np.empty(nodes, np.int32), partner, np.zeros(points), np.empty(points))
-    edges, lengths = np.empty(points - 1, dtype=np.int64), np.empty(points - 1)
-    chosen, made = np.empty_like(part), 0
+    edges, lengths = np.empty(points, dtype=np.int64), np.empty(points)
+    scratch, made = np.empty((2, points), np.int32), 0
 
     with progress.task("Merging", math.log(points)) as advance:
         while (parts := points - made) > 1:
             _begin_round(forest, tree.depth)
             over_leaves(partial(_find_partners, tree, forest, floors), tree, threads)
-            made += _join_parts(tree.names, forest, chosen, edges[made:], lengths[made:])
+            made += _join_parts(tree.names, forest, scratch, edges[made:], lengths[made:])
             if points - made == parts:
                 raise undefined_distances()
             advance(math.log(parts / (points - made)))
-    return unpacked(edges), np.sqrt(lengths)
+    return unpacked(edges[:-1]), np.sqrt(lengths[:-1], out=lengths[:-1])

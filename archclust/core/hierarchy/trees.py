@@ -14,6 +14,8 @@ from archclust.errors import InputError
 
 #: Heights that differ by less than this share differ only by rounding.
 ROUNDING = 1e-9
+#: The paths of so many merges are shortened together, so that their waits for memory overlap.
+_AHEAD = 128
 
 
 @exact_kernel
@@ -32,6 +34,10 @@ def _assemble(pairs: Integers, heights: Floats, sets: Integers, tree: Floats) ->
     for row in range(rows):
         parents[row], nodes[row], sizes[row] = row, row, 1
     for step in range(rows - 1):
+        if step % _AHEAD == 0:
+            for ahead in range(step, min(step + _AHEAD, rows - 1)):
+                for row in (pairs[ahead, 0], pairs[ahead, 1]):
+                    parents[row] = parents[parents[parents[parents[row]]]]
         large, small = find_root(parents, pairs[step, 0]), find_root(parents, pairs[step, 1])
         if sizes[large] < sizes[small]:
             large, small = small, large
@@ -53,7 +59,7 @@ def from_merges(pairs: Integers, heights: Floats) -> Floats:
 def _label(tree: Floats, ks: Integers, labels: Integers) -> bool:
     """Fill one line of `labels` for each k, unless one of them is out of range."""
     rows = len(tree) + 1
-    tops, numbers = np.empty(2 * rows, np.int64), np.empty(2 * rows, np.int64)
+    tops, numbers = np.empty(2 * rows, np.int32), np.empty(2 * rows, np.int32)
     for line in range(len(ks)):
         if not 1 <= ks[line] <= rows:
             return False

@@ -70,7 +70,7 @@ class Mixture(NamedTuple):
         rows = as_blocks(points)
         shares = np.empty((self.k + 1, *rows.weights.shape))
         fitted = Fitted(self.weights, self.means, self.covariances, shares)
-        densities = iterate(rows, self.model, fitted, self.means[0], 0, 0.0)[0].densities
+        densities = iterate(rows, self.model, fitted, np.empty(0), 0, 0.0)[0].densities
         return shares.reshape(self.k + 1, -1)[:, : len(points)], densities.ravel()[: len(points)]
 
 

@@ -44,6 +44,9 @@ _ROUNDING = 1 + 1e-12
 
 
 class FuzzyFit(NamedTuple):
+    """`labels` has the cluster of each row's largest membership."""
+
+    labels: Integers
     membership: Floats
     objective: float
     converged: bool
@@ -115,16 +118,15 @@ def cross_products(left: Floats, right: Floats) -> Floats:
     return reduce(np.add, (left[piece].T @ right[piece] for piece in pieces))
 
 
-def collapsed(membership: Floats) -> bool:
+def collapsed(fit: FuzzyFit) -> bool:
     """Whether the memberships show fewer than k clusters.
 
     They do if a cluster is no row's largest, or if two columns differ by less than a hundredth of
     their length, as all do when every membership is near 1/k.
     """
-    k = membership.shape[1]
-    if np.count_nonzero(np.bincount(membership.argmax(axis=1))) < k:
+    if np.count_nonzero(np.bincount(fit.labels)) < fit.membership.shape[1]:
         return True
-    products = cross_products(membership, membership)
+    products = cross_products(fit.membership, fit.membership)
     squares = np.add.outer(products.diagonal(), products.diagonal()) / 2
     return bool(np.triu(2 * (squares - products) < 0.01**2 * squares, 1).any())
 
@@ -279,7 +281,8 @@ def cmeans(
     )
     membership = shares.reshape(-1, k)
     membership = membership[: len(places)] if places[-1] == len(places) - 1 else membership[places]
-    return FuzzyFit(membership, float(final.objective), final.converged, spent + final.iterations)
+    reached = float(final.objective), final.converged, spent + final.iterations
+    return FuzzyFit(membership.argmax(axis=1), membership, *reached)
 
 
 #: Up to this many rows (128 MB), distances are kept between iterations.
@@ -371,4 +374,4 @@ def fanny(
     if tolerance < rough:
         final = descend(step, best.state, tolerance, max_iterations - best.iterations + 1)
         best = final._replace(iterations=best.iterations + final.iterations - 1)
-    return FuzzyFit(np.ascontiguousarray(best.state.T), *best[1:])
+    return FuzzyFit(best.state.argmax(axis=0), np.ascontiguousarray(best.state.T), *best[1:])

@@ -62,6 +62,14 @@ def _compile(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
+def has_empty_cache(compiled: Any) -> bool:
+    """Whether the kernels of this one's folder can be saved, and none has been."""
+    saved = getattr(compiled, "_cache", None)
+    if not isinstance(saved, _InstalledCache):
+        return False
+    return not any(Path(saved.cache_path).glob(f"*{_fingerprint()}*"))
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use: serial, cached on disk, and free of the GIL.
 

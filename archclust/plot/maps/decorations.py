@@ -30,6 +30,7 @@ _SCALE_CHANGE = 0.05
 #: The foot of a map is kept free for the scale bar and the arrow.
 STRIP_INCHES = 0.36
 _GRATICULE: canvas.Style = {"color": "#000000", "alpha": 0.11, "linewidth": 0.4}
+_LETTERING: canvas.Style = canvas.TEXT | {"bbox": canvas.PAPER, "zorder": 5}
 _NEEDLE = np.array([[0, 1], [0.45, -1], [0, -0.55], [-0.45, -1], [0, 1]])
 
 
@@ -89,12 +90,7 @@ def _scale_bar(ax: Axes, view: View) -> None:
     if unit == "m" and length >= 1000:
         length, unit = length / 1000, "km"
     label = f"{canvas.number(length)} {unit.removesuffix('s') if length == 1 else unit}"
-    style: canvas.Style = {
-        "size": canvas.SMALL,
-        "color": canvas.INK,
-        "bbox": canvas.PAPER,
-        "zorder": 5,
-    }
+    style = _LETTERING.copy()
     for x, text in ((edges[0], "0"), (edges[-1], label)):
         ax.text(x, high + 0.03 * up, text, ha="center", va="bottom", **style)
     if where := _where_the_scale_holds(ax, view):
@@ -129,18 +125,7 @@ def _north_arrow(ax: Axes, view: View) -> None:
         zorder=5,
     )
     x, y = place[0] - [0.11 * inch[0], 0]
-    name = "Grid N" if step is None else "N"
-    ax.text(
-        x,
-        y,
-        name,
-        size=canvas.SMALL,
-        color=canvas.INK,
-        ha="right",
-        va="center",
-        bbox=canvas.PAPER,
-        zorder=5,
-    )
+    ax.text(x, y, "Grid N" if step is None else "N", ha="right", va="center", **_LETTERING)
 
 
 def _step_north(view: View, place: Floats) -> Floats | None:
@@ -173,9 +158,8 @@ def _on_plane(projection: Projection, degrees: Floats) -> Floats:
 def _graticule(ax: Axes, projection: Projection) -> None:
     """Meridians and parallels, each named where it meets the bottom or the left of the frame."""
     limits = np.array([ax.get_xlim(), ax.get_ylim()])
-    grid = np.stack(np.meshgrid(*np.linspace(limits[:, 0], limits[:, 1], 41).T), axis=-1).reshape(
-        -1, 2
-    )
+    across, up = np.meshgrid(*np.linspace(limits[:, 0], limits[:, 1], 41).T)
+    grid = np.column_stack([across.ravel(), up.ravel()])
     seen = _degrees(projection, grid[np.hypot(*grid.T) < 2 * EARTH_RADIUS])
     low, high = seen.min(axis=0), seen.max(axis=0)
     lines = []

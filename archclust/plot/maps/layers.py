@@ -95,7 +95,7 @@ def draw_points(
 def draw_counts(
     ax: Axes, points: Floats, codes: Integers, counts: Floats, scheme: Scheme
 ) -> list[symbols.Entry]:
-    """Symbols whose area is as the finds that each stands for."""
+    """Symbols whose areas are in proportion to their finds."""
     largest = min(1.1 * 72 * np.sqrt(np.prod(canvas.inches(ax)) / len(points) / 2), 16)
     for code in np.unique(symbols.looks(codes)).tolist():
         look, own = symbols.symbol(code, scheme=scheme), symbols.looks(codes) == code
@@ -104,7 +104,7 @@ def draw_counts(
         x, y = points[own].T
         ax.scatter(x, y, areas, look["color"], marker=marker, linewidths=0, zorder=3)
     dot: Style = {"marker": "o", "markersize": largest, "linestyle": "none", "color": canvas.GRAY}
-    return [symbols.key(f"Area as the count: {canvas.number(counts.max())}", **dot)]
+    return [symbols.key(f"Area shows the count: {canvas.number(counts.max())}", **dot)]
 
 
 def _pairs(places: Any) -> Floats:
@@ -116,12 +116,8 @@ def draw_outlines(ax: Axes, hulls: Shapes, colors: Sequence[str]) -> list[symbol
     for code, color in enumerate(colors):
         fill, edge = to_rgba(color, 0.09), to_rgba(color, 0.6)
         add_shapes(ax, hulls[code : code + 1], facecolor=fill, edgecolor=edge, linewidth=0.5)
-    return [
-        (
-            Patch(facecolor=to_rgba(canvas.GRAY, 0.12), edgecolor=canvas.GRAY, linewidth=0.5),
-            "Outline",
-        )
-    ]
+    sample = Patch(facecolor=to_rgba(canvas.GRAY, 0.12), edgecolor=canvas.GRAY, linewidth=0.5)
+    return [(sample, "Outline")]
 
 
 def draw_circles(ax: Axes, circles: Shapes) -> list[symbols.Entry]:

@@ -252,10 +252,8 @@ class _Rows:
         self.shaped = others[~repeats]
         if len(self.shaped) > MOST_SHAPES:
             self.shaped, is_point[:] = others[:0], True
-        self.shapes, self.marked = (
-            self.view.shapes(geometry.iloc[self.shaped]),
-            self.shown[is_point],
-        )
+        self.shapes = self.view.shapes(geometry.iloc[self.shaped])
+        self.marked = self.shown[is_point]
         self.sizes = None if result.prepared.weights is None else np.zeros(len(codes))
         if self.sizes is not None:
             self.sizes[result.prepared.positions] = result.prepared.weights
@@ -312,10 +310,8 @@ def _set_view(ax: Axes, corners: Floats, view: View) -> None:
     middle, limits = corners.mean(axis=0), np.array([ax.get_xlim(), ax.get_ylim()]).T
     xlim, ylim = (middle + (limits - middle) * view.orientation.signs).T
     if view.in_degrees and view.is_wide:
-        xlim, ylim = (
-            np.clip(xlim, -180, 360 if corners[1, 0] > 200 else 180),
-            np.clip(ylim, -90, 90),
-        )
+        xlim = np.clip(xlim, -180, 360 if corners[1, 0] > 200 else 180)
+        ylim = np.clip(ylim, -90, 90)
     ax.set(xlim=tuple(xlim), ylim=tuple(ylim))
 
 

@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist
 
 from archclust.core import kdtree
 from archclust.core.distances import computed, condensed, square, stored
+from archclust.core.hierarchy import agglomerative
 from archclust.core.hierarchy.agglomerative import linkage
 from archclust.core.hierarchy.trees import cut, r_merges
 from archclust.errors import InputError
@@ -155,3 +156,13 @@ def test_the_published_darl_tree(shared):
     tree = linkage(computed(points), "ward_d")
     assert r_merges(tree).tolist() == published["merge"]
     assert tree[:, 2] == pytest.approx(published["heights"], abs=1e-6)
+
+
+@pytest.mark.parametrize("repeats", [20, 3000])
+def test_repeats_among_many_points_span_as_they_do_once_collapsed(repeats, monkeypatch):
+    points = np.random.default_rng(0).normal(size=(6000, 2))
+    points[-repeats:] = points[np.arange(repeats) % 7]
+    assert agglomerative.may_have_stacks(computed(points)) == (repeats > 20)
+    tree = linkage(computed(points), "single")
+    monkeypatch.setattr(agglomerative, "may_have_stacks", lambda source: True)
+    np.testing.assert_array_equal(tree, linkage(computed(points), "single"))

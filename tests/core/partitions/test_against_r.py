@@ -47,11 +47,11 @@ def test_memberships_are_rs(shared, method):
             assert fit.objective == pytest.approx(case["expected"]["objective"], rel=1e-8)
             expected = np.sort(case["expected"]["membership"])
             np.testing.assert_allclose(np.sort(fit.membership), expected, atol=1e-5)
-            assert not collapsed(fit.membership)
+            assert not collapsed(fit)
 
 
 def test_fanny_collapses_on_the_roman_pottery_at_exponent_two(shared):
     cases = {case["table"]: points for points, case in euclidean_cases(shared, "fanny")}
     fit = fanny(computed(cases["roman_pottery.csv"]), 3)
     np.testing.assert_allclose(fit.membership, 1 / 3, atol=1e-4)
-    assert collapsed(fit.membership)
+    assert collapsed(fit)

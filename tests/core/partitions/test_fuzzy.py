@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from archclust.core.partitions.fuzzy import collapsed, descend, partition_coefficient
+from archclust.core.partitions.fuzzy import FuzzyFit, collapsed, descend, partition_coefficient
 
 
 def test_partition_coefficient_runs_from_even_shares_to_hard():
@@ -21,7 +21,8 @@ def test_partition_coefficient_runs_from_even_shares_to_hard():
     ],
 )
 def test_collapse(membership, expected):
-    assert collapsed(np.array(membership)) is expected
+    shares = np.array(membership)
+    assert collapsed(FuzzyFit(shares.argmax(axis=1), shares, 0.0, True, 1)) is expected
 
 
 @pytest.mark.parametrize("rate", [0.999, -1.5], ids=["creeping", "overshooting"])

@@ -3,7 +3,7 @@
 import pytest
 
 from archclust import InputError
-from archclust.cli.tools import inspect_text
+from archclust.cli.inspecting import inspect_text
 from archclust.data.assemblages import count_assemblages
 from archclust.data.cells import cell_type, numbers
 from archclust.data.coordinates.locating import coordinate_columns

@@ -1,4 +1,4 @@
-from archclust.cli.tools import inspect_text
+from archclust.cli.inspecting import inspect_text
 
 
 def test_everything_read_and_guessed_is_shown(read_text):
