@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from archclust.core import Floats, Integers
 from archclust.core.distances import Source, distances_from, distances_per_call, subset
-from archclust.core.runtime.compiling import ZERO, exact_kernel, kernel
+from archclust.core.runtime.compiling import ZERO, exact_kernel, inlined, kernel
 from archclust.core.runtime.simd import LANES, if_equal, load, spread, store, zeros
 from archclust.core.runtime.threads import map_threads
 from archclust.progress import task
@@ -155,7 +155,7 @@ def pooled_dispersion(source: Source, labelings: NDArray[np.int16]) -> Floats:
 _RIDGE = 1e-7
 
 
-@exact_kernel
+@inlined
 def _log_determinant(matrix: Floats) -> float:
     """Of a symmetric positive definite matrix, by elimination in its upper triangle."""
     total = 0.0
@@ -169,7 +169,7 @@ def _log_determinant(matrix: Floats) -> float:
     return total
 
 
-@exact_kernel
+@inlined
 def _cluster_sums(table: Floats, labels: Integers, sums: Floats, sizes: Floats) -> None:
     for cluster in range(len(sizes)):
         sizes[cluster] = 0.0
@@ -181,7 +181,7 @@ def _cluster_sums(table: Floats, labels: Integers, sums: Floats, sizes: Floats) 
             sums[labels[row], column] += table[row, column]
 
 
-@exact_kernel
+@inlined
 def _within_log_determinant(total: Floats, sums: Floats, sizes: Floats, work: Floats) -> float:
     for first in range(len(total)):
         for second in range(first, len(total)):

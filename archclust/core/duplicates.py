@@ -6,7 +6,7 @@ import numpy as np
 
 from archclust.core import Floats, Integers
 from archclust.core.distances import STORED, Source, subset
-from archclust.core.runtime.compiling import exact_kernel
+from archclust.core.runtime.compiling import exact_kernel, inlined
 
 #: 2^64 over the golden ratio, the multiplier of Fibonacci hashing.
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
@@ -22,7 +22,7 @@ class Distinct(NamedTuple):
     first_equal: Integers
 
 
-@exact_kernel
+@inlined
 def _are_equal(columns: Floats, row: int, other: int) -> bool:
     for variable in range(len(columns)):
         own, theirs = columns[variable, row], columns[variable, other]

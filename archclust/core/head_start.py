@@ -3,6 +3,7 @@
 The run itself begins with k-means, and finds the rest in the cache when it comes to them.
 """
 
+import gc
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -11,12 +12,13 @@ from contextlib import contextmanager
 import numpy as np
 
 from archclust.core import dispersion
-from archclust.core.distances import computed
+from archclust.core.distances import computed, square
 from archclust.core.hierarchy import trees
 from archclust.core.mixtures import em
 from archclust.core.mixtures.model import Model
 from archclust.core.row_blocks import as_blocks
 from archclust.core.runtime.compiling import has_empty_cache
+from archclust.core.runtime.random_numbers import add_products, shuffled_orders
 from archclust.core.runtime.threads import thread_count
 
 
@@ -27,7 +29,9 @@ def compile_ahead() -> None:
     dispersion.within_scatter(points[None], labels[None, None], np.array([2]), False)
     dispersion.densities(points[None], 1.0)
     trees.cut(np.array([[0.0, 1, 1, 2]]), 2)
-    dispersion.silhouette(computed(points), labels)
+    square(computed(points), 1)
+    orders = shuffled_orders(np.array([0, 4]), labels)
+    add_products(labels, labels, np.ones(4), points, orders, np.zeros((4, 2, 2)))
 
 
 @contextmanager
@@ -45,4 +49,5 @@ def head_start(threads: int | None) -> Iterator[None]:
 
 
 if __name__ == "__main__":
+    gc.disable()
     compile_ahead()

@@ -15,7 +15,7 @@ for kernel in gc.get_objects():
             print(kernel.__name__, signature)
 """
 AHEAD = "from archclust.core.head_start import compile_ahead; compile_ahead()"
-RUN = "import archclust as ac, sys; ac.cluster(ac.read(sys.argv[1]))"
+RUN = "import archclust as ac, sys; ac.compare(ac.cluster(ac.read(sys.argv[1])), 'material')"
 
 
 def loaded_by(code):
