@@ -16,7 +16,7 @@ from archclust.data import cells
 from archclust.data.columns import match_column, name_rows
 from archclust.data.selecting import rows_where
 from archclust.errors import InputError, choose
-from archclust.evaluation.criteria.permutation import holm
+from archclust.evaluation.corrections import holm
 from archclust.evaluation.randomization.testing import run_test, tested
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared

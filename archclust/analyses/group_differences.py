@@ -25,7 +25,7 @@ from archclust.wording import SIGNIFICANCE, counted, strength
 #: The most rows under a distance that is not Euclidean, where time grows with their square.
 MOST_ROWS = 10_000
 #: The shuffles in one batch, and the labels that a batch may hold.
-_BATCH, _BATCH_LABELS = 128, 2_000_000
+_BATCH, _BATCH_LABELS = 128, 4_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -149,10 +149,8 @@ def permanova(
     with progress.task("Shuffling", len(batches)) as advance:
         shuffled, of_residuals = np.hstack(map_threads(of_batch, batches, threads, advance))
     p_value = _p_value(shuffled / total, observed / total)
-    if (
-        blocks.max() + 1 < len(codes)
-        and _p_value(shuffled / total, shuffled.min() / total) > 2 * SIGNIFICANCE
-    ):
+    least = _p_value(shuffled / total, shuffled.min() / total)
+    if blocks.max() + 1 < len(codes) and least > 2 * SIGNIFICANCE:
         raise InputError(
             f"With {counted(blocks.max() + 1, 'independent block')} of rows, no difference could "
             "be told from chance. If the rows of a block are in fact independent, give block=False."
@@ -217,13 +215,16 @@ def _shuffler(codes: Integers, blocks: Integers) -> tuple[Callable[[Integers], I
     edges = np.append(0, np.bincount(blocks)[is_mixed].cumsum())
     _, firsts, of_row = np.unique(blocks[pure], return_index=True, return_inverse=True)
 
+    of_mixed, of_blocks = codes[mixed].astype(np.int16), codes[pure[firsts]].astype(np.int16)
+    sources = np.empty(len(codes), np.int64)
+    sources[mixed], sources[pure] = np.arange(len(mixed)), len(mixed) + of_row
+
     def shuffle(seeds: Integers) -> Integers:
-        labels = np.tile(codes.astype(np.int16), (len(seeds), 1))
-        labels[:, mixed] = codes[mixed][shuffled_orders(edges, seeds)]
+        traded = np.tile(of_blocks, (len(seeds), 1))
         if not is_within:
-            orders = shuffled_orders(np.array([0, len(firsts)]), ~seeds)
-            labels[:, pure] = codes[pure[firsts]][orders][:, of_row]
-        return labels
+            traded = of_blocks.take(shuffled_orders(np.array([0, len(firsts)]), ~seeds))
+        labels = np.hstack([of_mixed.take(shuffled_orders(edges, seeds)), traded])
+        return labels.take(sources, axis=1)
 
     return shuffle, is_within
 

@@ -18,6 +18,7 @@ from archclust.core.runtime.random_numbers import random_subsets, start_seeds
 from archclust.data import cells
 from archclust.data.columns import match_column, unused_name
 from archclust.errors import InputError
+from archclust.evaluation.corrections import false_discovery_rates
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
 from archclust.features.recording import lattice_step
@@ -258,22 +259,11 @@ def _tail_shares(
             places = drawn[lines, ranks]
             wrong = sums[lines, sizes[places] - 1]
             right = sums[lines, sizes[places]] - scores[places]
-            above += np.bincount(
-                places, 1.0 * (right >= low[places]) - (wrong >= low[places]), count
-            )
-            below += np.bincount(
-                places, 1.0 * (right <= high[places]) - (wrong <= high[places]), count
-            )
+            least, most = low[places], high[places]
+            above += np.bincount(places, 1.0 * (right >= least) - (wrong >= least), count)
+            below += np.bincount(places, 1.0 * (right <= most) - (wrong <= most), count)
             advance(len(drawn))
     return above / (permutations + 1), below / (permutations + 1)
-
-
-def false_discovery_rates(p_values: Floats) -> Floats:
-    """Correct p-values so that a known share of the findings is false (Benjamini & Hochberg)."""
-    order, adjusted = np.argsort(-p_values, kind="stable"), np.empty(len(p_values))
-    scaled = p_values[order] * len(order) / np.arange(len(order), 0, -1)
-    adjusted[order] = np.minimum.accumulate(scaled)
-    return np.minimum(adjusted, 1.0)
 
 
 def _classes(prepared: Prepared, codes: Integers, finding: Note, seed: int) -> Clustering:

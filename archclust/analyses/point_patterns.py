@@ -18,7 +18,7 @@ from archclust.data import cells
 from archclust.data.columns import match_column
 from archclust.data.selecting import selected
 from archclust.errors import InputError
-from archclust.evaluation.criteria.permutation import holm
+from archclust.evaluation.corrections import holm
 from archclust.evaluation.envelopes import global_envelope
 from archclust.evaluation.point_pattern import Pattern
 from archclust.evaluation.randomization import sampling
@@ -166,9 +166,8 @@ def ripley(
     if len(pairs) > 1:
         by_pair = _by_pair(ks[:, 1:], at, [(names[one], names[other]) for one, other in pairs])
         linked = by_pair["relation"].replace("both", "together and apart").items()
-        if told := [
-            f"{one} and {other} lie {how}" for (one, other), how in linked if how != "none"
-        ]:
+        told = [f"{one} and {other} lie {how}" for (one, other), how in linked if how != "none"]
+        if told:
             findings.append(Note.of("class_pairs", pairs="; ".join(told)))
     if not names and prepared.boundary is None:
         findings.append(Note.of("no_boundary"))

@@ -9,7 +9,8 @@ from archclust.core.runtime.compiling import kernel
 
 #: A pair weighs at most this much, however little of its circle lies inside.
 MOST_WEIGHT = 100.0
-_CELLS = 1024
+#: A distance's ring is looked up in a table of this many equal steps, which seldom span two.
+_CELLS = 8192
 
 
 @kernel
@@ -22,6 +23,7 @@ def _count_around(
     radii: Floats,
     first_rings: Integers,
     squares: Floats,
+    near: Integers,
     counts: Floats,
     sums: Floats,
 ) -> None:
@@ -31,15 +33,20 @@ def _count_around(
     for other in range(len(across)):
         squares[other] = (across[other] - own_x) ** 2 + (up[other] - own_y) ** 2
     squares[point - start], reach = math.inf, radii[-1]
-    scale, most = _CELLS / reach, reach * reach
-    for other in range(len(across)):
-        if squares[other] <= most:
-            distance = min(math.sqrt(squares[other]), reach)
-            ring = first_rings[int(distance * scale)]
-            while distance > radii[ring]:
-                ring += 1
-            counts[ring, classes[start + other]] += 1.0
-            sums[ring] += distance
+    scale, most, count = _CELLS / reach, reach * reach, np.uint64(0)
+    for other in range(len(across)):  # No branch to mispredict.
+        square = squares[other]
+        squares[count], near[count] = square, start + other
+        count += np.uint64(square <= most)
+    for other in range(count):
+        squares[other] = min(math.sqrt(squares[other]), reach)
+    for other in range(count):
+        distance = squares[other]
+        ring = np.uint64(first_rings[np.uint64(distance * scale)])
+        while distance > radii[ring]:
+            ring += np.uint64(1)
+        counts[ring, np.uint64(classes[near[other]])] += 1.0
+        sums[ring] += distance
 
 
 @kernel
@@ -59,11 +66,8 @@ def _angles_outside(x: float, y: float, edges: Floats, distances: Floats, outsid
         if nearest >= distances[-1] or apart == 0:
             continue
         farthest = math.hypot(apart, max(-start, end))
-        sign, first, last = (
-            math.copysign(1.0, height),
-            math.atan(start / apart),
-            math.atan(end / apart),
-        )
+        sign = math.copysign(1.0, height)
+        first, last = math.atan(start / apart), math.atan(end / apart)
         ring = 0
         while distances[ring] <= nearest:
             ring += 1
@@ -85,14 +89,16 @@ def _weighted_pairs(
     rings, kinds = len(radii), classes.max() + 1
     totals, counts = np.zeros((kinds, rings, kinds)), np.zeros((rings, kinds))
     distances, outside, squares = np.zeros(rings), np.zeros(rings), np.empty(len(x))
-    start = stop = 0
+    near, start, stop = np.empty(len(x), np.uint32), 0, 0
     for point in range(len(x)):
         while x[start] < x[point] - radii[-1]:
             start += 1
         while stop < len(x) and x[stop] <= x[point] + radii[-1]:
             stop += 1
         run = start, stop
-        _count_around(x, y, classes, point, run, radii, first_rings, squares, counts, distances)
+        _count_around(
+            x, y, classes, point, run, radii, first_rings, squares, near, counts, distances
+        )
         for ring in range(rings):
             count = counts[ring].sum()
             distances[ring] = distances[ring] / count if count else radii[ring]
@@ -122,4 +128,5 @@ def weighted_pairs(points: Floats, classes: Integers, edges: Floats, radii: Floa
     order = np.argsort(points[:, 0])
     x, y = np.ascontiguousarray(points[order].T)
     first_rings = np.searchsorted(radii, np.arange(_CELLS + 1) / _CELLS * radii[-1] * (1 - 1e-9))
+    first_rings = first_rings.astype(np.uint16)
     return _weighted_pairs(x, y, classes[order], edges, radii, first_rings).cumsum(axis=1)

@@ -13,7 +13,7 @@ from archclust.core.point_pairs import weighted_pairs
 from archclust.errors import InputError
 from archclust.features.prepared import Prepared
 from archclust.features.recording import lattice_step
-from archclust.features.spatial.ground import Ground, spots
+from archclust.features.spatial.ground import Ground, convex_hull, spots
 from archclust.notes import note
 
 #: Edge weights are taken in rings at most one over this of the largest radius wide.
@@ -43,7 +43,7 @@ def _edges(region: shapely.Geometry) -> Floats:
 
 def _likely_ground(points: Floats) -> shapely.Geometry:
     """The convex hull, widened to the ground that it likely came from (Ripley & Rasson 1977)."""
-    hull = shapely.multipoints(points).convex_hull
+    hull = convex_hull(points)
     corners = shapely.get_num_coordinates(hull) - 1
     if hull.area <= 1e-9 * hull.length**2 or corners >= len(points):
         raise InputError("These places enclose too little to show their ground. Give a boundary.")
@@ -79,10 +79,8 @@ class Pattern:
         points = projection.to_plane(prepared.rows.places)
         distinct, of_row = spots(points)
         step = lattice_step(distinct) if len(distinct) < len(points) else 0.0
-        if (
-            step
-            and (np.abs((distinct - distinct[0] + step / 2) % step - step / 2) > step / 20).any()
-        ):
+        offsets = distinct - distinct[0] + step / 2
+        if step and (np.abs(offsets % step - step / 2) > step / 20).any():
             step = 0.0  # A slanted grid's squares are taken as any other stacks.
         if prepared.boundary is None:
             ground = Ground(_likely_ground(distinct))

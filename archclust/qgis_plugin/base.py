@@ -151,11 +151,8 @@ class Tool(Dialog):
                     f"{layers.file_of(layer)} is an input, and an input is never replaced. "
                     "Choose another name."
                 )
-        if (
-            is_main
-            and context.project()
-            and self.parameterAsBoolean(parameters, "OVERWRITE", context)
-        ):
+        overwrite = self.parameterAsBoolean(parameters, "OVERWRITE", context)
+        if is_main and context.project() and overwrite:
             self.released = project.Released(context.project(), files)
         return True
 
@@ -262,9 +259,8 @@ class Tool(Dialog):
         if sort in ("source", "multilayer"):
             return []
         if sort == "field":
-            read = (
-                getattr(self, "parameterAsStrings", None) or self.parameterAsFields
-            )  # before 3.32
+            # QGIS before 3.32 has only the second.
+            read = getattr(self, "parameterAsStrings", None) or self.parameterAsFields
             return read(parameters, name, context)
         if sort == "boolean":
             return [True] if self.parameterAsBoolean(parameters, name, context) else []

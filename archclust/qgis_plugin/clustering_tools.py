@@ -166,9 +166,8 @@ class Assemblages(ClusteringTool):
                 "choose the layer of the units, and its field that names them."
             )
         (name,) = values.pop("ON")
-        is_taken = (
-            self.parameterAsSource(parameters, "INPUT", context).fields().lookupField(name) >= 0
-        )
+        fields = self.parameterAsSource(parameters, "INPUT", context).fields()
+        is_taken = fields.lookupField(name) >= 0
         values["UNIT"] = [f"{name}_site" if is_taken else name]
 
 
@@ -194,9 +193,8 @@ class Regions(ClusteringTool):
         super().adjust(values, parameters, context)
         shape = self.parameterAsSource(parameters, "INPUT", context).wkbType()
         has_areas = "Polygon" in QgsWkbTypes.displayString(shape) and not values["NEIGHBORS"]
-        values["CONNECTIVITY"] = values["CONNECTIVITY"] or [
-            "polygons" if has_areas else "neighbors"
-        ]
+        if not values["CONNECTIVITY"]:
+            values["CONNECTIVITY"] = ["polygons" if has_areas else "neighbors"]
 
 
 class Zones(ClusteringTool):

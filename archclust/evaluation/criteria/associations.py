@@ -9,7 +9,12 @@ import pandas as pd
 from archclust.core import Floats, Integers
 from archclust.errors import InputError
 from archclust.evaluation.criteria.permutation import block_means, indicators
-from archclust.evaluation.criteria.radiocarbon import LAST_YEAR, probabilities, years_at
+from archclust.evaluation.criteria.radiocarbon import (
+    LAST_YEAR,
+    distinct_dates,
+    probabilities,
+    years_at,
+)
 from archclust.evaluation.criteria.variables import Criterion
 from archclust.features import angles
 from archclust.notes import Note
@@ -156,12 +161,8 @@ def of_angles(criterion: Criterion, values: Floats, codes: Integers, called: Nam
         code = int(np.argmax((excess**2).sum(axis=0) / np.maximum(sizes * (len(codes) - sizes), 1)))
         both = angles.summaries(values[:, 0], 1 * (codes != code), 2)
         (mean, other_mean), (length, other_length) = both["mean"].fillna(0), both["concentration"]
-        facts = {
-            "mean": mean,
-            "length": length,
-            "other_mean": other_mean,
-            "other_length": other_length,
-        }
+        facts = {"mean": mean, "length": length}
+        facts |= {"other_mean": other_mean, "other_length": other_length}
         finding = Note.of("bearings", cluster=called[code], name=criterion.name, **facts)
     effect = _explained(features, codes) if len(codes) else None
     return Association(
@@ -177,15 +178,20 @@ def of_radiocarbon(values: Floats, codes: Integers, called: Names, sites: Intege
     pairs = pd.factorize(sites * k + codes)[0]
     weights = np.column_stack([np.ones(len(codes)), 1 / np.bincount(pairs)[pairs]])
     sums, shares = np.zeros((k, 2, LAST_YEAR + 1)), (np.arange(_QUANTILES) + 0.5) / _QUANTILES
-    quantiles = np.empty((len(codes), _QUANTILES))
-    for row, (years, probability) in enumerate(probabilities(values)):
-        sums[codes[row], :, years] += weights[row, :, None] * probability
-        quantiles[row] = years_at(shares, years, probability)
+    dates, of_row = distinct_dates(values)
+    held, of_pair = np.unique(of_row * k + codes, return_inverse=True)
+    totals = np.column_stack([np.bincount(of_pair, own) for own in weights.T])[..., None]
+    starts = held.searchsorted(np.arange(len(dates) + 1) * k).tolist()
+    quantiles = np.empty((len(dates), _QUANTILES))
+    for date, (years, probability) in enumerate(probabilities(dates)):
+        quantiles[date] = years_at(shares, years, probability)
+        for pair in range(starts[date], starts[date + 1]):
+            sums[held[pair] % k, :, years] += totals[pair] * probability
 
     def features(rows: Integers, weights: Floats) -> Floats:
-        own, each = quantiles[rows], np.repeat(weights, _QUANTILES)
-        cuts = np.quantile(own.ravel(), _DECILES, method="inverted_cdf", weights=each)
-        return np.column_stack([(own <= cut).mean(axis=1) for cut in cuts])
+        each = np.repeat(np.bincount(of_row[rows], weights, len(dates)), _QUANTILES)
+        cuts = np.quantile(quantiles.ravel(), _DECILES, method="inverted_cdf", weights=each)
+        return np.column_stack([(quantiles <= cut).mean(axis=1) for cut in cuts])[of_row[rows]]
 
     counts, every_year = np.bincount(codes, minlength=k), slice(0, None)
     ends = [years_at(np.array([0.975, 0.5, 0.025]), every_year, own) for own in sums[:, 0]]

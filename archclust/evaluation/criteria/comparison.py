@@ -10,7 +10,7 @@ import pandas as pd
 
 from archclust.data.cells import MissingValues
 from archclust.errors import whole_number
-from archclust.evaluation.criteria import permutation
+from archclust.evaluation.corrections import holm
 from archclust.evaluation.criteria.links import Link, weigh
 from archclust.evaluation.criteria.variables import CriterionKind, read_criterion
 from archclust.notes import Note, arranged, as_html, bulleted, collecting
@@ -248,7 +248,7 @@ def compare_together(
             criterion = read_criterion(result, one, marks)
             weighed.append((weigh(result, criterion, block, permutations, marks), notes))
     p_values = [link.p_value for link, _ in weighed if link.p_value is not None]
-    corrected = iter(permutation.holm(np.array(p_values)).tolist())
+    corrected = iter(holm(np.array(p_values)).tolist())
     comparisons = []
     for link, notes in weighed:
         criterion, association = link.criterion, link.association

@@ -184,14 +184,6 @@ def significance(shuffles: list[Shuffle], permutations: int, seed: int) -> Signi
     return Significance(float(p_value), float(least))
 
 
-def holm(p_values: Floats) -> Floats:
-    """Correct p-values for their number (Holm 1979)."""
-    order = np.argsort(p_values, kind="stable")
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1.0)
-
-
 def _places(result: Clustering, positions: Integers) -> Floats:
     """Numbers that are equal where rows of the table share a place. NaN where it is not known."""
     if result.projection is not None:

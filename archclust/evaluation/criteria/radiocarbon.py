@@ -87,10 +87,7 @@ def read_dates(
 
     names = match_column(table, dates.age), match_column(table, dates.error)
     ages, errors = map(column, names)
-    if (
-        np.nanmedian(np.append(errors - ages, np.nan) if np.isfinite(errors - ages).any() else 0)
-        > 0
-    ):
+    if 2 * (errors > ages).sum() > np.isfinite(errors - ages).sum():
         raise InputError(f"{names[1]!r} is larger than {names[0]!r}. Give the age, then its error.")
     curves = _curves(table, dates.curve, missing_values)
     takes_offset = (curves == list(CURVES).index("marine20")) | (folded(dates.curve) in CURVES)
@@ -104,10 +101,8 @@ def read_dates(
         "it is off the curve": np.zeros(len(ages), bool),
     }
     for number in (used := np.unique(curves[~np.isnan(values.sum(axis=1))]).astype(int)):
-        on_curve = _curve(number).ages
-        is_off = (values[:, 0] + 2 * values[:, 1] < on_curve.min()) | (
-            values[:, 0] > on_curve.max()
-        )
+        on_curve, (age, error, _) = _curve(number).ages, values.T
+        is_off = (age + 2 * error < on_curve.min()) | (age > on_curve.max())
         reasons["it is off the curve"] |= is_off & (curves == number)
     for reason, rows in reasons.items():
         if rows.any():
@@ -129,14 +124,19 @@ def _curves(table: pd.DataFrame, curve: Hashable, missing_values: cells.MissingV
     return np.array([*known, np.nan])[named.codes]
 
 
+def distinct_dates(values: Floats) -> tuple[Floats, Integers]:
+    """Each date once, and the place of each row's among them."""
+    of_row = pd.DataFrame(values).groupby([0, 1, 2], sort=False).ngroup().to_numpy(np.int64)
+    return values[np.unique(of_row, return_index=True)[1]], of_row
+
+
 def probabilities(values: Floats) -> Iterator[tuple[slice, Floats]]:
     """For each date that `read_dates` gave: its years cal BP, and the probability of each."""
     for age, error, number in values.tolist():
         curve = _curve(int(number))
         first = min(curve.oldest_so_far.searchsorted(age - _REACH * error), LAST_YEAR)
-        years = slice(
-            first, max(curve.youngest_to_come.searchsorted(age + _REACH * error), first + 1)
-        )
+        last = curve.youngest_to_come.searchsorted(age + _REACH * error)
+        years = slice(first, max(last, first + 1))
         variances = curve.variances[years] + error**2
         densities = np.exp((curve.ages[years] - age) ** 2 / (-2 * variances)) / np.sqrt(variances)
         yield years, densities / densities.sum()
@@ -178,8 +178,7 @@ def calibrate(
         values = read_dates(table, dates, missing_values)[0]
     warn(notes)
     known, shares = ~np.isnan(values.sum(axis=1)), np.array([0.5, 0.975, 0.025])
-    years = np.full((len(table), 3), np.nan)
-    years[known] = np.reshape(
-        [years_at(shares, *one) for one in probabilities(values[known])], (-1, 3)
-    )
+    years, (distinct, of_row) = np.full((len(table), 3), np.nan), distinct_dates(values[known])
+    found = [years_at(shares, *one) for one in probabilities(distinct)]
+    years[known] = np.reshape(found, (-1, 3))[of_row]
     return pd.DataFrame(years, table.index, ["median", "oldest", "youngest"])

@@ -18,7 +18,8 @@ from archclust.features.spatial.projection import Projection
 
 #: The concentration is drawn from a pool of this many points for each spot, and at least 10,000.
 _POOL_PER_SPOT = 25
-_FITTED_FINDS = 2000
+#: For counts, the limits of that pool, and the finds to which the concentration is fitted.
+_COUNTED_POOL, _FITTED_FINDS = (100_000, 500_000), 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,9 @@ def _draw_even(spots: _Spots, generator: Generator, count: int) -> Floats:
 
 
 def _draw_units(places: Floats, of_row: Integers, generator: Generator, count: int) -> Floats:
-    orders = generator.permuted(np.tile(np.arange(len(places)), (count, 1)), axis=1)
-    return places[orders[:, of_row]]
+    used, of_row = np.unique(of_row, return_inverse=True)
+    drawn = [generator.choice(len(places), len(used), replace=False) for _ in range(count)]
+    return places[np.array(drawn)[:, of_row]]
 
 
 def _frame(sample: Prepared) -> Units | None:
@@ -128,18 +130,16 @@ def _draw_counts(
 
 def _counted_concentration(sample: Prepared, units: Units, projection: Projection) -> Draw:
     """One heap over the units, whose counts vary about it as much as neighbors' do."""
-    from scipy.spatial import KDTree
-
     finds = units.scattered(units.positions, units.plane, _FITTED_FINDS)
-    size = max(100_000, _POOL_PER_SPOT * len(units.plane))
+    size = int(np.clip(_POOL_PER_SPOT * len(units.plane), *_COUNTED_POOL))
     pool = _pool_of_one(Ground.of(finds, sample.boundary, projection), finds, size)
-    apart, nearest = KDTree(units.plane).query(pool)
+    apart, nearest = units.tree.query(pool)
     shares = np.bincount(nearest[apart <= units.spacings[nearest]], minlength=len(units.plane))
-    shares, places = shares / shares.sum(), projection.from_plane(units.plane)
+    reached = np.flatnonzero(shares)
+    shares, places = shares[reached] / shares.sum(), projection.from_plane(units.plane[reached])
+    means = shares * repeats(units.counts[units.counts > 0]).sum()
     # A count of mean m has a squared coefficient of variation of 1 / m + φ.
-    spread = units.overdispersion + 1 / np.maximum(
-        shares * repeats(units.counts[units.counts > 0]).sum(), 1e-3
-    )
+    spread = units.overdispersion + 1 / np.maximum(means, 1e-3)
     return partial(_draw_counts, places, shares, spread, len(sample))
 
 

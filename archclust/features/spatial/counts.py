@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,10 +56,15 @@ class Units:
     are_whole_frame: bool
 
     @cached_property
-    def _nearest(self) -> tuple[Floats, Integers]:
+    def tree(self) -> Any:
+        """SciPy's k-d tree of their places."""
         from scipy.spatial import KDTree
 
-        return KDTree(self.plane).query(self.plane, range(2, min(len(self.plane), 5) + 1))
+        return KDTree(self.plane)
+
+    @cached_property
+    def _nearest(self) -> tuple[Floats, Integers]:
+        return self.tree.query(self.plane, range(2, min(len(self.plane), 5) + 1))
 
     @property
     def spacings(self) -> Floats:

@@ -38,6 +38,11 @@ def each_place_once(points: Floats) -> Integers:
     return firsts
 
 
+def convex_hull(points: Floats) -> shapely.Geometry:
+    """Of points on the plane. A ring through them is made far quicker than as many Points."""
+    return shapely.linestrings(np.vstack([points[:, :2], points[:1, :2]])).convex_hull
+
+
 def to_units(points: Floats) -> tuple[Floats, Floats, float]:
     """The middle, a matrix that brings offsets near 1, and the log of the volume that becomes 1.
 
@@ -65,7 +70,7 @@ class Ground:
         if boundary is not None:
             region = flat_boundary(boundary, projection)
         else:
-            region = shapely.multipoints(points[:, :2]).convex_hull
+            region = convex_hull(points)
             sliver = 1e-6 * (region.length or 1.0)  # Finds along one line get some width.
             if region.area <= sliver * region.length:
                 region = region.buffer(sliver, quad_segs=1)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from archclust.core.runtime.random_numbers import shuffled_orders, start_seeds
+from archclust.evaluation.corrections import holm
 from archclust.evaluation.criteria import permutation
 
 
@@ -14,7 +15,7 @@ def test_every_order_within_runs_is_equally_likely():
 
 
 def test_holm():
-    adjusted = permutation.holm(np.array([0.04, 0.01, 0.03, 0.6]))
+    adjusted = holm(np.array([0.04, 0.01, 0.03, 0.6]))
     assert adjusted == pytest.approx([0.09, 0.04, 0.09, 0.6])
 
 
