@@ -85,7 +85,8 @@ def closing_lines(written: list[str], given: Given) -> list[str]:
     if "mask" not in given:
         return lines
     others = sorted({path.name for path in folder.iterdir()} - {*written, *_CLUTTER})
-    others += [f"the layer {name!r} of {_LAYERS}" for name in other_layers(folder / _LAYERS)]
+    for file in (name for name in written if name.endswith(".gpkg")):
+        others += [f"the layer {name!r} of {file}" for name in other_layers(folder / file)]
     return [*bulleted([Note.of("not_masked", names=others)] if others else []), *lines]
 
 

@@ -63,7 +63,7 @@ def hot_spots(given: Given) -> None:
             coarse = masked(study.classes, given["mask"])
             layer = type(spots)(labelled(coarse, given["mask"]).table)
             study = replace(study, notes=coarse.notes)
-        changes = [one for name in names[:2] for one in write(layer, folder / name)]
+        changes = [one for name in names[:2] for one in write(layer, folder / name, overwrite=True)]
         study = replace(study, notes=(*study.notes, *dict.fromkeys(changes)))
         write_map(spots, folder, given)
         counts = spots["spot"].value_counts().to_dict()

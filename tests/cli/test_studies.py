@@ -122,3 +122,37 @@ def test_assign_draws_the_new_finds(command, sample_sites):
     assert done.code == 0
     for name in ("found_pairs.svg", "found_biplot.svg", "found.html"):
         assert "New find" in Path(name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "run rockshelter_finds.csv --each layer -k 2 --no-test",
+        "hot-spots fieldwalking_squares.csv --column sherds",
+        "ripley excavation_finds.csv --replicates 19",
+        "permanova rockshelter_finds.csv --groups layer --by bearing",
+        "percolation excavation_finds.csv --radius 0.5 --no-test",
+        "similarity survey_artifacts.csv --unit site --category ware --replicates 19",
+    ],
+)
+def test_a_command_replaces_its_own_results(command, sample_sites, words):
+    name, file, *options = words.split()
+    files = []
+    for _ in range(2):
+        assert command(name, sample_sites / file, *options, "-o", "out", "--overwrite").code == 0
+        files.append(sorted(Path("out").iterdir()))
+    assert files[0] == files[1]
+
+
+def test_exact_hot_spots_do_not_outlive_a_masked_run_but_the_users_layers_do(command, sample_sites):
+    common = [sample_sites / "fieldwalking_squares.csv", "-o", "out", "--overwrite"]
+    spots, masked = ["hot-spots", *common, "--column", "sherds"], ["--mask", "100"]
+    assert command(*spots).code == 0
+    assert command("run", *common, "--count", "sherds", *masked).code == 0
+    assert not Path("out/hot_spots.gpkg").exists()
+
+    assert command(*spots).code == 0
+    gpd.read_file("out/hot_spots.gpkg").head(2).to_file("out/hot_spots.gpkg", layer="trenches")
+    assert "the layer 'trenches' of hot_spots.gpkg" in command(*spots, *masked).out
+    assert len(gpd.read_file("out/hot_spots.gpkg", layer="trenches")) == 2
+    assert set(gpd.read_file("out/hot_spots.gpkg", layer="hot_spots").geometry.x % 100) == {50}

@@ -39,10 +39,11 @@ def write_geopackage(table: pd.DataFrame, path: Path, source: object, earlier: P
     layers = {path.stem: table} if result is None else {"members": table, **_shapes(source)}
     if result is not None:
         _check_names_free(earlier, layers)
-    copy_other_layers(earlier, path, layers, keep_clusters=result is None)
+    description = OWN_LAYER if result else _SPOTS_LAYER if isinstance(source, HotSpots) else ""
+    copy_other_layers(earlier, path, layers, [OWN_LAYER] if result else [])
 
     for name, layer in layers.items():
-        _write(layer, path, name, "" if result is None else OWN_LAYER)
+        _write(layer, path, name, description)
         if geometry_name(layer) is None:
             continue
         try:
@@ -96,8 +97,8 @@ def _write(table: pd.DataFrame, path: Path, name: str, description: str) -> None
     write_layer(table, path, "GPKG", options, name, {"VERSION": VERSION})
 
 
-#: The description of every layer of a clustering, by which a later run knows it.
-OWN_LAYER = "Clusters by archclust"
+#: The descriptions of the layers of a clustering and of hot spots, by which a later run knows them.
+OWN_LAYER, _SPOTS_LAYER = _OURS = "Clusters by archclust", "Hot spots by archclust"
 STYLES_TABLE = "layer_styles"
 _STYLES_DEFINITION = f"""
     CREATE TABLE IF NOT EXISTS {STYLES_TABLE} (
@@ -132,9 +133,9 @@ def _quoted(name: str) -> str:
 
 
 def copy_other_layers(
-    source: Path, target: Path, replaced: Collection[str] = (), *, keep_clusters: bool = False
+    source: Path, target: Path, replaced: Collection[str] = (), outdated: Collection[str] = _OURS
 ) -> None:
-    """Copy a GeoPackage without the `replaced` layers and those of an earlier clustering.
+    """Copy a GeoPackage without the `replaced` layers and those with `outdated` descriptions.
 
     Nothing is written where no layer would be left, or `source` is no GeoPackage.
     """
@@ -148,8 +149,7 @@ def copy_other_layers(
         dropped = [
             name
             for name, description in layers.items()
-            if name.lower() in map(str.lower, replaced)
-            or (description == OWN_LAYER and not keep_clusters)
+            if name.lower() in map(str.lower, replaced) or description in outdated
         ]
         if set(layers) <= {*dropped, STYLES_TABLE}:
             return
@@ -162,7 +162,7 @@ def copy_other_layers(
 
 
 def other_layers(path: Path) -> dict[str, list[str]]:
-    """The layers of a GeoPackage that no clustering wrote, each with its columns."""
+    """The layers of a GeoPackage that no analysis wrote, each with its columns."""
     if not path.is_file():
         return {}
     query = "SELECT name FROM pragma_table_info(?)"
@@ -170,7 +170,7 @@ def other_layers(path: Path) -> dict[str, list[str]]:
         return {
             name: [column for (column,) in database.execute(query, [name])]
             for name, description in _layers(database).items()
-            if description != OWN_LAYER and name != STYLES_TABLE
+            if description not in _OURS and name != STYLES_TABLE
         }
 
 
