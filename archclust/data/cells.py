@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from archclust.core import Booleans, Floats, Integers
-from archclust.data import numerals
+from archclust.data import dates, numerals
 from archclust.data.columns import match_column, name_rows
 from archclust.data.numerals import Cell
 from archclust.data.spelling import as_text, category_key, folded, natural_order
@@ -156,7 +156,7 @@ def parse_cells(cells: Distinct) -> Parsed:
     if not filled:
         return Parsed("empty", values, kinds)
     if 2 * odd >= filled:
-        years, swappable = numerals.read_dates(cells.texts)
+        years, swappable = dates.read_dates(cells.texts)
         dated = ~np.isnan(years)
         if 2 * counts[dated].sum() > filled:
             kinds[kinds != Cell.MISSING] = Cell.ODD
@@ -229,7 +229,7 @@ def numbers(
         choose(BELOW_DETECTION, below_detection, "below_detection rule")
     if is_datetime64_any_dtype(column):
         note("cells_read", column=label, how=_AS_YEARS)
-        return numerals.decimal_years(column)
+        return dates.decimal_years(column)
     if not holds_numbers(column):
         return _typed_numbers(table, label, missing_values, below_detection)
     values = _plain_numbers(column, missing_values)

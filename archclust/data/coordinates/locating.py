@@ -277,14 +277,14 @@ def _points(east: Floats, north: Floats, height: Floats | None, placed: Booleans
     height = np.full(len(east), np.nan) if height is None else height
     raised = placed & ~np.isnan(height)
     points = np.full(len(east), None, dtype=object)
-    collecting = gc.isenabled()
+    was_enabled = gc.isenabled()
     gc.disable()  # points hold no cycles, and searching a million for some quadruples the time
     try:
         for rows, axes in ((placed & ~raised, [east, north]), (raised, [east, north, height])):
             if rows.any():
                 points[rows] = shapely.points(np.column_stack(axes)[rows])
     finally:
-        if collecting:
+        if was_enabled:
             gc.enable()
     return points
 

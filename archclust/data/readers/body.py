@@ -143,9 +143,9 @@ def without_written_missing(table: pd.DataFrame, body: Body) -> pd.DataFrame:
         bare = bare._replace(data=bare.data.replace(f'"{mark}"'.encode(), b'"word"'))
     is_plain = bare.data == body.data
     is_settled = is_plain and len(quoted) == len(texts)
-    gappy = [label for label, column in numbers.items() if not is_settled and column.hasnans]
-    enough = max((table[label].isna().idxmax() for label in gappy), default=0) + 10 * SAMPLE
-    shown = set().union(*_starts(bare, gappy, 4, nrows=enough).values())
+    incomplete = [] if is_settled else [label for label in numbers if table[label].hasnans]
+    enough = max((table[label].isna().idxmax() for label in incomplete), default=0) + 10 * SAMPLE
+    shown = set().union(*_starts(bare, incomplete, 4, nrows=enough).values())
     cells = table if is_plain or "word" in shown else _read_csv(bare, dtype=str)
     for label in texts:
         marks = [mark for mark in WRITTEN_MISSING if mark in shown or label in quoted]
@@ -168,17 +168,14 @@ def check_cells(table: pd.DataFrame, body: Body, named: int) -> None:
     """Refuse rows that are too long, and rows that a stray quotation mark has swallowed."""
     if (extra := table.iloc[:, named:].notna().any(axis=1).to_numpy()).any():
         raise _too_many_cells(f"Row {extra.argmax() + 1} below the names")
-    if b'"' not in body.data or body.data.count(b"\n") <= len(table) - 1 + body.data.endswith(
-        b"\n"
-    ):
+    if b'"' not in body.data or body.data.removesuffix(b"\n").count(b"\n") < len(table):
         return
     for label, column in table.items():
         if holds_numbers(column):
             continue
         for row, cell in column[column.str.contains("\n", regex=False, na=False)].items():
-            if cell.count(body.separator) >= max(2, (named - 1) * cell.count("\n")) and _tabular(
-                cell, body.separator
-            ):
+            is_wide = cell.count(body.separator) >= max(2, (named - 1) * cell.count("\n"))
+            if is_wide and _tabular(cell, body.separator):
                 raise InputError(
                     f'In row {row + 1} of {label!r}, a stray quotation mark (") joins '
                     f"{counted(cell.count(chr(10)) + 1, 'line')} into one cell. Remove it."

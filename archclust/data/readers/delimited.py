@@ -144,9 +144,7 @@ def read_rows(
     if not sample:
         raise InputError("There are column names, but no rows below them.")
     if all(len(row) == len(names) + 1 for row in sample) and any(row[-1] for row in sample):
-        if separator == "," and not all(
-            not is_numeral(row[0]) or row[0].isdigit() for row in sample
-        ):
+        if separator == "," and any(is_numeral(row[0]) and not row[0].isdigit() for row in sample):
             raise InputError("Every row has one cell more than there are column names.")
         names = ["", *names]  # R's write.table gives the row names no heading
         note("row_names")

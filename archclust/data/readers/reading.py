@@ -4,8 +4,7 @@ import os
 import shutil
 import zipfile
 import zlib
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,7 +21,9 @@ from archclust.data.coordinates.plausibility import LocationError, OddCoordinate
 from archclust.data.readers import layers
 from archclust.data.readers.column_types import with_numbers
 from archclust.data.readers.delimited import decoded, read_delimited
+from archclust.data.readers.inputs import remember_input
 from archclust.data.readers.pinned import DRIVERS, read_pinned
+from archclust.data.readers.text_layers import read_geojson, read_kml
 from archclust.data.readers.workbooks import check_extent, read_workbook
 from archclust.errors import InputError
 from archclust.keywords import FileOptions
@@ -74,7 +75,7 @@ def read_any(path: Path, options: FileOptions) -> pd.DataFrame:
     if start.startswith((layers.SQLITE, layers.FLATGEOBUF)) or suffix in LAYERS:
         return layers.read_layer(path, layer, options.encoding)
     if suffix == ".kml":
-        return layers.read_kml(path.read_bytes(), layer)
+        return read_kml(path.read_bytes(), layer)
     if suffix in PARQUET:
         return _read_parquet(path)
     if suffix in DRIVERS and (suffix != ".tab" or b"!table" in start[:20].lower()):
@@ -86,7 +87,7 @@ def read_any(path: Path, options: FileOptions) -> pd.DataFrame:
         note("layer_unused")
     opening = text[:200].lstrip()
     if suffix in GEOJSON or opening.startswith('{"'):
-        return layers.read_geojson(text, options.crs_given)
+        return read_geojson(text, options.crs_given)
     if opening.lower().startswith(("<?xml", "<!doctype", "<html", "<table", "<ogr")):
         raise InputError(f"This is XML or a web page. Save it as {FORMATS}.")
     return read_delimited(text, options)
@@ -128,9 +129,8 @@ def _choose_member(names: list[str], layer: str | int | None) -> tuple[PurePosix
     files = [PurePosixPath(name) for name in names]
     files = [*dict.fromkeys(f.parent if f.parent.suffix.lower() == ".gdb" else f for f in files)]
     data = (*LAYERS[:-1], *WORKBOOKS, *GEOJSON, *PARQUET, *DRIVERS, ".kml", ".csv", ".tsv")
-    files = [f for f in files if f.suffix.lower() in data] or [
-        f for f in files if f.suffix.lower() in TEXT
-    ]
+    known = [file for file in files if file.suffix.lower() in data]
+    files = known or [file for file in files if file.suffix.lower() in TEXT]
     if len(files) == 1:
         return files[0], layer is not None and files[0].suffix.lower() == ".shp"
     unique = len({file.stem for file in files}) == len(files)
@@ -286,41 +286,3 @@ def _blanked(table: pd.DataFrame, missing_values: MissingValues) -> pd.DataFrame
             exact = column.astype("Int64") if column.dtype.kind == "i" else column
             table[label] = with_numbers(exact.mask(missing).to_frame())[label]
     return table.copy() if spellings else table
-
-
-#: The files that this process has read and written, by which no export replaces an input.
-_read: set[Path] = set()
-_written: set[tuple[int, int, int]] = set()
-
-
-def remember_input(path: Path) -> None:
-    """Note that a file was read. Reading back an export of this process does not count."""
-    if _version(path) not in _written:
-        _read.add(path.resolve())
-
-
-def remember_output(path: Path) -> None:
-    """Note that the file, as it is now, is an export."""
-    _written.add(_version(path))
-    _read.discard(path.resolve())
-
-
-@contextmanager
-def peeking(path: Path) -> Iterator[None]:
-    """Look into a file without making it an input."""
-    was_input = path.resolve() in _read
-    try:
-        yield
-    finally:
-        if not was_input:
-            _read.discard(path.resolve())
-
-
-def inputs_read() -> list[Path]:
-    """Every input so far."""
-    return list(_read)
-
-
-def _version(path: Path) -> tuple[int, int, int]:
-    facts = path.stat()
-    return facts.st_ino, facts.st_size, facts.st_mtime_ns

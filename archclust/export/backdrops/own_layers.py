@@ -14,8 +14,9 @@ from pyproj.exceptions import ProjError
 
 from archclust.data.columns import geometry_name
 from archclust.data.coordinates.crs import crs_name
+from archclust.data.readers.inputs import remember_input
 from archclust.data.readers.layers import geopackage_layers
-from archclust.data.readers.reading import existing_file, read_file, read_table, remember_input
+from archclust.data.readers.reading import existing_file, read_file, read_table
 from archclust.errors import InputError
 from archclust.export.backdrops.rasters import DRIVERS, Raster
 from archclust.export.backdrops.window import Window

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from archclust.data.readers.reading import inputs_read, remember_output
+from archclust.data.readers.inputs import inputs_read, remember_output
 from archclust.errors import InputError
 from archclust.export.files.geopackage import copy_other_layers
 from archclust.export.files.scratch import OLD, PREFIX, scratch_folder

@@ -5,7 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from archclust.data.columns import geometry_name, id_column
-from archclust.data.readers.reading import peeking, read_table
+from archclust.data.readers.inputs import peeking
+from archclust.data.readers.reading import read_table
 from archclust.data.spelling import as_text
 from archclust.errors import InputError
 
