@@ -11,13 +11,12 @@ from archclust.evaluation.randomization import sampling, testing
 from archclust.evaluation.randomization.borders import borders
 from archclust.evaluation.randomization.number import ROWS_PER_GROUP, Choice
 from archclust.evaluation.randomization.verdict import Evidence
-from archclust.evaluation.stability import small_as_noise
 from archclust.features.prepared import Prepared
 from archclust.features.recipe import Block
 from archclust.features.spatial.neighbors import islands
 from archclust.keywords import DataOptions, MethodOptions, RandomizationOptions
 from archclust.methods import METHODS
-from archclust.methods.fitting import Fit
+from archclust.methods.fitting import Fit, small_as_noise
 from archclust.methods.mixtures import columns_for_logs
 from archclust.notes import Note
 

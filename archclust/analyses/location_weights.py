@@ -79,7 +79,7 @@ def weight_curve(result: Clustering, weights: Iterable[float] | None = None) -> 
         real_number(weight, "Each weight", least=0, most=1)
     asked = np.unique(np.array(wanted, np.float64))
     tried = np.union1d(asked, [0.0, 1.0])
-    options, labelings = (replace(result.method_options, height=None, initial_centers=None), [])
+    options, labelings = replace(result.method_options, height=None, initial_centers=None), []
     with progress.task("Location weights", len(tried)) as advance:
         for weight in tried:
             space = replace(recipe, location_weight=weight).apply_rows(prepared.rows)

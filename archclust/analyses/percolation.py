@@ -10,12 +10,11 @@ import pandas as pd
 from archclust.core import Floats, Integers
 from archclust.core.hierarchy import agglomerative, trees
 from archclust.errors import InputError, real_number, whole_number
-from archclust.evaluation.stability import small_as_noise
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
 from archclust.features.spatial.ground import spots
 from archclust.keywords import DataOptions, MethodOptions
-from archclust.methods.fitting import Fit
+from archclust.methods.fitting import Fit, small_as_noise
 from archclust.notes import Note, arranged, bulleted
 from archclust.options import check, documented
 from archclust.result import Clustering, assemble

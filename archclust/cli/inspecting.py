@@ -8,11 +8,7 @@ import numpy as np
 import pandas as pd
 
 from archclust import options
-from archclust.cli.arguments import (
-    Given,
-    pick,
-    with_missing_values,
-)
+from archclust.cli.arguments import Given, pick, with_missing_values
 from archclust.cli.folders import show
 from archclust.data.cells import (
     MissingValues,

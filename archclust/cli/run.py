@@ -13,12 +13,7 @@ import pandas as pd
 from archclust import options
 from archclust.analyses.clustering import cluster
 from archclust.analyses.each import cluster_each
-from archclust.cli.arguments import (
-    Given,
-    criteria,
-    pick,
-    read_input,
-)
+from archclust.cli.arguments import Given, criteria, pick, read_input
 from archclust.cli.folders import closing_lines, output_folder, result_files, show
 from archclust.cli.results import write_each, write_result
 from archclust.data.columns import match_columns

@@ -7,14 +7,7 @@ import pandas as pd
 import archclust as ac
 from archclust import options, plot
 from archclust.analyses.typology import new_table
-from archclust.cli.arguments import (
-    Given,
-    drawing_options,
-    input_paths,
-    pick,
-    read_input,
-    split,
-)
+from archclust.cli.arguments import Given, drawing_options, input_paths, pick, read_input, split
 from archclust.cli.folders import (
     closing_lines,
     figure_files,

@@ -17,7 +17,7 @@ from archclust.features.prepared import Prepared
 from archclust.features.spatial.neighbors import islands
 from archclust.keywords import MethodOptions
 from archclust.methods import METHODS
-from archclust.methods.fitting import NOISE
+from archclust.methods.fitting import NOISE, small_as_noise
 from archclust.options import check, documented
 from archclust.result import Clustering, cluster_index, require_result
 
@@ -38,11 +38,6 @@ class _Match(NamedTuple):
     jaccard: Floats
     drawn: Integers
     stayed: Integers
-
-
-def small_as_noise(labels: Integers, min_size: int | None) -> Integers:
-    """Turn the clusters of fewer than `min_size` rows into noise."""
-    return np.where(np.bincount(labels)[labels] < (min_size or 0), NOISE, labels)
 
 
 def _match(old: Integers, new: Integers, k: int, drawn: Integers) -> _Match:
@@ -76,7 +71,7 @@ class _Bootstrap:
         return [self._replicate(number) for number in replicates]
 
     def _replicate(self, number: int) -> _Match:
-        rng, count = (np.random.default_rng([self.options.seed, number]), self.blocks.max() + 1)
+        rng, count = np.random.default_rng([self.options.seed, number]), self.blocks.max() + 1
         drawn = np.flatnonzero(
             np.bincount(rng.integers(count, size=count), None, count)[self.blocks]
         )

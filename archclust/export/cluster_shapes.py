@@ -156,12 +156,9 @@ def _mean_places(result: Clustering, projection: Projection, *, weighted: bool) 
 
 def _western_edge(result: Clustering, projection: Projection) -> float:
     """0 for a layer whose longitudes run from 0 to 360, as in the Pacific; otherwise -180."""
-    has_degrees = (
-        projection.crs
-        and projection.crs.is_geographic
-        and np.isclose(projection.scale, np.pi / 180)
-    )
-    return 0.0 if has_degrees and result.table.total_bounds[2] > 180 else -180.0
+    crs = projection.crs
+    is_degrees = crs and crs.is_geographic and np.isclose(projection.scale, np.pi / 180)
+    return 0.0 if is_degrees and result.table.total_bounds[2] > 180 else -180.0
 
 
 def _paths(vertices: Floats, groups: Integers) -> Shapes:

@@ -23,11 +23,12 @@ from archclust.features.recording import lattice_step
 from archclust.features.screening import require_rows, require_shared_variables
 from archclust.features.space import Space
 from archclust.features.spatial import neighbors
+from archclust.features.spatial.boundaries import read_boundary
 from archclust.features.spatial.counts import Units, read_counts
 from archclust.features.spatial.edges import edge_distances
 from archclust.features.spatial.ground import Ground, spots
 from archclust.features.spatial.neighbors import MOST_CLASSES, Neighborhoods, grid_cells
-from archclust.features.spatial.projection import Projection, read_boundary
+from archclust.features.spatial.projection import Projection
 from archclust.features.variables import (
     OF_LOCATION,
     Variable,

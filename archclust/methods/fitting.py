@@ -202,3 +202,8 @@ def fit_mona(space: Space, k: int | None, options: MethodOptions) -> Fit:
 
 def cuts_of_mona(space: Space, ks: Integers, options: MethodOptions) -> Integers:
     return trees.cuts(divisive.mona(np.ascontiguousarray(space.points > 0)).tree, ks)
+
+
+def small_as_noise(labels: Integers, min_size: int | None) -> Integers:
+    """Turn the clusters of fewer than `min_size` rows into noise."""
+    return np.where(np.bincount(labels)[labels] < (min_size or 0), NOISE, labels)

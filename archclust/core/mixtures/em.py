@@ -15,10 +15,7 @@ from archclust.core.mixtures.em_steps import Fitted, iterate
 from archclust.core.mixtures.model import Model
 from archclust.core.row_blocks import RowBlocks, as_blocks, in_lanes
 from archclust.core.runtime.compiling import kernel
-from archclust.core.runtime.simd import (
-    LANES,
-    zeros,
-)
+from archclust.core.runtime.simd import LANES, zeros
 
 
 class Mixture(NamedTuple):

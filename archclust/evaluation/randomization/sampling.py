@@ -12,8 +12,9 @@ from archclust.features.prepared import Prepared
 from archclust.features.recipe import Block, Recipe, Rows
 from archclust.features.recording import even_sample
 from archclust.features.space import Space, principal_coordinates
+from archclust.features.spatial.boundaries import flat_boundary
 from archclust.features.spatial.ground import each_place_once, on_plane
-from archclust.features.spatial.projection import Projection, flat_boundary
+from archclust.features.spatial.projection import Projection
 from archclust.features.variables import Variable
 from archclust.notes import Note
 

@@ -16,10 +16,11 @@ from archclust.errors import InputError
 from archclust.evaluation.criteria.comparison import Comparison
 from archclust.export.files.atomic import Pathish, atomic, input_in_the_way
 from archclust.export.files.geopackage import write_geopackage
+from archclust.export.files.kml import write_kml
 from archclust.export.files.members import flat_table, members
 from archclust.export.files.sources import holds_table
 from archclust.export.files.spreadsheets import write_csv, write_xlsx
-from archclust.export.files.vectors import write_geojson, write_kml, write_shapefile
+from archclust.export.files.vectors import write_geojson, write_shapefile
 from archclust.export.legends import colors
 from archclust.features.distance_matrix import Distances
 from archclust.notes import Level, Note, arranged, collecting, warn

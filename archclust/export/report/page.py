@@ -7,19 +7,13 @@ from typing import Any
 from archclust.analyses.each import EachClustering
 from archclust.analyses.hot_spots import HotSpots
 from archclust.analyses.study import Study
-from archclust.evaluation.criteria.comparison import (
-    comparisons_by_group,
-    comparisons_for,
-)
+from archclust.evaluation.criteria.comparison import comparisons_by_group, comparisons_for
 from archclust.evaluation.randomization.testing import tested
 from archclust.export.backdrops.own_layers import read_backdrops
 from archclust.export.censoring import Censor
 from archclust.export.files.atomic import Pathish, atomic, check_target
 from archclust.export.files.writing import versions
-from archclust.export.report.methods_text import (
-    provenance,
-    software,
-)
+from archclust.export.report.methods_text import provenance, software
 from archclust.export.report.references import cited
 from archclust.export.report.sections import Looks, clustering_part, render
 from archclust.export.report.studies import each_parts, rows_of, study_part

@@ -11,7 +11,7 @@ import shapely
 
 from archclust.core import Booleans, Floats, Integers
 from archclust.data.coordinates.locating import coordinate_columns
-from archclust.data.coordinates.plausibility import far_outliers
+from archclust.data.coordinates.outliers import far_outliers
 from archclust.errors import InputError
 from archclust.export.orientation import Orientation, has_degrees
 from archclust.features.spatial.projection import (

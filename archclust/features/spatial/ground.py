@@ -11,7 +11,8 @@ from numpy.random import Generator
 
 from archclust.core import Floats, Integers
 from archclust.features.recording import lattice_step
-from archclust.features.spatial.projection import Projection, flat_boundary
+from archclust.features.spatial.boundaries import flat_boundary
+from archclust.features.spatial.projection import Projection
 
 #: A grid is sought among this many spots.
 _INSPECTED = 50_000

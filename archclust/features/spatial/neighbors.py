@@ -13,7 +13,8 @@ import shapely
 
 from archclust.core import Floats, Integers
 from archclust.errors import InputError
-from archclust.features.spatial.projection import Projection, Shapes, flat_boundary
+from archclust.features.spatial.boundaries import flat_boundary
+from archclust.features.spatial.projection import Projection, Shapes
 
 CONNECTIVITIES = {
     "polygons": "polygons that meet within a tolerance",

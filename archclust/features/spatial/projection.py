@@ -1,8 +1,7 @@
-"""The one place where geometry and boundaries become numbers, and numbers geometry again."""
+"""The one place where geometry becomes numbers, and numbers geometry again."""
 
 from dataclasses import dataclass, replace
-from os import PathLike
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import geopandas as gpd
 import numpy as np
@@ -11,16 +10,10 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
 from archclust.core import Floats
-from archclust.data.coordinates.crs import align
-from archclust.data.coordinates.map_projections import (
-    distortion,
-    horizontal,
-    map_facts,
-)
-from archclust.data.coordinates.plausibility import NATIONAL_GRID, is_off_area, looks_mistyped
+from archclust.data.coordinates.map_projections import distortion, horizontal, map_facts
+from archclust.data.coordinates.outliers import NATIONAL_GRID
+from archclust.data.coordinates.plausibility import is_off_area, looks_mistyped
 from archclust.data.coordinates.shapes import Shapes, centroids
-from archclust.data.readers.reading import read_file
-from archclust.errors import InputError
 
 #: The mean radius of the Earth, in metres.
 EARTH_RADIUS = 6_371_008.8
@@ -245,47 +238,3 @@ def longitudes_and_latitudes(coordinates: Floats, crs: CRS | None) -> Floats:
     except ProjError:
         return np.full((len(coordinates), 2), np.nan)
     return np.column_stack(transformer.transform(*coordinates.T.copy()))
-
-
-def read_boundary(boundary: Any, table: gpd.GeoDataFrame) -> gpd.GeoSeries:
-    """Unite a layer, file or shape of polygons or closed lines, in the CRS of `table`."""
-    if isinstance(boundary, str | PathLike):
-        boundary = read_file(boundary)
-    if isinstance(boundary, shapely.Geometry):
-        boundary = gpd.GeoSeries([boundary], crs=table.crs)
-    if not isinstance(boundary, gpd.GeoDataFrame | gpd.GeoSeries):
-        raise InputError("boundary must be a layer of polygons, a path to one, or a shapely shape.")
-    layer = align(gpd.GeoDataFrame(geometry=boundary.geometry.array), table)
-    shapes = shapely.make_valid(shapely.force_2d(np.asarray(layer.geometry.dropna().array)))
-    parts = shapely.get_parts(shapely.get_parts(shapes))
-    dimensions = shapely.get_dimensions(parts)
-    lines = shapely.get_parts(shapely.union_all(parts[dimensions == 1]))
-    area = shapely.union_all([*parts[dimensions == 2], *shapely.polygonize(lines).geoms])
-    if area.area == 0:
-        raise InputError("The boundary encloses nothing: it needs polygons or closed lines.")
-    return gpd.GeoSeries([area], crs=table.crs)
-
-
-def read_line(line: Any, table: gpd.GeoDataFrame) -> gpd.GeoSeries:
-    """One line in the CRS of `table`, from its points, a shape, a layer or a file."""
-    if isinstance(line, str | PathLike):
-        line = read_file(line)
-    if isinstance(line, gpd.GeoDataFrame | gpd.GeoSeries):
-        layer = align(gpd.GeoDataFrame(geometry=line.geometry.array), table)
-        line = shapely.line_merge(layer.union_all())
-    try:
-        line = shapely.force_2d(shapely.LineString(line))
-    except (shapely.errors.ShapelyError, ValueError, TypeError, NotImplementedError):
-        line = shapely.LineString()
-    if not 0 < line.length < np.inf:
-        raise InputError("section_line must be one line, such as [(x1, y1), (x2, y2)].")
-    return gpd.GeoSeries([line], crs=table.crs)
-
-
-def flat_boundary(boundary: gpd.GeoSeries, projection: Projection) -> shapely.Geometry:
-    """The boundary on the ground's plane. Long edges keep their course in the layer's CRS."""
-    if projection.kind == "globe":
-        boundary = boundary.segmentize(np.ptp(boundary.total_bounds.reshape(2, 2), 0).max() / 200)
-    return shapely.make_valid(
-        projection.flatten(boundary)[0], method="structure", keep_collapsed=False
-    )

@@ -17,11 +17,7 @@ from pyproj import Transformer
 from archclust.core import Floats
 from archclust.export.cluster_shapes import in_degrees
 from archclust.export.orientation import has_degrees
-from archclust.features.spatial.projection import (
-    EARTH_RADIUS,
-    Projection,
-    longitudes_and_latitudes,
-)
+from archclust.features.spatial.projection import EARTH_RADIUS, Projection, longitudes_and_latitudes
 from archclust.plot import canvas
 from archclust.plot.maps.view import View
 

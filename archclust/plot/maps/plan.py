@@ -18,7 +18,8 @@ from archclust.export import cluster_shapes, legends, schemes
 from archclust.export.backdrops.own_layers import WITHHELD, Backdrop, read_backdrops
 from archclust.export.masking import discreet_groups, displayed, mask_note
 from archclust.export.orientation import Orientation
-from archclust.features.spatial.projection import Shapes, read_line
+from archclust.features.spatial.boundaries import read_line
+from archclust.features.spatial.projection import Shapes
 from archclust.notes import Note
 from archclust.options import documented
 from archclust.plot import canvas, symbols

@@ -14,7 +14,7 @@ from archclust.errors import InputError, choose
 from archclust.export import schemes
 from archclust.export.masking import displayed, mask_note
 from archclust.export.orientation import Orientation
-from archclust.features.spatial.projection import read_line
+from archclust.features.spatial.boundaries import read_line
 from archclust.options import check, documented
 from archclust.plot import canvas, symbols
 from archclust.plot.maps.decorations import label_coordinates

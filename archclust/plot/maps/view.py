@@ -11,13 +11,8 @@ from matplotlib.axes import Axes
 from archclust.core import Floats
 from archclust.export.backdrops.window import Window, plane_crs
 from archclust.export.orientation import Orientation
-from archclust.features.spatial.projection import (
-    EARTH_RADIUS,
-    Projection,
-    Shapes,
-    anchors,
-    flat_boundary,
-)
+from archclust.features.spatial.boundaries import flat_boundary
+from archclust.features.spatial.projection import EARTH_RADIUS, Projection, Shapes, anchors
 
 #: Where data reach farther than this from their middle, in metres, no one scale holds.
 WIDEST_REGION = 7_000_000.0

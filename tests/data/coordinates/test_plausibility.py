@@ -4,7 +4,8 @@ import pytest
 from pyproj import CRS
 
 import archclust as ac
-from archclust.data.coordinates.plausibility import far_locations, far_outliers, looks_mistyped
+from archclust.data.coordinates.outliers import far_outliers
+from archclust.data.coordinates.plausibility import far_locations, looks_mistyped
 
 SITE = np.array([512_000.0, 4_165_000.0])
 
