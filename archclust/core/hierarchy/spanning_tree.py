@@ -284,7 +284,9 @@ def _begin_round(forest: _Forest, depth: int) -> None:
         is_out = part[np.uint32(point if other < 0 else other)] != own
         partner[point] = other if is_out else -1
         length = reach[point] + (0.0 if is_out else math.inf)
-        limit[own] = length if length < limit[own] else limit[own]
+        # A point with no offer writes to its own cell, so that a large part's is not waited for.
+        cell = own if is_out else np.uint32(point)
+        limit[cell] = length if length < limit[cell] else limit[cell]
     for leaf in range(1 << depth, 2 << depth):
         run = part[leaf_start(leaf, len(part), depth) : leaf_start(leaf + 1, len(part), depth)]
         differences = 0
