@@ -70,7 +70,7 @@ def distinct_rows(source: Source) -> Distinct:
 
 def may_have_stacks(source: Source) -> bool:
     """Whether a sample has equal rows, as it will if some hundreds of the rows are equal."""
-    rows = np.unique(np.random.default_rng(0).integers(source.size, size=source.size // 32))
+    rows = np.random.default_rng(0).choice(source.size, source.size // 32, False, shuffle=False)
     return distinct_rows(subset(source, rows)).source.size < len(rows)
 
 

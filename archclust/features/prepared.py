@@ -122,14 +122,12 @@ def centers(
         return None
 
     if shares is None:
-        total = partial(_sums_by_cluster, codes + 1, k, prepared.weights)
+        total = partial(_sums_by_cluster, numbers := codes + 1, k, prepared.weights)
+        sizes = np.bincount(numbers, prepared.weights, k + 1)[1:, None].astype(np.float64)
     else:
-        total = partial(
-            cross_products,
-            shares if prepared.weights is None else shares * prepared.weights[:, None],
-        )
-
-    sizes = total(np.ones((len(codes), 1)))
+        shares = shares if prepared.weights is None else shares * prepared.weights[:, None]
+        total = partial(cross_products, shares)
+        sizes = total(np.ones((len(codes), 1)))
 
     def means(cells: Floats) -> Floats:
         sums, present = total(cells), sizes
