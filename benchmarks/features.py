@@ -11,6 +11,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,10 @@ def simulated_finds(rows: int) -> pd.DataFrame:
         **dict(zip(WARES, counts.T, strict=True)),
     }
     return pd.DataFrame(columns)
+
+
+def write_finds(rows: int, path: Path) -> None:
+    simulated_finds(rows).to_csv(path, index=False)
 
 
 def python_features(path: Path) -> Iterator[Feature]:
@@ -131,15 +136,18 @@ def time_call(call: Callable[[], Any]) -> str:
 
 
 def time_command(*words: object) -> str:
-    """Seconds and peak memory of the command."""
-    start = time.perf_counter()
-    child = subprocess.Popen(
-        [sys.executable, "-m", "archclust", *map(str, words)], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        return "failed"
-    return f"{time.perf_counter() - start:.3g} ({usage.ru_maxrss / 1e6:.2f} GB)"
+    """Seconds and peak memory of the command, in the better of two runs: the first may compile."""
+    runs = []
+    for _ in range(2):
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            [sys.executable, "-m", "archclust", *map(str, words)], stdout=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            return "failed"
+        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1e6))
+    return "{:.3g} ({:.2f} GB)".format(*min(runs))
 
 
 def commands(path: Path) -> Iterator[tuple[str, list[object]]]:
@@ -165,12 +173,15 @@ def main() -> None:
             cells.setdefault(name, {})[rows] = found = measure()
             print(f"{name}, {rows:,} rows: {found}", file=sys.stderr)
 
-    for rows in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "finds.csv"
-            simulated_finds(rows).to_csv(path, index=False)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {rows: Path(folder, f"finds_{rows}.csv") for rows in sizes}
+        # A command's peak memory starts at this process's, which must stay small until they end.
+        with ProcessPoolExecutor(1) as pool:
+            list(pool.map(write_finds, sizes, paths.values()))
+        for rows, path in paths.items():
             for name, words in commands(path):
                 record(name, rows, partial(time_command, *words))
+        for rows, path in paths.items():
             for name, most, set_up in python_features(path):
                 if rows <= most:
                     record(name, rows, lambda set_up=set_up: time_call(set_up()))

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from features import MEASUREMENTS, WARES, simulated_finds, time_command
+from features import MEASUREMENTS, WARES, time_command, write_finds
 
 import archclust as ac
 
@@ -40,7 +40,6 @@ def both_ways(qgis: Any, tool: str, layer: Path) -> str:
     for name, value in fields.items():
         words += [f"--{name.lower()}", value if isinstance(value, str) else ",".join(value)]
     words += ["--report", output.with_suffix(".html")] if subcommand == "assign" else []
-    time_command(*words)  # Compiles what it needs.
     alone, started = time_command(*words).split()[0], time.perf_counter()
     qgis.run(f"archclust:{tool}", INPUT=layer, OUTPUT=output, OVERWRITE=True, **fields)
     return f"{time.perf_counter() - started:.3g} ({alone})"
@@ -57,7 +56,7 @@ def main() -> None:
         qgis = runpy.run_path(str(HARNESS))["Qgis"](program, Path(folder), from_zip=False)
         layers = [Path(folder, f"finds_{rows}.gpkg") for rows in sizes]
         for rows, layer in zip(sizes, layers, strict=True):
-            simulated_finds(rows).to_csv(layer.with_suffix(".csv"), index=False)
+            write_finds(rows, layer.with_suffix(".csv"))
             ac.write(ac.read(layer.with_suffix(".csv")), layer)
         print(f"| Seconds | {' | '.join(f'{rows:,} rows' for rows in sizes)} |")
         print("| --- " * (len(sizes) + 1) + "|")
