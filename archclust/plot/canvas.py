@@ -165,7 +165,10 @@ def plain_numbers(axis: Any, ticks: int = 6, *, whole: bool = False, grouped: bo
         comma = "," if grouped and max(map(abs, axis.get_view_interval())) > 100_000 else ""
         return f"{value + 0.0:{comma}.12g}".replace("-", "−")
 
-    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
+    least = 1 if whole else 2  # One tick gives no scale, but a count may have only one value.
+    axis.set_major_locator(
+        MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=least)
+    )
     axis.set_major_formatter(FuncFormatter(label))
 
 

@@ -10,7 +10,7 @@ WARNINGS = {
 }
 
 CHOICES = {
-    "rows_compared": "Compared {used:,} of {total:,} rows, not: {others}.",
+    "rows_compared": "Compared {used:,} of {total:,} rows. The rest: {others}.",
     "comparison_sample": "The {what} is of a random sample of {size:,} rows, in which small "
     "clusters were kept whole.",
     "maybe_codes": "{name} was compared as a number. If its values are codes, list it in "

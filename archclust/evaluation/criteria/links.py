@@ -52,7 +52,7 @@ def _note_omissions(result: Clustering, criterion: Criterion, used: Booleans) ->
     left_out = len(used) - len(result.prepared)
     missing = len(result.prepared) - noise - int(used.sum())
     lack = "without a label in" if criterion.kind == "clustering" else "with no"
-    reasons = {"left out of the clustering": left_out, "of noise": noise}
+    reasons = {"left out of the clustering": left_out, f"of {result.unclustered}": noise}
     reasons[f"{lack} {criterion.name}"] = missing
     parts = [f"{counted(count, 'row')} {reason}" for reason, count in reasons.items() if count]
     if parts:
