@@ -9,10 +9,10 @@ import pandas as pd
 
 from archclust.core import Floats, Integers
 from archclust.core.hierarchy import agglomerative, trees
+from archclust.data.repeats import first_occurrences
 from archclust.errors import InputError, real_number, whole_number
 from archclust.features.preparation import prepare
 from archclust.features.prepared import Prepared
-from archclust.features.spatial.ground import spots
 from archclust.keywords import DataOptions, MethodOptions
 from archclust.methods.fitting import Fit, small_as_noise
 from archclust.notes import Note, arranged, bulleted
@@ -167,11 +167,12 @@ def percolation(
     given = None if radii is None else given_radii(radii)
     data_options = DataOptions(by="geometry", metric=metric, use_z=use_z, boundary=boundary)
     prepared = prepare(table, data_options)
-    space, site_of_row = prepared.space, np.arange(len(prepared))
-    if min_size is None and not (firsts := ~pd.DataFrame(prepared.rows.places).duplicated()).all():
-        space = space.take(np.flatnonzero(firsts))
-        site_of_row = pd.factorize(spots(prepared.rows.places)[1])[0]
-        prepared = prepared.noting(Note.of("spots_counted_once"))
+    space = prepared.space
+    site_of_row: Integers = np.arange(len(prepared))
+    if min_size is None:
+        firsts, site_of_row = first_occurrences(prepared.rows.places)
+        if len(firsts) < len(prepared):
+            space, prepared = space.take(firsts), prepared.noting(Note.of("spots_counted_once"))
     tree = agglomerative.linkage(space.source, "single", threads)
     curve = _curve(tree, _default_radii(tree[:, 2]) if given is None else given, least)
     return Percolation(curve, tree, site_of_row, least, prepared, data_options)

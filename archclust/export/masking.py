@@ -12,6 +12,7 @@ import shapely
 from archclust.analyses.each import EachClustering
 from archclust.core import Floats
 from archclust.data.coordinates.locating import coordinate_columns
+from archclust.data.repeats import first_occurrences
 from archclust.errors import InputError
 from archclust.export.censoring import Censor
 from archclust.export.cluster_shapes import in_degrees
@@ -174,9 +175,8 @@ def _on_globe(degrees: Floats, mask: float) -> Floats:
 
 def _points(coordinates: Floats) -> Shapes:
     """A point for each row, or None. The rows of one cell share one object."""
-    cells = pd.DataFrame(coordinates)
-    numbers = cells.groupby(list(cells), sort=False, dropna=False).ngroup().to_numpy()
-    distinct = coordinates[np.unique(numbers, return_index=True)[1]]
+    firsts, numbers = first_occurrences(coordinates)
+    distinct = coordinates[firsts]
     points = shapely.points(distinct)
     points[~np.isfinite(distinct).all(axis=1)] = None
     return points[numbers]

@@ -7,14 +7,10 @@ import numpy as np
 import pandas as pd
 
 from archclust.core import Floats, Integers
+from archclust.data.repeats import first_occurrences
 from archclust.errors import InputError
 from archclust.evaluation.criteria.permutation import block_means, indicators
-from archclust.evaluation.criteria.radiocarbon import (
-    LAST_YEAR,
-    distinct_dates,
-    probabilities,
-    years_at,
-)
+from archclust.evaluation.criteria.radiocarbon import LAST_YEAR, probabilities, years_at
 from archclust.evaluation.criteria.variables import Criterion
 from archclust.features import angles
 from archclust.notes import Note
@@ -178,7 +174,8 @@ def of_radiocarbon(values: Floats, codes: Integers, called: Names, sites: Intege
     pairs = pd.factorize(sites * k + codes)[0]
     weights = np.column_stack([np.ones(len(codes)), 1 / np.bincount(pairs)[pairs]])
     sums, shares = np.zeros((k, 2, LAST_YEAR + 1)), (np.arange(_QUANTILES) + 0.5) / _QUANTILES
-    dates, of_row = distinct_dates(values)
+    firsts, of_row = first_occurrences(values)
+    dates = values[firsts]
     held, of_pair = np.unique(of_row * k + codes, return_inverse=True)
     totals = np.column_stack([np.bincount(of_pair, own) for own in weights.T])[..., None]
     starts = held.searchsorted(np.arange(len(dates) + 1) * k).tolist()

@@ -14,6 +14,7 @@ import pandas as pd
 from archclust.core import Floats, Integers
 from archclust.data import cells
 from archclust.data.columns import match_column, name_rows
+from archclust.data.repeats import first_occurrences
 from archclust.data.spelling import folded
 from archclust.errors import InputError, choose
 from archclust.notes import collecting, note, warn
@@ -124,12 +125,6 @@ def _curves(table: pd.DataFrame, curve: Hashable, missing_values: cells.MissingV
     return np.array([*known, np.nan])[named.codes]
 
 
-def distinct_dates(values: Floats) -> tuple[Floats, Integers]:
-    """Each date once, and the place of each row's among them."""
-    of_row = pd.DataFrame(values).groupby([0, 1, 2], sort=False).ngroup().to_numpy(np.int64)
-    return values[np.unique(of_row, return_index=True)[1]], of_row
-
-
 def probabilities(values: Floats) -> Iterator[tuple[slice, Floats]]:
     """For each date that `read_dates` gave: its years cal BP, and the probability of each."""
     for age, error, number in values.tolist():
@@ -178,7 +173,7 @@ def calibrate(
         values = read_dates(table, dates, missing_values)[0]
     warn(notes)
     known, shares = ~np.isnan(values.sum(axis=1)), np.array([0.5, 0.975, 0.025])
-    years, (distinct, of_row) = np.full((len(table), 3), np.nan), distinct_dates(values[known])
-    found = [years_at(shares, *one) for one in probabilities(distinct)]
+    years, (firsts, of_row) = np.full((len(table), 3), np.nan), first_occurrences(values[known])
+    found = [years_at(shares, *one) for one in probabilities(values[known][firsts])]
     years[known] = np.reshape(found, (-1, 3))[of_row]
     return pd.DataFrame(years, table.index, ["median", "oldest", "youngest"])
